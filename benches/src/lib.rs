@@ -1,0 +1,4 @@
+//! Workloads shared by the scoreboard and the criterion groups.
+
+pub mod board;
+pub mod heap;

@@ -1,0 +1,2 @@
+//! The part of Tierra that knows no ECS. Most programs depend on the `tierra` crate instead,
+//! which re-exports this one beside the adapters.

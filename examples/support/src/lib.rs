@@ -1,0 +1,1 @@
+//! Scaffolding shared by the examples and benchmarks, so that each example reads as one lesson.
