@@ -1,2 +1,3 @@
 //! The part of Tierra that knows no ECS. Most programs depend on the `tierra` crate instead,
 //! which re-exports this one beside the adapters.
+pub mod space;
