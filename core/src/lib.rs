@@ -1,3 +1,4 @@
 //! The part of Tierra that knows no ECS. Most programs depend on the `tierra` crate instead,
 //! which re-exports this one beside the adapters.
 pub mod space;
+pub mod tile;

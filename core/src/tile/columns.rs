@@ -1,0 +1,140 @@
+//! Whole-schema operations on one slice per field.
+
+use super::value::{decode_all, encode_all};
+use super::{Bounds, DecodeError, Field, FieldMask, FieldVisitor, Schema, TileError, Value};
+
+/// The bytes that one tile takes in memory.
+pub(crate) fn tile_bytes<S: Schema>(fields: FieldMask) -> usize {
+    fields.indices().map(|index| S::FIELDS[index].bytes).sum()
+}
+
+/// An empty vector with room for exactly `len` items.
+pub(crate) fn try_vec<T>(len: usize) -> Result<Vec<T>, TileError> {
+    let mut items = Vec::new();
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    items
+        .try_reserve_exact(len)
+        .map_err(|_| TileError::Allocation { bytes })?;
+    Ok(items)
+}
+
+/// Gives each of `fields` a zeroed slice of `len` values.
+pub(crate) fn allocate<S: Schema>(
+    columns: &mut S::Columns,
+    fields: FieldMask,
+    len: usize,
+) -> Result<(), TileError> {
+    struct Allocate<'a, S: Schema>(&'a mut S::Columns, FieldMask, usize, Result<(), TileError>);
+    impl<S: Schema> FieldVisitor<S> for Allocate<'_, S> {
+        fn field<F: Field<Schema = S>>(&mut self) {
+            let Self(columns, fields, len, result) = self;
+            if fields.contains::<F>() && result.is_ok() {
+                *result = try_vec(*len).map(|mut values| {
+                    values.resize(*len, F::Value::ZERO);
+                    *F::column_mut(columns) = values.into_boxed_slice();
+                });
+            }
+        }
+    }
+    let mut visitor = Allocate::<S>(columns, fields, len, Ok(()));
+    S::visit(&mut visitor);
+    visitor.3
+}
+
+/// Copies every field between slices of equal length.
+pub(super) fn copy<S: Schema>(from: &S::Columns, to: &mut S::Columns) {
+    struct Copy<'a, S: Schema>(&'a S::Columns, &'a mut S::Columns);
+    impl<S: Schema> FieldVisitor<S> for Copy<'_, S> {
+        fn field<F: Field<Schema = S>>(&mut self) {
+            F::column_mut(self.1).copy_from_slice(F::column(self.0));
+        }
+    }
+    S::visit(&mut Copy::<S>(from, to));
+}
+
+/// The fingerprint, then two corners of three coordinates.
+const HEADER: usize = 8 + 6 * 4;
+
+/// A header, then each field's values in turn.
+pub(super) fn encode<S: Schema>(columns: &S::Columns, bounds: Bounds) -> Vec<u8> {
+    struct Encode<'a, S: Schema>(&'a S::Columns, &'a mut [u8]);
+    impl<S: Schema> FieldVisitor<S> for Encode<'_, S> {
+        fn field<F: Field<Schema = S>>(&mut self) {
+            let values = F::column(self.0);
+            let (bytes, rest) =
+                std::mem::take(&mut self.1).split_at_mut(values.len() * F::Value::BYTES);
+            encode_all(values, bytes);
+            self.1 = rest;
+        }
+    }
+    let mut bytes = vec![0; encoded_len::<S>(bounds)];
+    S::FINGERPRINT.encode(&mut bytes[..8]);
+    [bounds.min.to_array(), bounds.max.to_array()].encode(&mut bytes[8..HEADER]);
+    S::visit(&mut Encode::<S>(columns, &mut bytes[HEADER..]));
+    bytes
+}
+
+/// The inverse of `encode`. It checks everything before it writes anything.
+pub(super) fn decode<S: Schema>(
+    columns: &mut S::Columns,
+    bounds: Bounds,
+    bytes: &[u8],
+) -> Result<(), DecodeError> {
+    struct Decode<'a, S: Schema> {
+        columns: &'a mut S::Columns,
+        bytes: &'a [u8],
+        write: bool,
+        invalid: Option<&'static str>,
+    }
+    impl<S: Schema> FieldVisitor<S> for Decode<'_, S> {
+        fn field<F: Field<Schema = S>>(&mut self) {
+            let values = F::column_mut(self.columns);
+            let (bytes, rest) = self.bytes.split_at(values.len() * F::Value::BYTES);
+            self.bytes = rest;
+            let valid = match self.write {
+                true => decode_all(bytes, values).is_some(),
+                false => bytes
+                    .chunks_exact(F::Value::BYTES)
+                    .all(|one| F::Value::decode(one).is_some()),
+            };
+            if !valid {
+                self.invalid.get_or_insert(F::NAME);
+            }
+        }
+    }
+
+    let (expected, found) = (encoded_len::<S>(bounds), bytes.len());
+    let length = DecodeError::Length { expected, found };
+    let fingerprint = bytes.get(..8).and_then(u64::decode).ok_or(length)?;
+    let [min, max] = bytes
+        .get(8..HEADER)
+        .and_then(<[[i32; 3]; 2]>::decode)
+        .ok_or(length)?;
+    if fingerprint != S::FINGERPRINT {
+        return Err(DecodeError::Schema(fingerprint));
+    }
+    if Bounds::new(min, max) != bounds {
+        return Err(DecodeError::Bounds(Bounds::new(min, max)));
+    }
+    if found != expected {
+        return Err(length);
+    }
+    for write in [false, true] {
+        let mut visitor = Decode::<S> {
+            columns,
+            bytes: &bytes[HEADER..],
+            write,
+            invalid: None,
+        };
+        S::visit(&mut visitor);
+        if let Some(field) = visitor.invalid {
+            return Err(DecodeError::Value(field));
+        }
+    }
+    Ok(())
+}
+
+fn encoded_len<S: Schema>(bounds: Bounds) -> usize {
+    let per_tile: usize = S::FIELDS.iter().map(|field| field.encoded_bytes).sum();
+    HEADER + per_tile * bounds.tile_count() as usize
+}
