@@ -41,6 +41,21 @@ pub(crate) fn allocate<S: Schema>(
     visitor.3
 }
 
+/// Exchanges the slices of `fields`, without copying a value.
+#[inline]
+pub(super) fn swap<S: Schema>(a: &mut S::Columns, b: &mut S::Columns, fields: FieldMask) {
+    struct Swap<'a, S: Schema>(&'a mut S::Columns, &'a mut S::Columns, FieldMask);
+    impl<S: Schema> FieldVisitor<S> for Swap<'_, S> {
+        #[inline]
+        fn field<F: Field<Schema = S>>(&mut self) {
+            if self.2.contains::<F>() {
+                std::mem::swap(F::column_mut(self.0), F::column_mut(self.1));
+            }
+        }
+    }
+    S::visit(&mut Swap::<S>(a, b, fields));
+}
+
 /// Copies every field between slices of equal length.
 pub(super) fn copy<S: Schema>(from: &S::Columns, to: &mut S::Columns) {
     struct Copy<'a, S: Schema>(&'a S::Columns, &'a mut S::Columns);

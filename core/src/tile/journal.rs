@@ -18,6 +18,17 @@ pub struct Version {
 }
 
 impl Version {
+    /// A version of no world, since which everything has changed.
+    pub(crate) const UNKNOWN: Self = Self {
+        world: WorldId(u64::MAX),
+        number: 0,
+    };
+
+    /// The moment at which the same world was created.
+    pub(crate) fn first(self) -> Self {
+        Self { number: 0, ..self }
+    }
+
     /// The world that it came from.
     #[inline]
     pub fn world(self) -> WorldId {
@@ -146,6 +157,10 @@ impl Journal {
     #[inline]
     pub(super) fn now(&self) -> Version {
         self.now
+    }
+
+    pub(super) fn keep_at_least(&mut self, changes: usize) {
+        self.capacity = self.capacity.max(changes);
     }
 
     /// Starts a new version in which `mask` is raised.

@@ -38,6 +38,11 @@ impl FieldMask {
         self.intersects(F::MASK)
     }
 
+    /// The number of fields in the set.
+    pub const fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
     /// Whether there is no field in the set.
     #[inline]
     pub const fn is_empty(self) -> bool {

@@ -3,11 +3,15 @@
 //! A [`Shape`] says where the tiles are and a [`schema!`] what each one holds. A [`World`] keeps one
 //! slice per field per chunk, for all chunks or for as many as a budget allows. Every write is
 //! recorded, so that any number of caches can ask [what changed](World::changes_since).
+//! Systems that share a world queue their edits in a [`Batch`], which is checked for conflicts and
+//! can run on several threads.
 
 mod chunk;
-pub(crate) mod columns;
+mod columns;
 mod coord;
+mod edit;
 mod error;
+mod field_set;
 mod journal;
 mod mask;
 mod residency;
@@ -15,18 +19,25 @@ mod schema;
 mod shape;
 mod store;
 mod value;
+mod view;
 mod world;
 mod write;
 
 pub use chunk::{Chunk, ChunkData};
 pub use coord::{Bounds, Coord};
+pub use edit::{
+    Batch, Conflict, Declaration, Domain, EditError, Execution, Op, OpName, Operation, Plan,
+    PlanError, Ticket, TicketError, WritePolicy,
+};
 pub use error::{DecodeError, ReadError, StoreError, TileError};
+pub use field_set::FieldSet;
 pub use journal::{Change, ChangeKind, Changes, HistoryError, Version, WorldId};
 pub use mask::{Dirty, FieldMask};
 pub use schema::{Field, FieldInfo, FieldVisitor, Schema};
 pub use shape::{ChunkKey, Shape, ShapeError};
 pub use store::{ChunkStore, MemoryStore};
 pub use value::Value;
+pub use view::{Tiles, TilesMut};
 pub use world::World;
 
 #[doc(inline)]

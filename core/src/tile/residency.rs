@@ -251,7 +251,7 @@ impl<S: Schema> World<S> {
         store.downcast_mut()
     }
 
-    pub(super) fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
+    fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
         let capacity = self.chunk_capacity();
         if needed > capacity as u64 {
             Err(TileError::OverBudget { needed, capacity })
@@ -260,19 +260,24 @@ impl<S: Schema> World<S> {
         }
     }
 
+    /// How many chunks a sparse world must hold to have these distinct ones beside its pins.
+    pub(super) fn room_for(&self, keys: impl Iterator<Item = ChunkKey>) -> u64 {
+        self.residency.as_ref().map_or(0, |residency| {
+            let pinned = self.chunks.len() - residency.queue.len();
+            let others = keys.filter(|&key| !self.chunk(key).is_some_and(Chunk::is_pinned));
+            (pinned + others.count()) as u64
+        })
+    }
+
     /// Makes distinct chunks resident at the same time.
     pub(super) fn load_together(
         &mut self,
         keys: impl Iterator<Item = ChunkKey> + Clone,
     ) -> Result<(), TileError> {
-        let Some(residency) = &self.residency else {
+        if !self.is_sparse() {
             return Ok(());
-        };
-        let pinned = self.chunks.len() - residency.queue.len();
-        let unpinned = keys
-            .clone()
-            .filter(|&key| !self.chunk(key).is_some_and(Chunk::is_pinned));
-        self.check_capacity((pinned + unpinned.count()) as u64)?;
+        }
+        self.check_capacity(self.room_for(keys.clone()))?;
         // Those already here go to the back of the line first, so that no load evicts one.
         for key in keys.clone() {
             if self.is_resident(key) {

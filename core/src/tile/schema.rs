@@ -19,6 +19,13 @@ pub trait Schema: Copy + Debug + Send + Sync + 'static {
     #[doc(hidden)]
     type Columns: Default + Send + Sync + 'static;
 
+    /// One mutable slice per field, each of which can be taken out on its own.
+    #[doc(hidden)]
+    type Split<'a>;
+
+    #[doc(hidden)]
+    fn split(columns: &mut Self::Columns) -> Self::Split<'_>;
+
     /// Calls the visitor for each field, in order.
     fn visit(visitor: &mut impl FieldVisitor<Self>);
 }
@@ -45,6 +52,9 @@ pub trait Field: Copy + Debug + Default + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn column_mut(columns: &mut <Self::Schema as Schema>::Columns) -> &mut Box<[Self::Value]>;
+
+    #[doc(hidden)]
+    fn take<'a>(split: &mut <Self::Schema as Schema>::Split<'a>) -> &'a mut [Self::Value];
 }
 
 /// Code that is generic over a schema's fields, such as an inspector; see [`Schema::visit`].
@@ -159,6 +169,11 @@ macro_rules! __tile_schema {
                 $($field: ::std::boxed::Box<[$value]>,)+
             }
 
+            #[allow(non_snake_case, missing_debug_implementations)]
+            pub struct __Split<'a> {
+                $($field: &'a mut [$value],)+
+            }
+
             #[allow(clippy::enum_variant_names, clippy::upper_case_acronyms)]
             enum __Index {
                 $($field,)+
@@ -168,6 +183,12 @@ macro_rules! __tile_schema {
                 const FIELDS: &'static [$crate::tile::FieldInfo] =
                     &[$($crate::tile::FieldInfo::of::<$field>()),+];
                 type Columns = __Columns;
+                type Split<'a> = __Split<'a>;
+
+                #[inline]
+                fn split(columns: &mut __Columns) -> __Split<'_> {
+                    __Split { $($field: &mut columns.$field,)+ }
+                }
 
                 #[inline]
                 fn visit(visitor: &mut impl $crate::tile::FieldVisitor<Self>) {
@@ -189,6 +210,11 @@ macro_rules! __tile_schema {
                 #[inline]
                 fn column_mut(columns: &mut __Columns) -> &mut ::std::boxed::Box<[$value]> {
                     &mut columns.$field
+                }
+
+                #[inline]
+                fn take<'a>(split: &mut <$schema as $crate::tile::Schema>::Split<'a>) -> &'a mut [$value] {
+                    ::std::mem::take(&mut split.$field)
                 }
             })+
 

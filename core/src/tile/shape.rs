@@ -88,7 +88,7 @@ impl Shape {
     /// The most tiles that one chunk may have.
     pub const MAX_CHUNK_TILES: usize = 1 << 24;
 
-    /// A world in three dimensions whose lowest corner is at zero.
+    /// A world in three dimensions whose lowest corner is at zero, with at most 2³⁰ tiles a side.
     pub const fn new(size: [u32; 3], chunk: [u32; 3]) -> Result<Self, ShapeError> {
         let (mut shift, mut chunks) = ([0; 3], [1; 3]);
         let mut axis = 0;

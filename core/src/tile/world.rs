@@ -182,6 +182,12 @@ impl<S: Schema> World<S> {
         self.journal.since(since, &self.chunks)
     }
 
+    /// Keeps at least this many changes on record, for consumers that miss more than the default
+    /// between two looks. Each takes 56 bytes, outside any budget.
+    pub fn keep_changes(&mut self, changes: usize) {
+        self.journal.keep_at_least(changes);
+    }
+
     /// A box around everything in one chunk that changed after `since`, or `None` if nothing
     /// did. When the history cannot tell, it is the whole chunk.
     pub fn dirty_bounds(&self, key: ChunkKey, since: Version) -> Option<Bounds> {

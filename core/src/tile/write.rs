@@ -1,6 +1,7 @@
 //! Direct writes. Each is recorded before the caller can reach a value.
 
-use super::{Bounds, ChunkKey, Coord, Field, FieldMask, Schema, TileError, World};
+use super::field_set::assert_distinct;
+use super::{Bounds, ChunkKey, Coord, Field, FieldMask, FieldSet, Schema, TileError, World};
 
 impl<S: Schema> World<S> {
     /// Writes one tile, loading its chunk if need be.
@@ -84,6 +85,48 @@ impl<S: Schema> World<S> {
         self.chunks.iter_mut().map(move |chunk| {
             journal.write(chunk, chunk.bounds(), F::MASK);
             (chunk.bounds(), chunk.data.slice_mut::<F>())
+        })
+    }
+
+    /// As [`slices_mut`](Self::slices_mut), for a kernel that reads the fields `R` and writes the
+    /// fields `W`. Each is one field or a tuple of them.
+    ///
+    /// ```
+    /// # use tierra_core::tile::{World, schema, shape};
+    /// schema! { struct Climate { Sun: f32, Heat: f32, Ice: bool } }
+    /// let mut world = World::<Climate>::dense(shape!([100, 60], [16, 16]))?;
+    /// world.set::<Sun>([3, 4], 5.0)?;
+    ///
+    /// for (_bounds, sun, (heat, ice)) in world.kernel::<Sun, (Heat, Ice)>() {
+    ///     for ((sun, heat), ice) in sun.iter().zip(heat).zip(ice) {
+    ///         *heat += sun;
+    ///         *ice = *heat < 1.0;
+    ///     }
+    /// }
+    /// assert!(!world.get::<Ice>([3, 4])? && world.get::<Ice>([4, 4])?);
+    /// # Ok::<(), tierra_core::tile::TileError>(())
+    /// ```
+    ///
+    /// Naming a field twice does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// # use tierra_core::tile::{World, schema, shape};
+    /// # schema! { struct Climate { Sun: f32, Heat: f32, Ice: bool } }
+    /// # let mut world = World::<Climate>::dense(shape!([100, 60], [16, 16])).unwrap();
+    /// for _ in world.kernel::<Sun, (Heat, Heat)>() {}
+    /// ```
+    pub fn kernel<R: FieldSet<S>, W: FieldSet<S>>(
+        &mut self,
+    ) -> impl ExactSizeIterator<Item = (Bounds, R::Slices<'_>, W::SlicesMut<'_>)> {
+        const { assert_distinct::<S, R, W>() };
+        let journal = &mut self.journal;
+        self.chunks.iter_mut().map(move |chunk| {
+            let bounds = chunk.bounds();
+            if !W::FIELDS.is_empty() {
+                journal.write(chunk, bounds, W::FIELDS);
+            }
+            let mut split = S::split(&mut chunk.data.columns);
+            (bounds, R::slices(&mut split), W::slices_mut(&mut split))
         })
     }
 

@@ -1,0 +1,12 @@
+//! The tile world, its queued edits, the schedule and deltas, against naive models.
+
+mod changes;
+mod clock;
+mod delta;
+mod edit_model;
+mod edits;
+mod fields;
+mod residency;
+mod schedule;
+mod shape;
+mod support;
