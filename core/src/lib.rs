@@ -2,6 +2,7 @@
 //! which re-exports this one beside the adapters.
 
 pub mod delta;
+pub mod path;
 pub mod schedule;
 pub mod space;
 pub mod tile;

@@ -1,0 +1,148 @@
+//! Many queries at once.
+
+use foldhash::HashMap;
+
+use super::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
+use crate::tile::Coord;
+
+/// Searches spent on a shared goal to learn whether a field would be cheaper for the rest.
+const PROBES: usize = 3;
+/// About how many tiles a field settles in the time of one jump point, and of setting out.
+const JUMP_WEIGHT: u64 = 3;
+const SEARCH_WEIGHT: u64 = 40;
+/// How far a field grows before it looks whether its start is settled.
+const FIELD_STRIDE: u64 = 1024;
+
+/// Outcomes, each with its request's place in the batch.
+type Answers = Vec<(usize, Outcome)>;
+
+impl NavMap {
+    /// Answers each `(start, goal)`, in order, on the current rayon pool if the `threads` feature
+    /// is on. Requests with equal goals share one distance field when that is less work.
+    ///
+    /// Costs are those of single searches. Which of several equal paths a request gets depends on
+    /// the map and the batch, but not on the number of threads.
+    pub fn find_all(
+        &self,
+        requests: impl IntoIterator<Item = (impl Into<Coord>, impl Into<Goal>)>,
+    ) -> Vec<Outcome> {
+        let requests: Vec<_> = requests
+            .into_iter()
+            .map(|(start, goal)| (start.into(), goal.into()))
+            .collect();
+        Batch {
+            map: self,
+            requests: &requests,
+        }
+        .run()
+    }
+}
+
+struct Batch<'a> {
+    map: &'a NavMap,
+    requests: &'a [(Coord, Goal)],
+}
+
+impl Batch<'_> {
+    fn run(&self) -> Vec<Outcome> {
+        let mut places = HashMap::default();
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for (index, (_, goal)) in self.requests.iter().enumerate() {
+            let place = *places.entry(goal).or_insert(groups.len());
+            groups.resize_with(groups.len().max(place + 1), Vec::new);
+            groups[place].push(index);
+        }
+        groups.retain(|group| group.len() > PROBES);
+
+        let mut outcomes = vec![Outcome::OutOfBudget; self.requests.len()];
+        for (index, outcome) in share_out(&groups, |searcher, group, answers| {
+            self.answer_group(searcher, group, answers)
+        }) {
+            outcomes[index] = outcome;
+        }
+        let rest: Vec<usize> = (0..outcomes.len())
+            .filter(|&index| outcomes[index] == Outcome::OutOfBudget)
+            .collect();
+        for (index, outcome) in share_out(&rest, |searcher, &index, answers| {
+            answers.push(self.search(searcher, index))
+        }) {
+            outcomes[index] = outcome;
+        }
+        outcomes
+    }
+
+    fn search(&self, searcher: &mut Searcher, index: usize) -> (usize, Outcome) {
+        let (start, goal) = &self.requests[index];
+        (index, searcher.find(self.map, *start, goal).clone())
+    }
+
+    /// Answers as many requests for one goal as is cheaper than searching for each.
+    fn answer_group(&self, searcher: &mut Searcher, group: &[usize], answers: &mut Answers) {
+        let goal = &self.requests[group[0]].1;
+        let mut goals = Vec::new();
+        let mut needs_search = |&index: &usize| {
+            goal.tiles_from(self.map, self.requests[index].0, &mut goals)
+                .is_ok()
+        };
+        let group: Vec<usize> = group
+            .iter()
+            .copied()
+            .filter(|index| needs_search(index))
+            .collect();
+        let Some((probes, rest)) = group.split_at_checked(PROBES) else {
+            return;
+        };
+
+        let mut spent = 0;
+        for &index in probes {
+            answers.push(self.search(searcher, index));
+            spent += SEARCH_WEIGHT
+                + searcher.work()
+                    * if searcher.is_jumping() {
+                        JUMP_WEIGHT
+                    } else {
+                        1
+                    };
+        }
+        if (spent / PROBES as u64).saturating_mul(rest.len() as u64) < self.map.passable_tiles() {
+            return;
+        }
+        let mut field = DistanceField::new(goal);
+        for &index in rest {
+            let start = self.requests[index].0;
+            while field.distance(self.map, start) == Distance::Pending
+                && field.advance(self.map, FIELD_STRIDE).is_ok()
+            {}
+            match field.distance(self.map, start) {
+                Distance::Exact(_) => answers.extend(
+                    field
+                        .path_from(self.map, start)
+                        .map(|path| (index, Outcome::Found(path))),
+                ),
+                Distance::Unreachable => answers.push((index, Outcome::NoPath)),
+                // A search of its own names the chunks that this start needs.
+                _ => {}
+            }
+        }
+    }
+}
+
+fn share_out<T: Sync>(
+    jobs: &[T],
+    work: impl Fn(&mut Searcher, &T, &mut Answers) + Sync,
+) -> Answers {
+    let run = |jobs: &[T]| {
+        let (mut searcher, mut answers) = (Searcher::new(), Answers::new());
+        jobs.iter()
+            .for_each(|job| work(&mut searcher, job, &mut answers));
+        answers
+    };
+    #[cfg(feature = "threads")]
+    if jobs.len() > 1 && rayon::current_num_threads() > 1 {
+        use rayon::prelude::*;
+        // Enough pieces to even out the load, and few enough that each warms its searcher once.
+        let piece = jobs.len().div_ceil(8 * rayon::current_num_threads());
+        return jobs.par_chunks(piece).flat_map_iter(run).collect();
+    }
+    run(jobs)
+}

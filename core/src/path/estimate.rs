@@ -1,0 +1,111 @@
+//! Lower bounds on the cost of the rest of a path.
+
+use smallvec::SmallVec;
+
+use super::Moves;
+use super::cost::{STRAIGHT, octile};
+use super::grid::Pos;
+use super::links::Link;
+
+/// With more goals than this, a search aims at the box around them instead of at each.
+pub(super) const FEW_GOALS: usize = 16;
+
+/// A box that includes both of its corners.
+pub(super) type Area = [Pos; 2];
+
+/// The cost of a walk over open ground made of the cheapest tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Metric {
+    pub moves: Moves,
+    pub cheapest: u64,
+}
+
+impl Metric {
+    #[inline]
+    pub fn of(self, [dx, dy, dz]: Pos) -> u64 {
+        let flat = u64::from(dx) + u64::from(dy);
+        self.cheapest
+            * match self.moves {
+                Moves::Four => flat * STRAIGHT,
+                Moves::Six => (flat + u64::from(dz)) * STRAIGHT,
+                Moves::Eight => octile(dx, dy),
+            }
+    }
+
+    #[inline]
+    pub fn between(self, a: Pos, b: Pos) -> u64 {
+        self.of(std::array::from_fn(|axis| a[axis].abs_diff(b[axis])))
+    }
+
+    #[inline]
+    pub fn to_area(self, pos: Pos, [min, max]: Area) -> u64 {
+        self.between(
+            pos,
+            std::array::from_fn(|axis| pos[axis].max(min[axis]).min(max[axis])),
+        )
+    }
+}
+
+/// A consistent heuristic: the least, over a few areas, of the walk there and a fixed remainder.
+#[derive(Clone, Debug)]
+pub(super) struct Estimate {
+    pub metric: Metric,
+    areas: SmallVec<[(Area, u64); FEW_GOALS + 1]>,
+}
+
+impl Estimate {
+    pub fn new() -> Self {
+        Self {
+            metric: Metric {
+                moves: Moves::Four,
+                cheapest: 1,
+            },
+            areas: SmallVec::new(),
+        }
+    }
+
+    pub fn aim(&mut self, metric: Metric, goals: &[Pos], shortcuts: &[Link]) {
+        self.metric = metric;
+        self.areas.clear();
+        if goals.len() <= FEW_GOALS {
+            self.areas.extend(goals.iter().map(|&goal| ([goal; 2], 0)));
+        } else {
+            self.areas
+                .extend(enclose(goals.iter().copied()).map(|area| (area, 0)));
+        }
+        // A path that uses shortcuts walks to the first, pays for the last, and walks on from it.
+        let last = shortcuts
+            .iter()
+            .map(|link| link.cost + self.from(link.to))
+            .min();
+        self.areas
+            .extend(enclose(shortcuts.iter().map(|link| link.from)).zip(last));
+    }
+
+    /// The goal, if the estimate is no more than the distance to one tile.
+    #[inline]
+    pub fn lone_goal(&self) -> Option<Pos> {
+        match self.areas[..] {
+            [([min, max], _)] if min == max => Some(min),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn from(&self, pos: Pos) -> u64 {
+        let bounds = self
+            .areas
+            .iter()
+            .map(|&(area, rest)| self.metric.to_area(pos, area) + rest);
+        bounds.min().unwrap_or(0)
+    }
+}
+
+fn enclose(tiles: impl Iterator<Item = Pos>) -> Option<Area> {
+    tiles.map(|pos| [pos; 2]).reduce(|[min, max], [pos, _]| {
+        [
+            std::array::from_fn(|axis| min[axis].min(pos[axis])),
+            std::array::from_fn(|axis| max[axis].max(pos[axis])),
+        ]
+    })
+}

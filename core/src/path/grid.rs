@@ -1,0 +1,412 @@
+//! One class's tile costs, in pages of at most 1,024 tiles, and the steps between them.
+//!
+//! Inside this module tree a position counts from the world's lowest corner, on axes that are
+//! ordered so that flat moves use the first two. A tile's id is its page's slot and its place in
+//! the page. Slots depend on the order of loading, so nothing may break a tie by id.
+
+use foldhash::HashMap;
+
+use super::cost::{DIAGONAL, STRAIGHT};
+use super::{Moves, NavMap, PathError};
+use crate::tile::{Bounds, ChunkKey, Coord, Shape};
+
+pub(super) type Pos = [u32; 3];
+
+/// The faces in opposite pairs, then the diagonals.
+pub(super) const DIRECTIONS: [[i32; 3]; 10] = [
+    [1, 0, 0],
+    [-1, 0, 0],
+    [0, 1, 0],
+    [0, -1, 0],
+    [0, 0, 1],
+    [0, 0, -1],
+    [1, 1, 0],
+    [-1, 1, 0],
+    [1, -1, 0],
+    [-1, -1, 0],
+];
+pub(super) const FIRST_DIAGONAL: usize = 6;
+
+#[inline]
+pub(super) fn opposite(direction: usize) -> usize {
+    if direction < FIRST_DIAGONAL {
+        direction ^ 1
+    } else {
+        15 - direction
+    }
+}
+
+/// A position off the low edge wraps to one that no world contains.
+#[inline]
+pub(super) fn moved(pos: Pos, direction: usize) -> Pos {
+    std::array::from_fn(|axis| pos[axis].wrapping_add_signed(DIRECTIONS[direction][axis]))
+}
+
+/// The cost of a step onto a tile of cost 1.
+#[inline]
+pub(super) fn length(direction: usize) -> u64 {
+    if direction < FIRST_DIAGONAL {
+        STRAIGHT
+    } else {
+        DIAGONAL
+    }
+}
+
+/// Two impassable pages stand for what is outside the world and for what is not resident.
+pub(super) const OUTSIDE: u32 = 0;
+pub(super) const ABSENT: u32 = 1;
+pub(super) const FIRST_SLOT: u32 = 2;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Page {
+    pub origin: Pos,
+    /// The slot beyond each face.
+    pub around: [u32; 6],
+    /// The revision at which one of its tiles last changed.
+    pub changed: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Grid {
+    pub shape: Shape,
+    pub moves: Moves,
+    pub size: Pos,
+    /// The world axis of each of ours.
+    axes: [usize; 3],
+    /// The sides of a page, as powers of two.
+    bits: [u32; 3],
+    /// Each axis's bits in an id, and where they start.
+    masks: [u32; 3],
+    shifts: [u32; 3],
+    pub page_bits: u32,
+    /// Pages along each axis.
+    span: Pos,
+    /// The cost of entering each tile, or 0.
+    pub costs: Vec<u16>,
+    pub pages: Vec<Page>,
+    /// Only a sparse world needs a directory.
+    slots: Option<HashMap<Pos, u32>>,
+    free: Vec<u32>,
+}
+
+impl Grid {
+    /// A grid with no pages.
+    pub fn new(shape: Shape, moves: Moves, sparse: bool) -> Self {
+        let axes = match shape.size() {
+            [1, (2..), (2..)] => [1, 2, 0],
+            [_, 1, (2..)] => [0, 2, 1],
+            _ => [0, 1, 2],
+        };
+        let size = axes.map(|axis| shape.size()[axis]);
+        let moves = if moves == Moves::Six && size[2] == 1 {
+            Moves::Four
+        } else {
+            moves
+        };
+        let largest = if moves == Moves::Six {
+            [4, 4, 2]
+        } else {
+            [5, 5, 0]
+        };
+        let bits: [u32; 3] = std::array::from_fn(|axis| {
+            // A page is resident or absent as a whole, so it must lie within one chunk.
+            let limit = if sparse {
+                shape.chunk_size()[axes[axis]]
+            } else {
+                u32::MAX
+            };
+            size[axis]
+                .next_power_of_two()
+                .min(limit)
+                .ilog2()
+                .min(largest[axis])
+        });
+        let shifts = [0, bits[0], bits[0] + bits[1]];
+        let page_bits = shifts[2] + bits[2];
+        Self {
+            shape,
+            moves,
+            size,
+            axes,
+            bits,
+            masks: std::array::from_fn(|axis| ((1 << bits[axis]) - 1) << shifts[axis]),
+            shifts,
+            page_bits,
+            span: std::array::from_fn(|axis| size[axis].div_ceil(1 << bits[axis])),
+            costs: vec![0; (FIRST_SLOT as usize) << page_bits],
+            pages: vec![Page::default(); FIRST_SLOT as usize],
+            slots: sparse.then(HashMap::default),
+            free: Vec::new(),
+        }
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.slots.is_some()
+    }
+
+    /// Makes room for so many resident chunks, and returns the number of tiles that takes.
+    pub fn reserve(&mut self, chunks: usize) -> Result<usize, PathError> {
+        let pages_in = |size: Pos| -> u64 {
+            let along = |axis: usize| u64::from(size[axis].div_ceil(1 << self.bits[axis]));
+            along(0).saturating_mul(along(1)).saturating_mul(along(2))
+        };
+        let mut pages = pages_in(self.size);
+        if self.is_sparse() {
+            let chunk = std::array::from_fn(|axis| {
+                self.shape.chunk_size()[self.axes[axis]].min(self.size[axis])
+            });
+            pages = pages.min(pages_in(chunk).saturating_mul(chunks as u64));
+        }
+        let tiles = pages.saturating_mul(1 << self.page_bits);
+        if tiles > NavMap::MAX_TILES {
+            return Err(PathError::TooLarge { tiles });
+        }
+        let len = tiles as usize + ((FIRST_SLOT as usize) << self.page_bits);
+        let more = len.saturating_sub(self.costs.len());
+        self.costs
+            .try_reserve(more)
+            .map_err(|_| PathError::Allocation { tiles })?;
+        Ok(len)
+    }
+
+    #[inline]
+    pub fn pos(&self, at: Coord) -> Option<Pos> {
+        let (at, origin) = (at.to_array(), self.shape.origin().to_array());
+        let pos = self
+            .axes
+            .map(|axis| at[axis].wrapping_sub(origin[axis]) as u32);
+        self.contains(pos).then_some(pos)
+    }
+
+    #[inline]
+    pub fn coord(&self, pos: Pos) -> Coord {
+        self.shape
+            .origin()
+            .offset(self.to_world(pos.map(|v| v as i32)))
+    }
+
+    /// Puts a vector on the world's axes.
+    #[inline]
+    pub fn to_world(&self, [a, b, c]: [i32; 3]) -> [i32; 3] {
+        match self.axes {
+            [0, 1, _] => [a, b, c],
+            [0, ..] => [a, c, b],
+            _ => [c, a, b],
+        }
+    }
+
+    #[inline]
+    pub fn contains(&self, pos: Pos) -> bool {
+        pos[0] < self.size[0] && pos[1] < self.size[1] && pos[2] < self.size[2]
+    }
+
+    pub fn chunk(&self, pos: Pos) -> Option<ChunkKey> {
+        self.shape.chunk_of(self.coord(pos))
+    }
+
+    /// The id of any position, in the world or not.
+    #[inline]
+    pub fn id(&self, pos: Pos) -> u32 {
+        if !self.contains(pos) {
+            return OUTSIDE;
+        }
+        let page: Pos = std::array::from_fn(|axis| pos[axis] >> self.bits[axis]);
+        let slot = match &self.slots {
+            None => FIRST_SLOT + (page[2] * self.span[1] + page[1]) * self.span[0] + page[0],
+            Some(slots) => slots.get(&page).copied().unwrap_or(ABSENT),
+        };
+        let part = |axis: usize| (pos[axis] << self.shifts[axis]) & self.masks[axis];
+        slot << self.page_bits | part(0) | part(1) | part(2)
+    }
+
+    #[inline]
+    pub fn slot(&self, id: u32) -> u32 {
+        id >> self.page_bits
+    }
+
+    #[inline]
+    pub fn pos_of(&self, id: u32) -> Pos {
+        let origin = self.pages[self.slot(id) as usize].origin;
+        std::array::from_fn(|axis| origin[axis] | (id & self.masks[axis]) >> self.shifts[axis])
+    }
+
+    #[inline]
+    pub fn cost(&self, id: u32) -> u16 {
+        self.costs[id as usize]
+    }
+
+    pub fn is_open(&self, pos: Pos) -> bool {
+        self.cost(self.id(pos)) != 0
+    }
+
+    pub fn is_absent(&self, pos: Pos) -> bool {
+        self.slot(self.id(pos)) == ABSENT
+    }
+
+    /// The sides of a page.
+    pub fn page_size(&self) -> Pos {
+        self.bits.map(|bits| 1 << bits)
+    }
+
+    /// The ids of a page's tiles.
+    pub fn tiles_of(&self, slot: u32) -> std::ops::Range<usize> {
+        (slot as usize) << self.page_bits..(slot as usize + 1) << self.page_bits
+    }
+
+    /// How many faces the class steps through.
+    #[inline]
+    pub fn faces(&self) -> usize {
+        if self.moves == Moves::Six { 6 } else { 4 }
+    }
+
+    /// The directions that the class steps in.
+    pub fn directions(&self) -> impl Iterator<Item = usize> + use<> {
+        let diagonals = if self.moves == Moves::Eight { 4 } else { 0 };
+        (0..self.faces()).chain(FIRST_DIAGONAL..FIRST_DIAGONAL + diagonals)
+    }
+
+    /// Whether a step from the tile can leave its page.
+    #[inline]
+    pub fn is_on_edge(&self, id: u32) -> bool {
+        self.masks[..self.faces() / 2]
+            .iter()
+            .any(|&mask| id & mask == 0 || id & mask == mask)
+    }
+
+    /// The tile beyond one face of a resident tile.
+    #[inline(always)]
+    pub fn beside(&self, id: u32, face: usize) -> u32 {
+        let (mask, unit) = (self.masks[face / 2], 1 << self.shifts[face / 2]);
+        let (edge, inner) = match face % 2 {
+            0 => (mask, id.wrapping_add(unit)),
+            _ => (0, id.wrapping_sub(unit)),
+        };
+        if id & mask != edge {
+            return inner;
+        }
+        let slot = self.pages[self.slot(id) as usize].around[face];
+        slot << self.page_bits | (id ^ mask) & ((1 << self.page_bits) - 1)
+    }
+
+    /// The movement rule: visits each passable tile one step from `id`, with the direction and
+    /// the tile's cost. `WAYS` is the class's number of directions.
+    #[inline(always)]
+    pub fn neighbours<const WAYS: usize>(&self, id: u32, mut visit: impl FnMut(usize, u32, u16)) {
+        let mut enter = |direction: usize, to: u32| {
+            let cost = self.cost(to);
+            if cost != 0 {
+                visit(direction, to, cost);
+            }
+            cost != 0
+        };
+        let (east, west) = (self.beside(id, 0), self.beside(id, 1));
+        let across = [(east, enter(0, east)), (west, enter(1, west))];
+        let along = [enter(2, self.beside(id, 2)), enter(3, self.beside(id, 3))];
+        if WAYS == 6 {
+            enter(4, self.beside(id, 4));
+            enter(5, self.beside(id, 5));
+        }
+        if WAYS == 8 {
+            for corner in 0..4 {
+                let (side, open) = across[corner % 2];
+                if open && along[corner / 2] {
+                    enter(FIRST_DIAGONAL + corner, self.beside(side, 2 + corner / 2));
+                }
+            }
+        }
+    }
+
+    /// The tiles that must be passable for a step: where it ends, and what a diagonal squeezes by.
+    pub fn swept(from: Pos, direction: usize) -> [Pos; 3] {
+        let to = moved(from, direction);
+        match direction < FIRST_DIAGONAL {
+            true => [to; 3],
+            false => [to, [to[0], from[1], to[2]], [from[0], to[1], to[2]]],
+        }
+    }
+
+    /// Cuts an area of the world into the parts that lie in one page each, in the order of slots.
+    pub fn split(&self, area: Bounds) -> impl Iterator<Item = Bounds> + use<> {
+        let sides = self.to_world(self.page_size().map(|side| side as i32));
+        let origin = self.shape.origin().to_array();
+        let page = move |at: Coord| -> [i32; 3] {
+            std::array::from_fn(|axis| (at.to_array()[axis] - origin[axis]) / sides[axis])
+        };
+        Bounds::new(page(area.min()), page(area.max()))
+            .tiles()
+            .filter_map(move |page| {
+                let min: [i32; 3] =
+                    std::array::from_fn(|axis| origin[axis] + page.to_array()[axis] * sides[axis]);
+                area.intersection(Bounds::new(
+                    min,
+                    Coord::from(min).offset(sides.map(|side| side - 1)),
+                ))
+            })
+    }
+
+    /// Gives a dense world all of its pages, impassable for now.
+    pub fn add_all(&mut self) {
+        let [x, y, z] = self.span.map(|pages| pages as i32 - 1);
+        for page in Bounds::new([0; 3], [x, y, z]).tiles() {
+            let origin =
+                std::array::from_fn(|axis| (page.to_array()[axis] as u32) << self.bits[axis]);
+            self.pages.push(self.page_at(origin));
+        }
+        self.costs.resize(self.pages.len() << self.page_bits, 0);
+    }
+
+    /// Gives a sparse world the page that holds `pos`, impassable for now.
+    pub fn add(&mut self, pos: Pos) -> u32 {
+        let key: Pos = std::array::from_fn(|axis| pos[axis] >> self.bits[axis]);
+        let page = self.page_at(std::array::from_fn(|axis| key[axis] << self.bits[axis]));
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.pages.push(page);
+            self.costs.resize(self.pages.len() << self.page_bits, 0);
+            self.pages.len() as u32 - 1
+        });
+        self.pages[slot as usize] = page;
+        self.slots.get_or_insert_default().insert(key, slot);
+        self.announce(slot, slot);
+        slot
+    }
+
+    pub fn remove(&mut self, slot: u32) {
+        let origin = self.pages[slot as usize].origin;
+        let key: Pos = std::array::from_fn(|axis| origin[axis] >> self.bits[axis]);
+        self.slots.get_or_insert_default().remove(&key);
+        self.announce(slot, ABSENT);
+        self.pages[slot as usize].around = [OUTSIDE; 6];
+        let tiles = self.tiles_of(slot);
+        self.costs[tiles].fill(0);
+        self.free.push(slot);
+    }
+
+    /// The chunks of a sparse world that have pages, with repeats and in no order.
+    pub fn chunks(&self) -> impl Iterator<Item = ChunkKey> {
+        let slots = self.slots.iter().flat_map(HashMap::values);
+        slots.filter_map(|&slot| self.chunk(self.pages[slot as usize].origin))
+    }
+
+    fn page_at(&self, origin: Pos) -> Page {
+        let around = std::array::from_fn(|face| {
+            let step = |axis: usize| DIRECTIONS[face][axis] << self.bits[axis];
+            self.slot(self.id(std::array::from_fn(|axis| {
+                origin[axis].wrapping_add_signed(step(axis))
+            })))
+        });
+        Page {
+            origin,
+            around,
+            changed: 0,
+        }
+    }
+
+    /// Tells a page's neighbours what is in its place.
+    fn announce(&mut self, slot: u32, now: u32) {
+        for (face, other) in self.pages[slot as usize].around.into_iter().enumerate() {
+            if other >= FIRST_SLOT {
+                self.pages[other as usize].around[face ^ 1] = now;
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Optimal paths over a tile [`World`](crate::tile::World) that keeps changing.
+//!
+//! A [`MovementClass`] says who can go where, and at what cost. A [`Pathfinder`] compiles one class
+//! into a [`NavMap`] and repairs it after edits. The map is lent only together with a borrow of
+//! the world, so no query can see an old one. Everything else reads that map, from any thread:
+//!
+//! | To get | Use |
+//! |---|---|
+//! | One path | [`Pathfinder::find`] |
+//! | One path within a budget, or on another thread | [`Searcher`] |
+//! | Many paths | [`NavMap::find_all`] |
+//! | The way to one goal from everywhere | [`DistanceField`] |
+//! | The same answers again | [`RouteCache`], [`FieldCache`] |
+//! | Whether a search could succeed | [`NavMap::may_reach`] |
+//! | The legal steps from a tile | [`NavMap::steps`], [`NavMap::step_cost`] |
+//!
+//! Which of several equally short paths a search returns, and the work that it counts, depend on
+//! the present map and the query alone.
+
+mod batch;
+mod cache;
+mod census;
+mod class;
+mod compile;
+mod cost;
+mod error;
+mod estimate;
+mod field;
+mod flood;
+mod goal;
+mod grid;
+mod jump;
+mod links;
+mod map;
+mod outcome;
+mod passable;
+mod pathfinder;
+mod queue;
+mod regions;
+mod route;
+mod search;
+
+pub use cache::{CacheStats, FieldCache, RouteCache};
+pub use class::{MovementClass, Moves, Transition};
+pub use cost::Cost;
+pub use error::PathError;
+pub use field::{Distance, DistanceField};
+pub use goal::Goal;
+pub use map::{NavMap, Revision, Step};
+pub use outcome::{Missing, Outcome};
+pub use passable::Passable;
+pub use pathfinder::Pathfinder;
+pub use regions::Region;
+pub use route::{Cursor, Path, Tiles};
+pub use search::{Method, Searcher};
