@@ -1,3 +1,5 @@
 //! Run a huge living world on the ECS you already use.
 
 pub use tierra_core::*;
+#[cfg(feature = "hecs")]
+pub use tierra_hecs as hecs;

@@ -4,5 +4,12 @@
 pub mod delta;
 pub mod path;
 pub mod schedule;
+
+mod realm;
+
+pub mod host;
+pub mod prelude;
+pub mod sim;
 pub mod space;
+pub mod tier;
 pub mod tile;

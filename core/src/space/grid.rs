@@ -274,6 +274,16 @@ impl Grid {
         })
     }
 
+    /// The place of `point` along a Morton curve through `cell`, at eight steps per axis.
+    pub(crate) fn patch(&self, cell: Cell, point: [f64; 3]) -> u32 {
+        let axis_bits = |axis: usize| {
+            let offset = (point[axis] - self.face(axis, cell.to_array()[axis])) * self.inverse;
+            let step = ((offset * 8.0) as u32).min(7);
+            (step & 1 | (step & 2) << 2 | (step & 4) << 4) << axis
+        };
+        (0..3).map(axis_bits).sum()
+    }
+
     /// The squared distance from `point` to the nearest point of `cell`.
     #[inline]
     pub(crate) fn distance_squared(&self, cell: Cell, point: [f64; 3]) -> f64 {

@@ -15,3 +15,4 @@ pub mod hosts;
 pub mod identity;
 pub mod minimal;
 pub mod plain;
+pub mod tiered;

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::entity::Entities;
 use super::store::{AnyStore, Store};
@@ -10,6 +11,7 @@ use super::{AlreadyBorrowed, Component, Entity, Members, Stale, Stores, View, Vi
 /// A set of entities and their components.
 #[derive(Default)]
 pub struct World {
+    id: WorldId,
     entities: Entities,
     // Searched in order: with a few dozen types that is no slower than hashing.
     stores: Vec<(TypeId, Box<dyn AnyStore>)>,
@@ -19,6 +21,11 @@ impl World {
     /// An empty world.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A number that no other world in this process has.
+    pub fn id(&self) -> u64 {
+        self.id.0
     }
 
     /// Creates an entity with a tuple of components.
@@ -134,6 +141,15 @@ impl World {
     fn find<T: Component>(&self) -> Option<usize> {
         let wanted = TypeId::of::<T>();
         self.stores.iter().position(|(id, _)| *id == wanted)
+    }
+}
+
+struct WorldId(u64);
+
+impl Default for WorldId {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }
 

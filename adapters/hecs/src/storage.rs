@@ -1,0 +1,229 @@
+//! The tick boundary's batches, on hecs.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, PoisonError};
+
+use hecs::{Component, Entity, World};
+use tierra_core::host::{
+    AgentStorage, Anchor, Entities, MarkerChange, Newcomer, Observation, PositionComponent,
+    Presence, Rebin, Rows,
+};
+use tierra_core::sim::HostError;
+use tierra_core::tier::Tier;
+
+use crate::binding::Binding;
+use crate::components::{Departures, Marker, Shelved, with_marker};
+use crate::prepared::with_view;
+use crate::{TierObserver, Track, Tracked};
+
+/// The adapter. Programs name it through [`Sim`](crate::Sim).
+pub struct Storage<P, M = ()> {
+    departures: Departures,
+    binding: Option<Binding>,
+    position: PhantomData<fn(M) -> P>,
+}
+
+impl<P, M> Default for Storage<P, M> {
+    fn default() -> Self {
+        Self {
+            departures: Departures::default(),
+            binding: None,
+            position: PhantomData,
+        }
+    }
+}
+
+impl<P, M> fmt::Debug for Storage<P, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Storage").finish_non_exhaustive()
+    }
+}
+
+impl<P, M> Storage<P, M> {
+    pub(crate) fn check(&self, world: &World) -> Result<(), HostError> {
+        self.binding
+            .as_ref()
+            .map_or(Ok(()), |binding| binding.check(world))
+    }
+
+    /// `World::take` carries components to another world, or another handle, without a drop.
+    fn owns(&self, tracked: &Tracked, entity: Entity) -> bool {
+        Arc::ptr_eq(&tracked.departures, &self.departures) && tracked.entity == entity
+    }
+}
+
+// Calls on a world below ignore their errors: each means that the work is already done.
+impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P, M> {
+    type World = World;
+    type Entity = Entity;
+    type Point = P::Point;
+
+    #[inline]
+    fn to_bits(entity: Entity) -> u64 {
+        entity.to_bits().get()
+    }
+
+    #[inline]
+    fn from_bits(bits: u64) -> Entity {
+        Entity::from_bits(bits).unwrap_or(Entity::DANGLING)
+    }
+
+    fn bind(&mut self, world: &mut World) -> Result<(), HostError> {
+        if self.binding.is_none() {
+            self.binding = Some(Binding::new(world)?);
+        }
+        self.check(world)
+    }
+
+    fn newcomers(&mut self, world: &mut World, out: &mut Vec<Newcomer<Self>>) {
+        let asking = world
+            .query_mut::<(Entity, &Track, Option<&P>)>()
+            .into_iter();
+        out.extend(
+            asking.map(|(entity, track, at)| Newcomer::new(entity, at.map(P::position), track.0)),
+        );
+    }
+
+    fn departures(&mut self, _: &mut World, out: &mut Vec<Entity>) {
+        std::mem::swap(
+            out,
+            &mut self
+                .departures
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
+    }
+
+    fn needs_audit(&mut self, world: &mut World, attached: usize) -> bool {
+        let (mut rows, mut newest_are_ours) = (0, true);
+        for archetype in world.archetypes() {
+            let Some(column) = archetype.get::<&Tracked>() else {
+                continue;
+            };
+            rows += column.len();
+            // Catches a swap between two worlds, which leaves the count as it was.
+            if let Some((tracked, &id)) = column.last().zip(archetype.ids().last()) {
+                newest_are_ours &= tracked.entity.id() == id && self.owns(tracked, tracked.entity);
+            }
+        }
+        if rows == attached && newest_are_ours {
+            return false;
+        }
+        let rows = world.query_mut::<(Entity, &Tracked)>().into_iter();
+        let strangers: Vec<_> = rows
+            .filter(|&(entity, it)| !self.owns(it, entity))
+            .map(|row| row.0)
+            .collect();
+        for entity in strangers {
+            self.detach(world, entity);
+            if !world.satisfies::<&Track>(entity) {
+                _ = world.insert_one(entity, Track::default());
+            }
+        }
+        true
+    }
+
+    fn attach(&mut self, world: &mut World, entity: Entity) {
+        let tracked = Tracked {
+            entity,
+            departures: self.departures.clone(),
+        };
+        let components = (tracked, Anchor::<P::Point>::default());
+        if world.satisfies::<&Track>(entity) {
+            _ = world.exchange::<(Track,), _>(entity, components);
+        } else {
+            _ = world.insert(entity, components);
+        }
+    }
+
+    fn detach(&mut self, world: &mut World, entity: Entity) {
+        if !world.contains(entity) {
+            return;
+        }
+        for tier in Tier::ALL {
+            with_marker!(tier, T => _ = world.remove_one::<T>(entity));
+        }
+        _ = world.remove_one::<Shelved>(entity);
+        _ = world.remove_one::<Anchor<P::Point>>(entity);
+        _ = world.remove_one::<Tracked>(entity);
+    }
+
+    fn presence(&self, world: &World, entity: Entity) -> Presence {
+        match world.entity(entity).map(|row| row.get::<&Tracked>()) {
+            Err(_) => Presence::Gone,
+            Ok(Some(tracked)) if self.owns(&tracked, entity) => Presence::Attached,
+            Ok(_) => Presence::Detached,
+        }
+    }
+
+    fn mark(&mut self, world: &mut World, changes: &[MarkerChange<Entity>]) {
+        for &MarkerChange {
+            entity, from, to, ..
+        } in changes
+        {
+            match (from, to) {
+                (None, None) => {}
+                (None, Some(to)) => with_marker!(to, T => _ = world.insert_one(entity, T::NEW)),
+                (Some(from), None) => with_marker!(from, F => _ = world.remove_one::<F>(entity)),
+                (Some(from), Some(to)) => {
+                    with_marker!(from, F => with_marker!(to, T => _ = world.exchange_one::<F, T>(entity, T::NEW)));
+                }
+            }
+        }
+    }
+
+    fn shelve(&mut self, world: &mut World, entities: Entities<'_, Self>, tagged: bool) {
+        for entity in entities.iter() {
+            match tagged {
+                true => _ = world.insert_one(entity, Shelved),
+                false => _ = world.remove_one::<Shelved>(entity),
+            }
+        }
+    }
+
+    fn scan(&mut self, world: &mut World, rows: Rows, rebin: &mut Rebin<'_, Self>) {
+        for archetype in world.archetypes().filter(|archetype| !archetype.is_empty()) {
+            if let Rows::Marked(tier) = rows
+                && !with_marker!(tier, T => archetype.has::<T>())
+            {
+                continue;
+            }
+            let columns = (
+                archetype.get::<&P>(),
+                archetype.get::<&mut Anchor<P::Point>>(),
+            );
+            if let (Some(positions), Some(mut anchors)) = columns {
+                let ids = archetype.ids();
+                rebin.table(&positions, &mut anchors, |row| ids[row]);
+            }
+        }
+    }
+
+    fn probe(
+        &mut self,
+        world: &mut World,
+        entities: Entities<'_, Self>,
+        rebin: &mut Rebin<'_, Self>,
+    ) {
+        with_view::<(&P, &mut Anchor<P::Point>), _>(world, |mut view| {
+            for entity in entities.iter() {
+                match view.get_mut(entity) {
+                    Some((position, anchor)) => rebin.row(entity, position.position(), anchor),
+                    None => rebin.missing(entity),
+                }
+            }
+        });
+    }
+
+    fn observers(&mut self, world: &mut World, out: &mut Vec<Observation<Self>>) {
+        for (entity, observer, at) in world.query_mut::<(Entity, &TierObserver, Option<&P>)>() {
+            out.push(Observation::new(
+                entity,
+                at.map(P::position),
+                observer.rings,
+                observer.realm,
+            ));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The two ways in which the simulation names a batch of entities.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::AgentStorage;
+use crate::realm::State;
+use crate::tier::Tier;
+
+/// A list of entities with distinct indices. Only the simulation makes one, so `unsafe` code may
+/// rely on that. Some of the entities may have been despawned.
+pub struct Entities<'a, S> {
+    handles: &'a [u64],
+    storage: PhantomData<fn() -> S>,
+}
+
+impl<'a, S: AgentStorage> Entities<'a, S> {
+    /// `handles` must be those of distinct slots that were live at the same time.
+    #[inline]
+    pub(crate) fn new(handles: &'a [u64]) -> Self {
+        Self {
+            handles,
+            storage: PhantomData,
+        }
+    }
+
+    /// The number of entities.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.handles.len()
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.handles.is_empty()
+    }
+
+    /// The entity at this place in the list.
+    #[inline]
+    pub fn get(&self, at: usize) -> Option<S::Entity> {
+        self.handles.get(at).map(|&bits| S::from_bits(bits))
+    }
+
+    /// The entities, in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = S::Entity> + Clone + use<'a, S> {
+        self.handles.iter().map(|&bits| S::from_bits(bits))
+    }
+}
+
+impl<S> Clone for Entities<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for Entities<'_, S> {}
+
+impl<S: AgentStorage> fmt::Debug for Entities<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// All the entities that have one tier's marker.
+pub struct Marked<'a, S> {
+    state: &'a State,
+    tier: Tier,
+    storage: PhantomData<fn() -> S>,
+}
+
+impl<'a, S: AgentStorage> Marked<'a, S> {
+    pub(crate) fn new(state: &'a State, tier: Tier) -> Self {
+        Self {
+            state,
+            tier,
+            storage: PhantomData,
+        }
+    }
+
+    /// The tier.
+    #[inline]
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The number of entities that had the marker when the tick began.
+    pub fn count(&self) -> usize {
+        self.state.lanes.awake[self.tier as usize].len()
+    }
+
+    /// Builds a list of them, for a host that cannot walk a marker.
+    pub fn with_list<R>(&self, use_list: impl FnOnce(Entities<'_, S>) -> R) -> R {
+        let slots = self.state.lanes.awake[self.tier as usize].iter_from(0);
+        let handles: Vec<u64> = slots
+            .map(|slot| self.state.roster.handles[slot as usize])
+            .collect();
+        use_list(Entities::new(&handles))
+    }
+}
+
+impl<S> fmt::Debug for Marked<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Marked").field(&self.tier).finish()
+    }
+}

@@ -1,0 +1,16 @@
+//! The traits that connect Tierra to an ECS, which is called the host.
+//!
+//! A game implements [`PositionComponent`]. An adapter implements [`AgentStorage`] and
+//! [`TierQuery`], and usually [`QuerySource`]; none of them needs `unsafe`.
+
+mod entities;
+mod position;
+mod query;
+mod rebin;
+mod storage;
+
+pub use entities::{Entities, Marked};
+pub use position::PositionComponent;
+pub use query::{QuerySource, TierQuery};
+pub use rebin::{Anchor, Rebin};
+pub use storage::{AgentStorage, MarkerChange, Newcomer, Observation, Presence, Rows};

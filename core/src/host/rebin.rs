@@ -1,0 +1,150 @@
+//! Checks a host's positions against their cells.
+
+use std::borrow::BorrowMut;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{AgentStorage, PositionComponent};
+use crate::realm::{RealmId, State};
+use crate::space::{Coords, Point};
+
+/// What Tierra stores beside each position, so that a scan can tell that an entity is still in its
+/// cell without looking anything up.
+#[derive(Clone, Copy, Debug)]
+pub struct Anchor<P>(P);
+
+impl<P: Point> Default for Anchor<P> {
+    fn default() -> Self {
+        Self(P::narrow([f64::NAN; 3]))
+    }
+}
+
+/// Takes the rows of a scan or a probe.
+pub struct Rebin<'a, S> {
+    state: &'a mut State,
+    reach: f64,
+    mirrors: bool,
+    joining: Option<RealmId>,
+    /// The number of rows so far, in a scan.
+    row: Option<usize>,
+    storage: PhantomData<fn() -> S>,
+}
+
+impl<'a, S: AgentStorage> Rebin<'a, S> {
+    /// Rows are tested this many at a time without a branch.
+    const BLOCK: usize = 32;
+
+    pub(crate) fn probing(state: &'a mut State) -> Self {
+        let (reach, mirrors) = (state.reach.safe, state.mirrors());
+        Self {
+            state,
+            reach,
+            mirrors,
+            joining: None,
+            row: None,
+            storage: PhantomData,
+        }
+    }
+
+    pub(crate) fn scanning(state: &'a mut State) -> Self {
+        Self {
+            row: Some(0),
+            ..Self::probing(state)
+        }
+    }
+
+    /// Places every row in `realm`, whatever its anchor says.
+    pub(crate) fn joining(state: &'a mut State, realm: RealmId) -> Self {
+        Self {
+            reach: 0.0,
+            joining: Some(realm),
+            ..Self::probing(state)
+        }
+    }
+
+    /// Checks one entity.
+    #[inline]
+    pub fn row(&mut self, entity: S::Entity, position: S::Point, anchor: &mut Anchor<S::Point>) {
+        let index = S::to_bits(entity) as u32;
+        if !near(position, anchor, self.reach) {
+            self.settle(index, position, anchor);
+        }
+        if self.mirrors {
+            self.state.observe(self.row, index, Coords::of(position));
+            self.row = self.row.map(|row| row + 1);
+        }
+    }
+
+    /// Checks the rows of one table, several times faster than [`row`](Self::row) can.
+    /// `index_of_row` gives the low 32 bits of a row's handle.
+    #[inline]
+    pub fn table<P, M, A>(
+        &mut self,
+        positions: &[P],
+        anchors: &mut [A],
+        index_of_row: impl Fn(usize) -> u32,
+    ) where
+        P: PositionComponent<M, Point = S::Point>,
+        A: BorrowMut<Anchor<S::Point>>,
+    {
+        let reach = self.reach;
+        let blocks = positions
+            .chunks(Self::BLOCK)
+            .zip(anchors.chunks_mut(Self::BLOCK));
+        for (block, (positions, anchors)) in blocks.enumerate() {
+            let mut strays = 0_u32;
+            for (position, anchor) in positions.iter().zip(&*anchors) {
+                strays += u32::from(!near(position.position(), anchor.borrow(), reach));
+            }
+            if strays == 0 {
+                continue;
+            }
+            for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
+                let (position, anchor) = (position.position(), anchor.borrow_mut());
+                if !near(position, anchor, reach) {
+                    self.settle(index_of_row(block * Self::BLOCK + row), position, anchor);
+                }
+            }
+        }
+        if self.mirrors {
+            for (row, position) in positions.iter().enumerate() {
+                let place = self.row.map(|first| first + row);
+                self.state
+                    .observe(place, index_of_row(row), Coords::of(position.position()));
+            }
+            self.row = self.row.map(|first| first + positions.len());
+        }
+    }
+
+    /// Reports that `entity` is gone, or has no anchor or no position.
+    #[cold]
+    pub fn missing(&mut self, entity: S::Entity) {
+        self.state
+            .work
+            .missing
+            .extend(self.state.roster.slot(S::to_bits(entity)));
+    }
+
+    #[inline(never)]
+    fn settle(&mut self, index: u32, position: S::Point, anchor: &mut Anchor<S::Point>) {
+        if let Some(point) = self.state.settle(index, Coords::of(position), self.joining) {
+            *anchor = narrow(point);
+        }
+    }
+}
+
+#[inline]
+fn near<P: Point>(position: P, anchor: &Anchor<P>, reach: f64) -> bool {
+    position.near(anchor.0, reach)
+}
+
+#[inline]
+fn narrow<P: Point>(point: [f64; 3]) -> Anchor<P> {
+    Anchor(P::narrow(point))
+}
+
+impl<S> fmt::Debug for Rebin<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rebin").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,6 @@
+//! The names that most programs need. Each adapter's prelude includes these.
+
+pub use crate::host::PositionComponent;
+pub use crate::sim::{Dispatch, RealmId, Settings, SimError, Step, Sweep, Tracking};
+pub use crate::space::Grid;
+pub use crate::tier::{Budget, Rates, Rings, Sleep, Tier, TierSet, Zone};

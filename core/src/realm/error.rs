@@ -1,0 +1,74 @@
+//! What a simulation refuses.
+
+use super::{Pin, RealmId};
+use crate::space::GridError;
+use crate::tier::TierError;
+
+/// Why a call on a simulation changed nothing. Entities are named by their adapter's `to_bits`.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimError {
+    /// A zone, a rate or another setting is invalid.
+    #[error(transparent)]
+    Tier(#[from] TierError),
+    /// The host cannot take the call.
+    #[error(transparent)]
+    Host(#[from] HostError),
+    /// A tick length is not finite, or is below a nanosecond.
+    #[error("dt must be finite and at least a nanosecond, but is {0} s")]
+    Dt(f64),
+    /// A tick would take the clock past its end.
+    #[error("a tick of {0} s would take the clock past its limit of 146 years")]
+    ClockOverflow(f64),
+    /// The handle is stale, or its entity is not tracked.
+    #[error("entity {0:#x} is not tracked")]
+    NotTracked(u64),
+    /// The entity is tracked already.
+    #[error("entity {0:#x} is tracked already")]
+    AlreadyTracked(u64),
+    /// The host has no such entity.
+    #[error("entity {0:#x} does not exist")]
+    NoSuchEntity(u64),
+    /// The adapter gave two live entities the same index.
+    #[error("the live entities {0:#x} and {1:#x} share their low 32 bits")]
+    IndexCollision(u64, u64),
+    /// There is no such realm.
+    #[error("{0} does not exist")]
+    UnknownRealm(RealmId),
+    /// The realm is the main one, or still has entities.
+    #[error("{0} is the main realm or still has entities")]
+    RealmInUse(RealmId),
+    /// The dispatch belongs to another simulation, or to a removed realm.
+    #[error("the dispatch is not registered with this simulation")]
+    UnknownDispatch,
+    /// The name is registered with other rates or for another realm.
+    #[error("the dispatch {0:?} is registered with other settings")]
+    DispatchConflict(String),
+    /// The pin has expired or was removed.
+    #[error("{0:?} is not in force")]
+    UnknownPin(Pin),
+    /// The call needs sleep, which the settings leave off.
+    #[error("sleep is off; turn it on with `Settings::sleep`")]
+    SleepOff,
+}
+
+impl From<GridError> for SimError {
+    fn from(error: GridError) -> Self {
+        Self::Tier(error.into())
+    }
+}
+
+/// Why an adapter cannot work with the world that it was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// The simulation has been used with another world.
+    #[error("this simulation belongs to another world")]
+    WrongWorld,
+    /// Another simulation tracks this world's entities.
+    #[error("this world already has a simulation; add a realm to that one")]
+    WorldTaken,
+    /// A reason of the host's own.
+    #[error("{0}")]
+    Refused(&'static str),
+}

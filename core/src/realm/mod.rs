@@ -1,0 +1,33 @@
+//! The engine's state and its tick boundary, with hosts' entities reduced to their bits.
+//!
+//! A *slot* is an entity's row in the engine's tables. Slots are the same on every host, so
+//! whatever can affect a result is done in slot order.
+
+mod boundary;
+mod costs;
+mod error;
+mod identity;
+mod inbox;
+mod lanes;
+mod pins;
+mod placement;
+mod report;
+mod roster;
+mod rows;
+mod settings;
+mod state;
+mod system;
+
+pub use costs::{Costs, SystemCost};
+pub use error::{HostError, SimError};
+pub use identity::{EntityId, RealmId, Tracking};
+pub use pins::Pin;
+pub use report::{Fault, FaultKind, Report, Stats};
+pub use settings::{Settings, Sweep};
+pub use system::Dispatch;
+
+pub(crate) use boundary::trim;
+pub(crate) use inbox::{Inbox, Request};
+pub(crate) use pins::Held;
+pub(crate) use state::{State, lock};
+pub(crate) use system::System;

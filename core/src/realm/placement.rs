@@ -1,0 +1,197 @@
+//! Decides which cell an entity belongs in, and moves it there.
+//!
+//! Each entity has an anchor in a host column: a point such that anything within [`Reach`] of it
+//! is safely inside the entity's cell. A scan compares positions with anchors, and comes here only
+//! for the few that have strayed.
+
+use super::lanes::Lane;
+use super::{FaultKind, RealmId, State};
+use crate::space::{Cell, Coords, Grid};
+use crate::tier::NONE;
+
+/// Half the side of the box around an anchor. It is the same in all realms, so that a scan need
+/// not know an entity's realm.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    /// Half of the smallest cell, with its margin.
+    half: f64,
+    /// A little less, to leave room for rounding an anchor.
+    pub safe: f64,
+    single_precision: bool,
+}
+
+impl Reach {
+    pub fn new(single_precision: bool) -> Self {
+        Self {
+            half: f64::INFINITY,
+            safe: f64::INFINITY,
+            single_precision,
+        }
+    }
+
+    /// Shrinks the box to fit in the cells of `grid`. Existing anchors stay valid.
+    pub fn fit(&mut self, grid: &Grid) {
+        let half = grid.cell_size() / 2.0 + grid.margin();
+        let faces =
+            (0..3).flat_map(|axis| [0, grid.size()[axis]].map(|index| grid.face(axis, index)));
+        let epsilon = if self.single_precision {
+            f32::EPSILON.into()
+        } else {
+            f64::EPSILON
+        };
+        let rounding = faces.fold(0.0, |most, face| face.abs().max(most)) * epsilon;
+        self.half = self.half.min(half);
+        self.safe = self
+            .safe
+            .min(self.round(half - rounding.clamp(half / 65536.0, half / 16.0)));
+    }
+
+    #[inline]
+    fn round(&self, value: f64) -> f64 {
+        if self.single_precision {
+            f64::from(value as f32)
+        } else {
+            value
+        }
+    }
+
+    /// The anchor nearest to `point` in `cell`. It is NaN, which nothing is near, where the
+    /// position's type is too coarse to hold one.
+    #[inline]
+    fn anchor(&self, grid: &Grid, cell: Cell, point: [f64; 3]) -> [f64; 3] {
+        std::array::from_fn(|axis| {
+            let (low, high) = grid.span(axis, cell.to_array()[axis]);
+            let (low, high) = (low - grid.margin(), high + grid.margin());
+            let anchor = self.round(point[axis].max(low + self.half).min(high - self.half));
+            let fits = low < anchor - self.safe && anchor + self.safe < high;
+            if fits { anchor } else { f64::NAN }
+        })
+    }
+}
+
+/// An entity's new cell.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub slot: u32,
+    pub realm: RealmId,
+    pub cell: Cell,
+    pub position: Coords,
+}
+
+impl State {
+    /// Examines an entity that is not near its anchor, notes any move, and returns a new anchor.
+    /// `joining` names the realm that it is entering, if it is.
+    pub fn settle(
+        &mut self,
+        host_index: u32,
+        position: Coords,
+        joining: Option<RealmId>,
+    ) -> Option<[f64; 3]> {
+        let slot = self.roster.at_index(host_index);
+        let stored = self
+            .cells
+            .holding(slot)
+            .map(|cell| (RealmId::new(cell.realm), cell.cell));
+        let realm = joining
+            .filter(|_| slot != NONE)
+            .or(stored.map(|(realm, _)| realm))?;
+        if !position.is_finite() {
+            self.work.faults.push((
+                self.roster.handles[slot as usize],
+                FaultKind::NonFinitePosition,
+            ));
+            return None;
+        }
+        let grid = self.realms.of(realm.get()).grid();
+        let point = grid.lift(position);
+        let cell = match stored {
+            Some((current, cell)) if current == realm && grid.keeps(cell, point) => cell,
+            _ => {
+                let cell = grid.locate(point);
+                self.work.moves.push(Move {
+                    slot,
+                    realm,
+                    cell,
+                    position,
+                });
+                cell
+            }
+        };
+        Some(grid.lift(Coords {
+            values: self.reach.anchor(grid, cell, point),
+            ..position
+        }))
+    }
+
+    /// Whether anything keeps a copy of positions, and so needs to [`observe`](Self::observe).
+    #[inline]
+    pub fn mirrors(&self) -> bool {
+        self.sleepers.is_some()
+    }
+
+    /// Shows a checked position to the parts that keep a copy. `row` is its place in a scan.
+    #[inline]
+    pub fn observe(&mut self, row: Option<usize>, host_index: u32, position: Coords) {
+        if !position.is_finite() {
+            return;
+        }
+        if let Some(sleepers) = &mut self.sleepers {
+            let slot = || self.roster.at_index(host_index);
+            sleepers.observe(row, (host_index, position.values), self.tick - 1, slot);
+        }
+    }
+
+    /// Carries out the moves that checks have found. Their order changes no result.
+    pub fn apply_moves(&mut self) {
+        let mut moves = std::mem::take(&mut self.work.moves);
+        for step in moves.drain(..) {
+            if self.roster.live.contains(step.slot) {
+                self.apply(step);
+            }
+        }
+        self.work.moves = moves;
+    }
+
+    #[inline]
+    fn apply(&mut self, step: Move) {
+        let Move {
+            slot,
+            realm: id,
+            cell,
+            ..
+        } = step;
+        let (cells, realm) = (&mut self.cells, self.realms.of(id.get()));
+        let to = *realm.map.entry(cell).or_insert_with(|| {
+            let number = cells.create(id.get(), cell);
+            realm.painter.admit(cells, number);
+            number
+        });
+        let from = cells.of(slot);
+        if from == to {
+            return;
+        }
+        cells.leave(slot);
+        cells.join(slot, to);
+        if from == NONE || cells[from].tier != cells[to].tier {
+            self.work.touched.push(slot);
+        }
+        if from == NONE {
+            self.work.report.joined += 1;
+        } else if cells[from].realm == id.get() {
+            self.work.report.migrated += 1;
+            // A new cell continues the hysteresis of the cell that its entity came from.
+            if realm.painter.is_new(cells, to) {
+                cells[to].held = cells[to].held.max(cells[from].held);
+            }
+        } else {
+            self.work.report.migrated += 1;
+            let (lane, left): (Lane, u32) = (self.roster.lanes[slot as usize], cells[from].realm);
+            for system in &mut self.systems {
+                system.carry(slot, Some((lane, left)), (lane, id.get()), self.now);
+            }
+        }
+        if self.mirrors() {
+            self.work.arrivals.push(step);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The tracked entities: their slots, handles and stable ids.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Tracking;
+use super::lanes::Lane;
+use crate::tier::{NONE, SlotSet};
+
+const PAGE: usize = 4096;
+
+#[derive(Debug)]
+struct Page {
+    slots: [u32; PAGE],
+    used: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Roster {
+    pub handles: Vec<u64>,
+    pub ids: Vec<u64>,
+    pub lanes: Vec<Lane>,
+    pub live: SlotSet,
+    /// Grows only as far as the last entity whose categories are not the default.
+    categories: Vec<u32>,
+    /// Slots by host index. Paged, because a host may number its entities from anywhere.
+    pages: Vec<Option<Box<Page>>>,
+    /// The lowest slot is reused first, whatever order they were freed in.
+    vacant: BinaryHeap<Reverse<u32>>,
+    next_id: u64,
+}
+
+impl Roster {
+    /// The slot of the entity with this host index, or [`NONE`].
+    #[inline]
+    pub fn at_index(&self, index: u32) -> u32 {
+        match self.pages.get(index as usize / PAGE) {
+            Some(Some(page)) => page.slots[index as usize % PAGE],
+            _ => NONE,
+        }
+    }
+
+    #[inline]
+    pub fn slot(&self, handle: u64) -> Option<u32> {
+        let slot = self.at_index(handle as u32);
+        (self.handles.get(slot as usize) == Some(&handle)).then_some(slot)
+    }
+
+    /// Gives a slot and an id to an entity whose host index is free.
+    pub fn enrol(&mut self, handle: u64) -> u32 {
+        let slot = self
+            .vacant
+            .pop()
+            .map_or(self.handles.len(), |lowest| lowest.0 as usize);
+        if slot == self.handles.len() {
+            self.handles.push(0);
+            self.ids.push(0);
+            self.lanes.push(Lane::Gone);
+        }
+        (self.handles[slot], self.ids[slot], self.lanes[slot]) =
+            (handle, self.next_id, Lane::Waiting);
+        self.next_id += 1;
+        self.live.insert(slot as u32);
+
+        let index = handle as u32 as usize;
+        if self.pages.len() <= index / PAGE {
+            self.pages.resize_with(index / PAGE + 1, || None);
+        }
+        let blank = || {
+            Box::new(Page {
+                slots: [NONE; PAGE],
+                used: 0,
+            })
+        };
+        let page = self.pages[index / PAGE].get_or_insert_with(blank);
+        page.slots[index % PAGE] = slot as u32;
+        page.used += 1;
+        slot as u32
+    }
+
+    /// Frees the entity's host index. Its slot stays taken until [`release`](Self::release).
+    pub fn strike(&mut self, slot: u32) {
+        self.live.remove(slot);
+        let index = self.handles[slot as usize] as u32 as usize;
+        let entry = &mut self.pages[index / PAGE];
+        if let Some(page) = entry {
+            page.slots[index % PAGE] = NONE;
+            page.used -= 1;
+            entry.take_if(|page| page.used == 0);
+        }
+    }
+
+    pub fn release(&mut self, slot: u32) {
+        self.vacant.push(Reverse(slot));
+    }
+
+    pub fn categories(&self, slot: u32) -> u32 {
+        self.categories
+            .get(slot as usize)
+            .copied()
+            .unwrap_or(Tracking::new().categories)
+    }
+
+    pub fn set_categories(&mut self, slot: u32, categories: u32) {
+        if self.categories(slot) != categories {
+            let len = self.categories.len().max(slot as usize + 1);
+            self.categories.resize(len, Tracking::new().categories);
+            self.categories[slot as usize] = categories;
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The choices that are fixed when a simulation is built.
+
+use crate::tier::{Budget, Sleep, Tier, TierError, TierSet};
+
+/// How to find position writes that Tierra cannot know of.
+///
+/// Entities that carry a tier marker, or that a dispatch visited, are always checked. So are those
+/// passed to `moved`. The sweep is for all the others, and there is no default, because every choice
+/// costs either time or freshness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sweep {
+    /// Checks every entity in every tick: never stale, but it costs a scan of the world.
+    All,
+    /// Checks this many entities per tick, in turn.
+    PerTick(u32),
+    /// Checks no others. Call `moved` after such a write.
+    Off,
+}
+
+/// A simulation's settings. A bare [`Sweep`] converts into the defaults.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Settings {
+    pub(crate) sweep: Sweep,
+    markers: Option<TierSet>,
+    pub(crate) sleep: Option<Sleep>,
+    pub(crate) budget: Option<Budget>,
+    pub(crate) reorder: Option<u32>,
+}
+
+impl Settings {
+    /// Marks the full tier, with no sleep, no budget and no reordering.
+    pub fn new(sweep: Sweep) -> Self {
+        Self {
+            sweep,
+            markers: Some(Tier::Full.into()),
+            sleep: None,
+            budget: None,
+            reorder: None,
+        }
+    }
+
+    /// The tiers whose awake entities carry a marker component. Mark those that run every tick:
+    /// the host then keeps them together, and they are checked for movement in every tick.
+    pub fn markers(mut self, tiers: impl Into<TierSet>) -> Self {
+        self.markers = Some(tiers.into());
+        self
+    }
+
+    /// Marks no tier, so that a change of tier never moves a host's rows.
+    pub fn without_markers(mut self) -> Self {
+        self.markers = None;
+        self
+    }
+
+    /// Lets idle entities sleep.
+    pub fn sleep(mut self, sleep: Sleep) -> Self {
+        self.sleep = Some(sleep);
+        self
+    }
+
+    /// Times every tick and system against `budget`.
+    pub fn budget(mut self, budget: Budget) -> Self {
+        self.budget = Some(budget);
+        self
+    }
+
+    /// Once churn has scattered the host's rows, puts them back in the order in which amortised
+    /// dispatches visit them, `rows_per_tick` at a time. It changes no result.
+    pub fn reorder_rows(mut self, rows_per_tick: u32) -> Self {
+        self.reorder = Some(rows_per_tick);
+        self
+    }
+
+    pub(crate) fn marked(&self) -> TierSet {
+        self.markers.unwrap_or(TierSet::EMPTY)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), TierError> {
+        if self.sweep == Sweep::PerTick(0) {
+            return Err(TierError::Zero("the entities per tick of a sweep"));
+        }
+        if self.reorder == Some(0) {
+            return Err(TierError::Zero("the rows to reorder per tick"));
+        }
+        if self.markers == Some(TierSet::EMPTY) {
+            return Err(TierError::NoTiers);
+        }
+        self.sleep.as_ref().map_or(Ok(()), Sleep::check)?;
+        self.budget.as_ref().map_or(Ok(()), Budget::check)
+    }
+}
+
+impl From<Sweep> for Settings {
+    fn from(sweep: Sweep) -> Self {
+        Self::new(sweep)
+    }
+}

@@ -1,0 +1,188 @@
+//! Registered dispatches.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::lanes::Lane;
+use super::{RealmId, SimError, State, SystemCost, lock};
+use crate::tier::{Ledger, Part, Population, Rates, Tier, TierSet};
+
+/// A registered system's right to run. The simulation keeps account of the time that it owes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dispatch {
+    instance: u32,
+    number: u32,
+}
+
+/// The entities that a dispatch visits in the current tick, by tier.
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    pub parts: [Part; 4],
+    pub times: [Duration; 4],
+    overhead: Duration,
+}
+
+#[derive(Debug)]
+pub(crate) struct System {
+    number: u32,
+    name: Arc<str>,
+    pub realm: Option<RealmId>,
+    periods: [u32; 4],
+    /// The last tick in which it ran.
+    ran: AtomicU64,
+    /// Never locked while user code runs, so that a system may ask what is owed.
+    ledger: Mutex<Ledger>,
+    selection: Mutex<Selection>,
+}
+
+impl System {
+    #[inline]
+    fn reaches(&self, (lane, realm): (Lane, u32)) -> Option<Tier> {
+        lane.awake()
+            .filter(|_| self.realm.is_none_or(|only| only.get() == realm))
+    }
+
+    #[inline]
+    pub fn ledger(&mut self) -> &mut Ledger {
+        self.ledger
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn selection(&mut self) -> &mut Selection {
+        self.selection
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps what `slot` is owed as it changes lane or realm. A newcomer is owed nothing.
+    #[inline]
+    pub fn carry(&mut self, slot: u32, from: Option<(Lane, u32)>, to: (Lane, u32), now: i64) {
+        let (from, to) = (from.map(|from| self.reaches(from)), self.reaches(to));
+        let ledger = self.ledger();
+        let owed = from.map_or(0, |from| ledger.owed(slot, from, now));
+        ledger.enter(slot, to, owed, now);
+    }
+}
+
+impl State {
+    pub fn register(
+        &mut self,
+        name: &str,
+        rates: Rates,
+        realm: Option<RealmId>,
+    ) -> Result<Dispatch, SimError> {
+        rates.check()?;
+        realm.map(|realm| self.realms.get(realm)).transpose()?;
+        let instance = self.instance;
+        if let Some(known) = self.systems.iter_mut().find(|system| *system.name == *name) {
+            return match known.realm == realm && known.ledger().rates == rates {
+                true => Ok(Dispatch {
+                    instance,
+                    number: known.number,
+                }),
+                false => Err(SimError::DispatchConflict(name.into())),
+            };
+        }
+        let number = self.next_system;
+        self.next_system += 1;
+        // Markers span realms, so they cannot stand for one realm's entities.
+        let marked = if realm.is_some() {
+            TierSet::EMPTY
+        } else {
+            self.settings.marked()
+        };
+        let mut periods = [0; 4];
+        Tier::ALL
+            .into_iter()
+            .for_each(|tier| periods[tier as usize] = rates.period(tier).unwrap_or(0));
+        self.systems.push(System {
+            number,
+            name: name.into(),
+            realm,
+            periods,
+            ran: AtomicU64::new(self.tick),
+            ledger: Mutex::new(Ledger::new(rates, marked, self.now)),
+            selection: Mutex::default(),
+        });
+        Ok(Dispatch { instance, number })
+    }
+
+    pub fn find_system(&self, name: &str) -> Option<Dispatch> {
+        let system = self.systems.iter().find(|system| *system.name == *name)?;
+        Some(Dispatch {
+            instance: self.instance,
+            number: system.number,
+        })
+    }
+
+    pub fn system(&self, dispatch: Dispatch) -> Result<&System, SimError> {
+        match self
+            .systems
+            .binary_search_by_key(&dispatch.number, |system| system.number)
+        {
+            Ok(position) if dispatch.instance == self.instance => Ok(&self.systems[position]),
+            _ => Err(SimError::UnknownDispatch),
+        }
+    }
+
+    /// Picks the entities for this tick's run and consumes their time, unless the system has run.
+    pub fn select<'a>(&self, system: &'a System) -> Option<MutexGuard<'a, Selection>> {
+        if system.ran.swap(self.tick, Relaxed) == self.tick {
+            return None;
+        }
+        let started = self.clock();
+        let mut selection = lock(&system.selection);
+        let in_realm = |slot| self.realm_of(slot) == system.realm;
+        let population = Population {
+            awake: &self.lanes.awake,
+            handles: &self.roster.handles,
+            filter: system.realm.is_some().then_some(&in_realm),
+        };
+        lock(&system.ledger).select(&population, self.now, &mut selection.parts);
+        selection.overhead = self.clock().saturating_sub(started);
+        Some(selection)
+    }
+
+    pub fn owed(&self, system: &System, slot: u32) -> i64 {
+        let lane = self.roster.lanes[slot as usize];
+        self.realm_of(slot).map_or(0, |realm| {
+            lock(&system.ledger).owed(slot, system.reaches((lane, realm.get())), self.now)
+        })
+    }
+
+    /// The longest period of any dispatch, by tier.
+    pub fn longest_periods(&self) -> [u32; 4] {
+        std::array::from_fn(|tier| {
+            self.systems
+                .iter()
+                .map(|system| system.periods[tier])
+                .max()
+                .unwrap_or(0)
+        })
+    }
+
+    /// Records what the tick that is ending cost.
+    pub fn close_accounts(&mut self) {
+        let costs = &mut self.costs;
+        costs.boundary = self.boundary_time;
+        costs.charged = Duration::from_nanos(std::mem::take(self.charged.get_mut()));
+        costs.budget = self.settings.budget.as_ref().map(|budget| budget.per_tick);
+        costs.systems.clear();
+        for system in &mut self.systems {
+            let name = system.name.clone();
+            let selection = system.selection();
+            costs.boundary += std::mem::take(&mut selection.overhead);
+            let visits = selection.parts.each_ref().map(|part| part.len);
+            costs.systems.push(SystemCost {
+                name,
+                visits,
+                times: std::mem::take(&mut selection.times),
+            });
+        }
+        if let Some((governor, utilisation)) = self.governor.as_mut().zip(costs.utilisation()) {
+            governor.record(utilisation);
+        }
+    }
+}

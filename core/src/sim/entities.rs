@@ -1,0 +1,151 @@
+//! Tracking entities, and asking about them.
+
+use super::{EntityId, RealmId, Sim, SimError, Tracking};
+use crate::host::{AgentStorage, Presence};
+use crate::realm::Request;
+use crate::space::Cell;
+use crate::tier::Tier;
+
+/// Where an entity has been since the last tick boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// Its realm.
+    pub realm: RealmId,
+    /// The cell that stores it. It may stand outside that cell by the grid's hysteresis.
+    pub cell: Cell,
+    /// That cell's tier.
+    pub tier: Tier,
+    /// Whether it is asleep.
+    pub asleep: bool,
+}
+
+impl<S: AgentStorage> Sim<S> {
+    /// Gives `entity` the next stable id. It joins the main realm at the next tick.
+    ///
+    /// An entity that has the adapter's `Track` component needs no such call.
+    pub fn track(&mut self, world: &mut S::World, entity: S::Entity) -> Result<EntityId, SimError> {
+        self.track_with(world, entity, Tracking::new())
+    }
+
+    /// As [`track`](Self::track), with a realm and categories.
+    pub fn track_with(
+        &mut self,
+        world: &mut S::World,
+        entity: S::Entity,
+        tracking: Tracking,
+    ) -> Result<EntityId, SimError> {
+        self.state.realms.get(tracking.realm)?;
+        self.storage.bind(world)?;
+        let slot = self.enrol(world, entity)?;
+        self.state.send(slot, tracking);
+        Ok(EntityId::new(self.state.roster.ids[slot as usize]))
+    }
+
+    /// Attaches an entity that is not tracked, and gives it a slot.
+    pub(super) fn enrol(
+        &mut self,
+        world: &mut S::World,
+        entity: S::Entity,
+    ) -> Result<u32, SimError> {
+        let handle = S::to_bits(entity);
+        if self.storage.presence(world, entity) == Presence::Gone {
+            return Err(SimError::NoSuchEntity(handle));
+        }
+        // The index may still be on the books for an entity that was despawned in this tick.
+        let rival = self.state.roster.at_index(handle as u32);
+        if let Some(&other) = self.state.roster.handles.get(rival as usize)
+            && !self.drop_if_detached(world, rival)
+        {
+            return Err(match other == handle {
+                true => SimError::AlreadyTracked(handle),
+                false => SimError::IndexCollision(handle, other),
+            });
+        }
+        self.storage.attach(world, entity);
+        Ok(self.state.roster.enrol(handle))
+    }
+
+    /// Stops tracking `entity`, and takes Tierra's components off it. A despawn needs no such call.
+    pub fn untrack(&mut self, world: &mut S::World, entity: S::Entity) -> Result<(), SimError> {
+        let slot = self.slot(entity)?;
+        self.storage.bind(world)?;
+        self.drop_slot(world, slot);
+        Ok(())
+    }
+
+    pub(super) fn drop_if_detached(&mut self, world: &mut S::World, slot: u32) -> bool {
+        let entity = S::from_bits(self.state.roster.handles[slot as usize]);
+        let detached = self.storage.presence(world, entity) != Presence::Attached;
+        if detached {
+            self.drop_slot(world, slot);
+        }
+        detached
+    }
+
+    fn drop_slot(&mut self, world: &mut S::World, slot: u32) {
+        self.storage.detach(
+            world,
+            S::from_bits(self.state.roster.handles[slot as usize]),
+        );
+        self.state.retire(slot);
+    }
+
+    pub(super) fn slot(&self, entity: S::Entity) -> Result<u32, SimError> {
+        self.state.slot(S::to_bits(entity))
+    }
+
+    pub(super) fn post(&self, request: Request, entity: S::Entity) -> Result<(), SimError> {
+        self.slot(entity)?;
+        self.state.inbox.post(request, S::to_bits(entity));
+        Ok(())
+    }
+
+    /// Has the next tick check the position of `entity`. See [`Sweep`](super::Sweep) for when that
+    /// is needed.
+    pub fn moved(&self, entity: S::Entity) -> Result<(), SimError> {
+        self.post(Request::Moved, entity)
+    }
+
+    /// Moves `entity` to `realm` at the next tick, at the position that it has then. It keeps its
+    /// id and the time that it is owed.
+    pub fn transfer(&mut self, entity: S::Entity, realm: RealmId) -> Result<(), SimError> {
+        let slot = self.slot(entity)?;
+        self.state.realms.get(realm)?;
+        self.state.joining.push((slot, realm));
+        Ok(())
+    }
+
+    /// The stable id of `entity`. A despawned entity counts as tracked until the next tick.
+    pub fn id(&self, entity: S::Entity) -> Result<EntityId, SimError> {
+        Ok(EntityId::new(
+            self.state.roster.ids[self.slot(entity)? as usize],
+        ))
+    }
+
+    /// Where `entity` is, or `None` while it waits for its first cell.
+    pub fn locate(&self, entity: S::Entity) -> Result<Option<Location>, SimError> {
+        let slot = self.slot(entity)?;
+        Ok(self.state.cells.holding(slot).map(|cell| Location {
+            realm: RealmId::new(cell.realm),
+            cell: cell.cell,
+            tier: cell.tier,
+            asleep: self.state.roster.lanes[slot as usize].awake().is_none(),
+        }))
+    }
+
+    /// Every tracked entity with its stable id, in an order that is the same on every host.
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, S::Entity)> {
+        let roster = &self.state.roster;
+        let entry = |slot: usize| {
+            (
+                EntityId::new(roster.ids[slot]),
+                S::from_bits(roster.handles[slot]),
+            )
+        };
+        roster
+            .live
+            .iter_from(0)
+            .map(move |slot| entry(slot as usize))
+    }
+}

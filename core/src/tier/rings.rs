@@ -1,0 +1,43 @@
+//! The distances at which an observer promotes and releases cells.
+
+use super::zone::check_radius;
+use super::{Tier, TierError};
+
+/// Concentric zones that follow an observer.
+///
+/// A cell rises to a ring's tier once its nearest point is within `enter` of the observer, and
+/// keeps that tier until it is further than `leave`. The gap stops an observer that dithers on a
+/// boundary from flipping cells back and forth.
+///
+/// ```
+/// use tierra_core::tier::{Rings, Tier};
+///
+/// let rings = Rings::new().ring(Tier::Full, 32.0, 40.0)?.ring(Tier::Coarse, 200.0, 240.0)?;
+/// # Ok::<(), tierra_core::tier::TierError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rings([Option<(f64, f64)>; 4]);
+
+impl Rings {
+    /// No rings yet.
+    pub const fn new() -> Self {
+        Self([None; 4])
+    }
+
+    /// Adds the ring for `tier`, or replaces it.
+    pub fn ring(mut self, tier: Tier, enter: f64, leave: f64) -> Result<Self, TierError> {
+        if tier == Tier::Dormant {
+            return Err(TierError::DormantRing);
+        }
+        if check_radius(enter)? > check_radius(leave)? {
+            return Err(TierError::Ring { tier, enter, leave });
+        }
+        self.0[tier as usize] = Some((enter, leave));
+        Ok(self)
+    }
+
+    /// The enter and leave distances of the ring for `tier`.
+    pub fn get(&self, tier: Tier) -> Option<(f64, f64)> {
+        self.0[tier as usize]
+    }
+}

@@ -1,0 +1,209 @@
+//! Zones, and the list of assignments that game code makes with them.
+
+use foldhash::HashSet;
+
+use super::{Tier, TierError};
+use crate::space::{Cell, CellRange, Coords, Grid, GridError, Point};
+
+/// A region of space. It covers every cell that it overlaps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Zone(Region);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Region {
+    Box { min: Coords, max: Coords },
+    Sphere { centre: Coords, radius: f64 },
+}
+
+impl Zone {
+    /// The box from `min` up to, but not including, `max`. Where the two are equal on an axis,
+    /// the box is a slice at that coordinate.
+    pub fn aabb<P: Point>(min: P, max: P) -> Result<Self, TierError> {
+        let (min, max) = (finite(min)?, finite(max)?);
+        if (0..3).any(|axis| min.values[axis] > max.values[axis]) {
+            let (min, max) = (min.values, max.values);
+            return Err(TierError::InvertedBox { min, max });
+        }
+        Ok(Self(Region::Box { min, max }))
+    }
+
+    /// The points within `radius` of `centre`, inclusive. On a flat grid it acts as a disc.
+    pub fn sphere(centre: impl Point, radius: f64) -> Result<Self, TierError> {
+        let (centre, radius) = (finite(centre)?, check_radius(radius)?);
+        Ok(Self(Region::Sphere { centre, radius }))
+    }
+
+    pub(crate) fn on(&self, grid: &Grid) -> Shape {
+        match self.0 {
+            Region::Box { min, max } => {
+                let (min, max) = (grid.lift(min), grid.lift(max));
+                let last = std::array::from_fn(|axis| max[axis].next_down().max(min[axis]));
+                Shape::Cells(grid.range(min, last))
+            }
+            Region::Sphere { centre, radius } => Shape::Sphere(grid.lift(centre), radius),
+        }
+    }
+}
+
+fn finite(point: impl Point) -> Result<Coords, GridError> {
+    let coords = Coords::of(point);
+    match coords.is_finite() {
+        true => Ok(coords),
+        false => Err(GridError::NonFinite(coords.values)),
+    }
+}
+
+pub(super) fn check_radius(radius: f64) -> Result<f64, TierError> {
+    match radius.is_finite() && radius >= 0.0 {
+        true => Ok(radius),
+        false => Err(TierError::Radius(radius)),
+    }
+}
+
+/// A zone on one grid. A box is kept as cells, so one that moves within them has not changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Cells(CellRange),
+    Sphere([f64; 3], f64),
+}
+
+impl Shape {
+    pub fn cell(cell: Cell) -> Self {
+        Self::Cells(CellRange {
+            min: cell,
+            max: cell,
+        })
+    }
+
+    /// A range that holds every covered cell.
+    pub fn bounds(&self, grid: &Grid) -> CellRange {
+        match *self {
+            Self::Cells(range) => range,
+            Self::Sphere(centre, radius) => {
+                // A little wider, for the cell whose upper face the sphere only touches.
+                let reach = radius + grid.cell_size() / 512.0;
+                grid.range(centre.map(|at| at - reach), centre.map(|at| at + reach))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn covers(&self, grid: &Grid, cell: Cell) -> bool {
+        match *self {
+            Self::Cells(range) => range.contains(cell),
+            Self::Sphere(centre, radius) => grid.distance_squared(cell, centre) <= radius * radius,
+        }
+    }
+}
+
+/// One assignment. They apply in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stroke {
+    pub shape: Shape,
+    pub tier: Tier,
+    /// Whether the stroke may also lower a cell's tier.
+    pub replaces: bool,
+}
+
+impl Stroke {
+    #[inline]
+    pub fn over(&self, below: Tier) -> Tier {
+        if self.replaces {
+            self.tier
+        } else {
+            self.tier.max(below)
+        }
+    }
+
+    fn key(&self) -> ([u64; 4], u8) {
+        let pair = |low: u32, high: u32| u64::from(low) << 32 | u64::from(high);
+        match self.shape {
+            Shape::Cells(CellRange { min, max }) => (
+                [
+                    pair(min.x, max.x),
+                    pair(min.y, max.y),
+                    pair(min.z, max.z),
+                    0,
+                ],
+                if self.replaces { 8 } else { self.tier as u8 },
+            ),
+            Shape::Sphere([x, y, z], radius) => {
+                ([x, y, z, radius].map(f64::to_bits), 4 + self.tier as u8)
+            }
+        }
+    }
+}
+
+/// The tiers that game code assigns to one realm's cells. At first every cell is full.
+///
+/// Assignments take effect at the next tick, reach cells that are not occupied yet, and last until
+/// [`reset`](Self::reset). Making the same ones every tick costs one comparison each.
+#[derive(Debug)]
+pub struct Tiers {
+    pub(crate) grid: Grid,
+    pub(crate) base: Tier,
+    pub(crate) strokes: Vec<Stroke>,
+    /// Whether anything was called since the last tick.
+    pub(crate) edited: bool,
+    compact_at: usize,
+}
+
+impl Tiers {
+    const FIRST_COMPACTION: usize = 4096;
+
+    pub(crate) fn new(grid: Grid) -> Self {
+        Self {
+            grid,
+            base: Tier::Full,
+            strokes: Vec::new(),
+            edited: false,
+            compact_at: Self::FIRST_COMPACTION,
+        }
+    }
+
+    /// Forgets every assignment, and gives all cells `tier`.
+    pub fn reset(&mut self, tier: Tier) -> &mut Self {
+        self.base = tier;
+        self.strokes.clear();
+        self.edited = true;
+        self
+    }
+
+    /// Raises the cells that `zone` covers to `tier`. Higher cells stay as they are.
+    pub fn promote(&mut self, zone: Zone, tier: Tier) -> &mut Self {
+        self.push(zone.on(&self.grid), tier, false)
+    }
+
+    /// Raises one cell to `tier`, unless it is higher already.
+    pub fn promote_cell(&mut self, cell: Cell, tier: Tier) -> Result<&mut Self, TierError> {
+        Ok(self.push(Shape::cell(self.grid.check(cell)?), tier, false))
+    }
+
+    /// Gives one cell `tier`, even if that lowers it. Observers and pins can still raise it.
+    pub fn set(&mut self, cell: Cell, tier: Tier) -> Result<&mut Self, TierError> {
+        Ok(self.push(Shape::cell(self.grid.check(cell)?), tier, true))
+    }
+
+    fn push(&mut self, shape: Shape, tier: Tier, replaces: bool) -> &mut Self {
+        self.strokes.push(Stroke {
+            shape,
+            tier,
+            replaces,
+        });
+        self.edited = true;
+        if self.strokes.len() >= self.compact_at {
+            self.drop_repeats();
+        }
+        self
+    }
+
+    /// Keeps the list bounded for callers who repeat assignments and never reset. A stroke makes
+    /// every earlier one with the same key redundant.
+    fn drop_repeats(&mut self) {
+        let mut seen = HashSet::default();
+        self.strokes.reverse();
+        self.strokes.retain(|stroke| seen.insert(stroke.key()));
+        self.strokes.reverse();
+        self.compact_at = Self::FIRST_COMPACTION.max(2 * self.strokes.len());
+    }
+}

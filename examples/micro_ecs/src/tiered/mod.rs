@@ -1,0 +1,23 @@
+//! Stage 7: the ECS hosts Tierra. Copy this folder to start an adapter of your own.
+//!
+//! **Fixes:** systems cost what the near entities cost, however large the world is.
+//! **Costs:** a few components per tracked entity, and one `tick` call per frame.
+//! **Stop here** when most of the world is far from anyone who could notice.
+//!
+//! `components` holds what the adapter puts on entities, `storage` implements `AgentStorage`, and
+//! `query` implements `TierQuery`. The simulation makes every decision; they only carry batches.
+
+mod components;
+mod fetch;
+mod query;
+mod storage;
+
+pub use components::{
+    CoarseTier, DormantTier, FullTier, InTier, ReducedTier, TierObserver, Track, Tracked,
+};
+pub use fetch::{Fetch, Without};
+pub use query::Query;
+pub use storage::Storage;
+
+/// A simulation over a [`World`](crate::ecs::World) whose entities keep their position in a `P`.
+pub type Sim<P> = tierra_core::sim::Sim<Storage<P>>;
