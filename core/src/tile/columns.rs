@@ -56,6 +56,21 @@ pub(super) fn swap<S: Schema>(a: &mut S::Columns, b: &mut S::Columns, fields: Fi
     S::visit(&mut Swap::<S>(a, b, fields));
 }
 
+/// Brings one tile of each slice that is present into the cache.
+#[inline]
+pub(super) fn touch<S: Schema>(columns: &S::Columns, index: usize) {
+    struct Touch<'a, S: Schema>(&'a S::Columns, usize);
+    impl<S: Schema> FieldVisitor<S> for Touch<'_, S> {
+        #[inline]
+        fn field<F: Field<Schema = S>>(&mut self) {
+            if let Some(&value) = F::column(self.0).get(self.1) {
+                std::hint::black_box(value);
+            }
+        }
+    }
+    S::visit(&mut Touch::<S>(columns, index));
+}
+
 /// Copies every field between slices of equal length.
 pub(super) fn copy<S: Schema>(from: &S::Columns, to: &mut S::Columns) {
     struct Copy<'a, S: Schema>(&'a S::Columns, &'a mut S::Columns);

@@ -27,6 +27,7 @@ struct Job<S: Schema> {
     key: ChunkKey,
     slot: usize,
     area: Bounds,
+    first_tile: usize,
     writes: FieldMask,
     lent: S::Columns,
     written: SmallVec<[Written; 1]>,
@@ -34,6 +35,25 @@ struct Job<S: Schema> {
 }
 
 impl<S: Schema> Job<S> {
+    fn new(
+        world: &World<S>,
+        operation: usize,
+        writes: FieldMask,
+        (key, area): (ChunkKey, Bounds),
+    ) -> Self {
+        Self {
+            operation,
+            key,
+            slot: world.slot(key).expect("the plan's chunks were loaded"),
+            area,
+            first_tile: 0,
+            writes,
+            lent: S::Columns::default(),
+            written: smallvec![None; writes.len()],
+            output: None,
+        }
+    }
+
     fn run(&mut self, world: &World<S>, operations: &[Queued<S>]) {
         let (operation, chunk, area) = (
             &operations[self.operation],
@@ -62,22 +82,20 @@ struct Loan<'a, S: Schema> {
     jobs: &'a mut Vec<Job<S>>,
 }
 
-impl<S: Schema> Loan<'_, S> {
-    fn lend(&mut self, operation: usize, writes: FieldMask, (key, area): (ChunkKey, Bounds)) {
-        let slot = self.world.slot(key).expect("the plan's chunks were loaded");
-        let mut lent = S::Columns::default();
-        columns::swap::<S>(&mut self.world.chunks[slot].data.columns, &mut lent, writes);
-        let written = smallvec![None; writes.len()];
-        self.jobs.push(Job {
-            operation,
-            key,
-            slot,
-            area,
-            writes,
-            lent,
-            written,
-            output: None,
-        });
+impl<'a, S: Schema> Loan<'a, S> {
+    /// Scattered edits in a large world miss the cache twice each: on the chunk and on the tile.
+    /// Two short loops let those misses overlap, instead of each job waiting for its own.
+    fn new(world: &'a mut World<S>, jobs: &'a mut Vec<Job<S>>) -> Self {
+        for job in jobs.iter_mut() {
+            let chunk = &mut world.chunks[job.slot];
+            columns::swap::<S>(&mut chunk.data.columns, &mut job.lent, job.writes);
+            job.first_tile = chunk.bounds().index(job.area.min());
+            std::hint::black_box(chunk.version);
+        }
+        for job in jobs.iter() {
+            columns::touch::<S>(&job.lent, job.first_tile);
+        }
+        Self { world, jobs }
     }
 
     fn run(&mut self, operations: &[Queued<S>], execution: Execution) {
@@ -123,22 +141,18 @@ pub(super) fn run<S: Schema>(
     for stage in layout.steps.chunk_by(|a, b| a.stage == b.stage) {
         jobs.clear();
         jobs.reserve(stage.iter().map(|step| step.parts.len()).sum());
-        let mut loan = Loan {
-            world,
-            jobs: &mut jobs,
-        };
         for step in stage {
             let declaration = &operations[step.operation].declaration;
             // Nothing can look between here and the writes, and a panic cannot lose the mark.
             if !step.parts.is_empty() {
-                loan.world.raise(declaration.dirty);
+                world.raise(declaration.dirty);
             }
-            for &part in &layout.parts[step.parts.clone()] {
-                loan.lend(step.operation, declaration.writes, part);
-            }
+            let parts = layout.parts[step.parts.clone()].iter();
+            jobs.extend(
+                parts.map(|&part| Job::new(world, step.operation, declaration.writes, part)),
+            );
         }
-        loan.run(operations, execution);
-        drop(loan);
+        Loan::new(world, &mut jobs).run(operations, execution);
 
         let mut rest = jobs.as_mut_slice();
         for step in stage {
