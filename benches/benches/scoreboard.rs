@@ -3,6 +3,7 @@
 use tierra_bench::board::Board;
 
 fn main() -> Result<(), String> {
-    let board = Board::from_args();
+    let mut board = Board::from_args();
+    tierra_bench::tile::rows(&mut board);
     board.finish()
 }
