@@ -3,3 +3,7 @@
 pub use tierra_core::*;
 #[cfg(feature = "hecs")]
 pub use tierra_hecs as hecs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tiles.md")]
+struct Tiles;
