@@ -11,5 +11,6 @@ pub mod host;
 pub mod prelude;
 pub mod sim;
 pub mod space;
+pub mod storage;
 pub mod tier;
 pub mod tile;

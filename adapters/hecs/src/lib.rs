@@ -4,6 +4,7 @@ mod binding;
 mod components;
 mod prepared;
 mod query;
+mod report;
 mod storage;
 
 pub use components::{
@@ -11,6 +12,7 @@ pub use components::{
 };
 pub use hecs;
 pub use query::Query;
+pub use report::storage_report;
 pub use storage::Storage;
 
 /// A simulation over a hecs world whose entities keep their position in a `P`.

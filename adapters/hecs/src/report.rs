@@ -1,0 +1,32 @@
+//! Lists a hecs world's archetypes for the storage report.
+
+use hecs::World;
+use tierra_core::storage::{StorageReport, Table, TypeNames};
+
+use crate::components::Shelved;
+use crate::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked};
+
+/// Reports the world's tables, which hecs calls archetypes.
+///
+/// hecs keeps no type names, so a component that is missing from `names` appears as its `TypeId`.
+pub fn storage_report(world: &World, names: &TypeNames) -> StorageReport {
+    let names = names
+        .clone()
+        .with::<Track>()
+        .with::<Tracked>()
+        .with::<TierObserver>();
+    let names = names
+        .with::<FullTier>()
+        .with::<ReducedTier>()
+        .with::<CoarseTier>();
+    let names = names.with::<DormantTier>().with::<Shelved>();
+    StorageReport::new(world.archetypes().map(|archetype| {
+        let table = Table::new(archetype.len() as usize);
+        archetype
+            .component_types()
+            .fold(table, |table, id| match names.get(id) {
+                Some(name) => table.with(name),
+                None => table.with(format!("{id:?}")),
+            })
+    }))
+}
