@@ -1,8 +1,8 @@
 //! One simulation in seven stages, from plain structs to an ECS that hosts Tierra.
 //!
 //! Read [`contract`] first, then [`plain`], [`composed`], [`identity`], [`minimal`],
-//! [`generational`] and [`deferred`]. Each says what it fixes, what it costs and when to stop
-//! there. [`hosts`] keeps the same contract on hecs, bevy_ecs and flecs.
+//! [`generational`], [`deferred`] and [`tiered`]. Each says what it fixes, what it costs and when
+//! to stop there. [`hosts`] keeps the same contract on hecs, bevy_ecs and flecs.
 #![forbid(unsafe_code)]
 
 pub mod composed;

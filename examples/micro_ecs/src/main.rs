@@ -5,7 +5,7 @@ use std::error::Error;
 use std::io::Write;
 
 use clap::{Parser, ValueEnum};
-use micro_ecs::{composed, deferred, demo, generational, identity, minimal, plain};
+use micro_ecs::{composed, deferred, demo, generational, identity, minimal, plain, tiered};
 
 /// Runs the same small scene on one stage of the path from plain structs to an ECS.
 #[derive(Parser)]
@@ -29,6 +29,8 @@ enum Stage {
     Generational,
     /// 6. Deferred commands
     Deferred,
+    /// 7. That ECS as a host for Tierra
+    Tiered,
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -43,6 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         Stage::Minimal => demo::run::<minimal::Minimal>()?,
         Stage::Generational => demo::run::<generational::Generational>()?,
         Stage::Deferred => demo::run::<deferred::Deferred>()?,
+        Stage::Tiered => demo::run::<tiered::Tiered>()?,
     };
     Ok(writeln!(std::io::stdout(), "{}", lines.join("\n"))?)
 }

@@ -49,15 +49,17 @@ impl Simulation for Hecs {
     fn step(&mut self, dt: f64) -> Result<(), BadDt> {
         check_dt(dt)?;
         let moving = self.world.query_mut::<(&mut Position, &Velocity)>();
-        for (position, velocity) in moving {
-            advance(&mut position.0, velocity.0, dt);
-        }
-        for (entity, left) in self.world.query_mut::<(Entity, &mut Lifetime)>() {
+        // `for_each` runs a loop per table, which optimises better than `for` over all of them.
+        moving
+            .into_iter()
+            .for_each(|(position, velocity)| advance(&mut position.0, velocity.0, dt));
+        let expiring = self.world.query_mut::<(Entity, &mut Lifetime)>();
+        expiring.into_iter().for_each(|(entity, left)| {
             left.0 -= dt;
             if left.0 <= 0.0 {
                 self.commands.despawn(entity);
             }
-        }
+        });
         self.commands.run_on(&mut self.world);
         Ok(())
     }

@@ -6,10 +6,13 @@
 //!
 //! `components` holds what the adapter puts on entities, `storage` implements `AgentStorage`, and
 //! `query` implements `TierQuery`. The simulation makes every decision; they only carry batches.
+//! `stage` is the ladder's simulation on top of them, and no part of the adapter.
 
 mod components;
 mod fetch;
 mod query;
+mod report;
+mod stage;
 mod storage;
 
 pub use components::{
@@ -17,6 +20,8 @@ pub use components::{
 };
 pub use fetch::{Fetch, Without};
 pub use query::Query;
+pub use report::storage_report;
+pub use stage::Tiered;
 pub use storage::Storage;
 
 /// A simulation over a [`World`](crate::ecs::World) whose entities keep their position in a `P`.

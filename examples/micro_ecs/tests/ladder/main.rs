@@ -45,6 +45,7 @@ stage!(identity, micro_ecs::identity::Identity, lookup);
 stage!(minimal, micro_ecs::minimal::Minimal, lookup);
 stage!(generational, micro_ecs::generational::Generational, lookup);
 stage!(deferred, micro_ecs::deferred::Deferred, lookup);
+stage!(tiered, micro_ecs::tiered::Tiered, lookup);
 #[cfg(feature = "hecs")]
 stage!(on_hecs, micro_ecs::hosts::hecs::Hecs, lookup);
 #[cfg(feature = "bevy")]

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Output};
 
-const STAGES: &str = "plain, composed, identity, minimal, generational, deferred";
+const STAGES: &str = "plain, composed, identity, minimal, generational, deferred, tiered";
 
 fn run(stage: &str) -> Output {
     let mut program = Command::new(env!("CARGO_BIN_EXE_micro-ecs"));

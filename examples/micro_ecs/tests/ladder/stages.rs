@@ -5,8 +5,10 @@ use micro_ecs::deferred::Deferred;
 use micro_ecs::generational::{Generational, Velocity};
 use micro_ecs::identity::Identity;
 use micro_ecs::minimal::Minimal;
+use micro_ecs::tiered::{Tiered, storage_report};
+use tierra_core::tier::Zone;
 
-use crate::contract::{at, expiring};
+use crate::contract::{at, expiring, moving};
 
 #[test]
 fn a_foreign_id_fails() {
@@ -52,4 +54,32 @@ fn a_command_takes_effect_after_the_systems_of_its_step() {
     assert_eq!(simulation.position(id), Ok([0.0, 0.0]));
     simulation.step(0.25).unwrap();
     assert_eq!(simulation.position(id), Ok([1.0, 0.0]));
+}
+
+#[test]
+fn a_far_body_moves_seldom_and_loses_no_time() {
+    let mut simulation = Tiered::default();
+    simulation.watch(Zone::sphere([0.0, 0.0], 50.0).unwrap());
+    let [near, far] =
+        [0.0, 1000.0].map(|y| simulation.spawn(moving(at(0.0, y), [4.0, 0.0])).unwrap());
+    let (mut moves, mut last) = (0, 0.0);
+    for step in 1..=24 {
+        simulation.step(0.25).unwrap();
+        let expected = f64::from(step);
+        assert_eq!(simulation.position(near), Ok([expected, 0.0]));
+        let [x, _] = simulation.position(far).unwrap();
+        if x != last {
+            assert_eq!(x, expected);
+            (moves, last) = (moves + 1, x);
+        }
+    }
+    assert_eq!(moves, 3);
+
+    let report = storage_report(simulation.world());
+    let entities = |name| report.component(name).map(|used| used.entities);
+    assert_eq!(
+        ["Position", "Tracked", "InTier<3>"].map(entities),
+        [Some(2), Some(2), Some(1)]
+    );
+    assert!(report.components.iter().all(|used| used.extra_tables == 0));
 }
