@@ -1,5 +1,8 @@
 //! Workloads shared by the scoreboard and the criterion groups.
 
 pub mod board;
+pub mod designs;
+#[cfg(feature = "flecs")]
+pub mod flecs_heap;
 pub mod heap;
 pub mod tile;
