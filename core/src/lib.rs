@@ -7,6 +7,8 @@ pub mod schedule;
 
 mod realm;
 
+#[cfg(feature = "conformance")]
+pub mod conformance;
 pub mod host;
 pub mod prelude;
 pub mod sim;

@@ -1,0 +1,177 @@
+//! Known cases: who a dispatch visits, and the time that it delivers.
+
+use std::time::Duration;
+
+use super::rig::{NANOS, Rig, grid};
+use super::{Host, checks};
+use crate::sim::{RealmId, Settings, Sweep, Tracking};
+use crate::space::{Cell, Grid};
+use crate::tier::{Rates, Tier, TierSet};
+
+checks!(
+    catching_up_delivers_all_elapsed_time,
+    an_amortised_crowd_is_spread_evenly,
+    a_skipped_tick_accrues_and_a_second_run_is_empty,
+    a_capped_step_stays_owed,
+    a_transfer_keeps_the_time_owed,
+    a_realms_dispatch_never_crosses,
+    reordering_rows_changes_no_visit,
+);
+
+fn catching_up_delivers_all_elapsed_time<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let rates = Rates::new().every(Tier::Full, 1).every(Tier::Coarse, 8);
+    let catching = rig
+        .sim
+        .dispatch("catching", rates.clone().catch_up())
+        .unwrap();
+    let dropping = rig.sim.dispatch("dropping", rates).unwrap();
+    let entity = rig.add(-200.0, 0.0);
+    let mut delivered = [0, 0];
+    for (tier, ticks) in [
+        (Tier::Full, 10),
+        (Tier::Coarse, 25),
+        (Tier::Dormant, 65),
+        (Tier::Full, 1),
+    ] {
+        rig.sim.tiers().reset(tier);
+        for _ in 0..ticks {
+            rig.teleport(entity, -200.0 + 4.0 * rig.sim.current_tick() as f32, 0.0);
+            rig.tick();
+            for (sum, dispatch) in delivered.iter_mut().zip([catching, dropping]) {
+                *sum += rig
+                    .run(dispatch)
+                    .iter()
+                    .map(|visit| visit.nanos)
+                    .sum::<u64>();
+            }
+        }
+    }
+    assert_eq!(delivered, [101 * NANOS, 36 * NANOS]);
+}
+
+fn an_amortised_crowd_is_spread_evenly<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let dispatch = rig.every(Tier::Full, 10);
+    (0..1000).for_each(|_| _ = rig.add(3.0, 3.0));
+    let mut last_visit = [None; 1000];
+    for tick in 0..25 {
+        rig.tick();
+        let visits = rig.run_with(dispatch, tick % 2 == 0, |_, _| {});
+        assert_eq!(visits.len(), 100);
+        for visit in visits {
+            let gap = tick - last_visit[visit.id as usize].replace(tick).unwrap_or(-1);
+            assert!(gap == 10 || tick < 10, "a gap of {gap} ticks");
+            assert_eq!(visit.nanos, gap as u64 * NANOS);
+        }
+    }
+}
+
+fn a_skipped_tick_accrues_and_a_second_run_is_empty<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let (entity, dispatch) = (rig.add(0.0, 0.0), rig.every(Tier::Full, 1));
+    assert!(rig.run(dispatch).is_empty());
+    rig.ticks(3);
+    assert_eq!(
+        rig.sim.owed(dispatch, entity),
+        Ok(Duration::from_millis(750))
+    );
+    assert_eq!(rig.run(dispatch)[0].nanos, 3 * NANOS);
+    assert!(rig.run(dispatch).is_empty());
+    assert_eq!(rig.sim.owed(dispatch, entity), Ok(Duration::ZERO));
+}
+
+fn a_capped_step_stays_owed<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let rates = Rates::new()
+        .every(Tier::Full, 1)
+        .max_step(Duration::from_millis(400));
+    let dispatch = rig.sim.dispatch("capped", rates).unwrap();
+    rig.add(0.0, 0.0);
+    rig.ticks(2);
+    let steps = [(); 5].map(|()| {
+        rig.tick();
+        rig.run(dispatch)[0].nanos / 1_000_000
+    });
+    assert_eq!(steps, [400, 400, 400, 300, 250]);
+}
+
+fn a_transfer_keeps_the_time_owed<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let cave = rig
+        .sim
+        .add_realm(Grid::flat([0.0; 2], [10.0; 2], 2.0).unwrap());
+    let rates = Rates::new().every(Tier::Full, 1).every(Tier::Coarse, 1000);
+    let dispatch = rig.sim.dispatch("slow", rates).unwrap();
+    rig.sim.tiers().reset(Tier::Coarse);
+    let entity = rig.add(5.0, 5.0);
+    rig.ticks(7);
+    rig.sim.transfer(entity, cave).unwrap();
+    assert_eq!(rig.at(entity).realm, RealmId::MAIN);
+    rig.tick();
+    assert_eq!(
+        (rig.at(entity).realm, rig.at(entity).cell),
+        (cave, Cell::new(2, 2, 0))
+    );
+    assert_eq!(rig.run(dispatch)[0].nanos, 8 * NANOS);
+    assert_eq!(rig.sim.cells(RealmId::MAIN).unwrap(), []);
+}
+
+fn a_realms_dispatch_never_crosses<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let other = rig.sim.add_realm(grid());
+    let only = rig
+        .sim
+        .dispatch_in(other, "only", Rates::new().every(Tier::Full, 1))
+        .unwrap();
+    let both = rig.every(Tier::Full, 1);
+    let (here, there) = (rig.add(0.0, 0.0), H::spawn(&mut rig.world, [0.0; 3]));
+    H::request(&mut rig.world, there, Tracking::new().realm(other));
+    rig.tick();
+    let visits = rig.run_with(only, false, |_, step| assert_eq!(step.realm(), other));
+    assert_eq!(
+        visits.iter().map(|visit| visit.entity).collect::<Vec<_>>(),
+        [there]
+    );
+    assert_eq!(rig.run(both).len(), 2);
+    rig.sim.tiers_in(other).unwrap().reset(Tier::Dormant);
+    rig.tick();
+    assert_eq!(
+        [here, there].map(|entity| rig.at(entity).tier),
+        [Tier::Full, Tier::Dormant]
+    );
+}
+
+fn reordering_rows_changes_no_visit<H: Host>() {
+    let play = |settings: Settings| {
+        let mut rig = Rig::<H>::new(settings);
+        let dispatch = rig.every(TierSet::ALL, 3);
+        (0..40).for_each(|index| _ = rig.add(index as f32 * 5.0, 0.0));
+        let mut log = Vec::new();
+        for tick in 0..30 {
+            rig.sim.tiers().reset(if tick % 10 < 5 {
+                Tier::Full
+            } else {
+                Tier::Coarse
+            });
+            rig.tick();
+            let visits = rig.run_with(dispatch, false, |point, _| point[1] += 7.0);
+            log.extend(
+                visits
+                    .iter()
+                    .map(|visit| (tick, visit.id, visit.nanos, rig.at(visit.entity).cell)),
+            );
+        }
+        (log, rig.sim.stats().reordered_rows)
+    };
+    let (plain, reordered) = (
+        play(Sweep::Off.into()),
+        play(Settings::new(Sweep::Off).reorder_rows(7)),
+    );
+    assert_eq!(plain.0, reordered.0);
+    assert!(
+        plain.1 == 0 && (80..=30 * 7).contains(&reordered.1),
+        "{} rows",
+        reordered.1
+    );
+}

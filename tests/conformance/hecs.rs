@@ -1,0 +1,257 @@
+//! hecs as a host, and the traps that are its own.
+
+use std::ops::DerefMut;
+
+use tierra::conformance::{Failures, Host, check};
+use tierra::hecs::Storage;
+use tierra::hecs::hecs::{CommandBuffer, Component, Entity, With, Without, World};
+use tierra::hecs::prelude::*;
+use tierra::host::{QuerySource, TierQuery};
+use tierra::sim::HostError;
+
+use crate::{Ballast, Pos};
+
+pub(crate) struct Hecs;
+
+fn set<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
+    match component {
+        Some(component) => world.insert_one(entity, component).unwrap(),
+        None => _ = world.remove_one::<T>(entity),
+    }
+}
+
+impl Host for Hecs {
+    type Storage = Storage<Pos>;
+    type Position = Pos;
+
+    fn create() -> (World, Storage<Pos>) {
+        Default::default()
+    }
+
+    fn spawn(world: &mut World, position: [f32; 3]) -> Entity {
+        world.spawn((Pos(position),))
+    }
+
+    fn despawn(world: &mut World, entity: Entity) {
+        world.despawn(entity).unwrap();
+    }
+
+    fn request(world: &mut World, entity: Entity, tracking: Tracking) {
+        set(world, entity, Some(Track(tracking)));
+    }
+
+    fn set_position(world: &mut World, entity: Entity, position: Option<[f32; 3]>) {
+        set(world, entity, position.map(Pos));
+    }
+
+    fn set_observer(world: &mut World, entity: Entity, observer: Option<(RealmId, Rings)>) {
+        set(
+            world,
+            entity,
+            observer.map(|(realm, rings)| TierObserver::in_realm(realm, rings)),
+        );
+    }
+
+    fn set_ballast(world: &mut World, entity: Entity, present: bool) {
+        set(world, entity, present.then_some(Ballast));
+    }
+
+    fn markers(world: &World, entity: Entity) -> TierSet {
+        let markers = [
+            world.satisfies::<&FullTier>(entity).then_some(Tier::Full),
+            world
+                .satisfies::<&ReducedTier>(entity)
+                .then_some(Tier::Reduced),
+            world
+                .satisfies::<&CoarseTier>(entity)
+                .then_some(Tier::Coarse),
+            world
+                .satisfies::<&DormantTier>(entity)
+                .then_some(Tier::Dormant),
+        ];
+        markers.into_iter().flatten().collect()
+    }
+
+    fn query<'w>(
+        storage: &'w Storage<Pos>,
+        world: &'w mut World,
+    ) -> impl for<'a> TierQuery<Storage<Pos>, Item<'a>: DerefMut<Target = Pos> + Send + Sync> {
+        QuerySource::<&mut Pos>::query(storage, world).unwrap()
+    }
+}
+
+#[test]
+fn conforms() -> Result<(), Failures> {
+    check::<Hecs>()
+}
+
+#[test]
+fn gives_the_same_results_as_the_micro_ecs() {
+    crate::assert_same_results::<Hecs>();
+}
+
+/// A world after one tick, with an entity at each x in `tier`, and a dispatch for that tier.
+fn scene<const N: usize>(tier: Tier, xs: [f32; N]) -> (World, Sim<Pos>, Dispatch, [Entity; N]) {
+    let mut world = World::new();
+    let mut sim = Sim::new(Grid::flat([0.0; 2], [100.0; 2], 10.0).unwrap(), Sweep::Off).unwrap();
+    let dispatch = sim.dispatch("all", Rates::new().every(tier, 1)).unwrap();
+    let entities = xs.map(|x| world.spawn((Pos([x, 0.0, 0.0]), Track::default())));
+    sim.tiers().reset(tier);
+    sim.tick(&mut world, 1.0).unwrap();
+    (world, sim, dispatch, entities)
+}
+
+#[test]
+fn filters_optional_parts_and_commands_work_in_marked_and_listed_tiers() -> Result<(), SimError> {
+    for tier in [Tier::Full, Tier::Coarse] {
+        let (mut world, mut sim, dispatch, [plain, fast, heavy]) = scene(tier, [0.0, 1.0, 2.0]);
+        world.insert_one(fast, 5.0_f32).unwrap();
+        world.insert_one(heavy, Ballast).unwrap();
+        let mut commands = CommandBuffer::new();
+        let run =
+            sim.query::<Without<(Entity, &mut Pos, Option<&f32>), &Ballast>>(&mut world, dispatch)?;
+        run.for_each(|(entity, pos, speed), step| match speed {
+            Some(speed) => pos.0[0] += speed * step.dt,
+            None => {
+                commands.despawn(entity);
+                commands.spawn((Pos([50.0; 3]), Track::default()));
+            }
+        });
+        commands.run_on(&mut world);
+        assert_eq!(
+            [fast, heavy].map(|it| world.get::<&Pos>(it).unwrap().0[0]),
+            [6.0, 2.0]
+        );
+        assert!(
+            sim.owed(dispatch, heavy)?.is_zero(),
+            "selection consumes the time"
+        );
+        let report = sim.tick(&mut world, 1.0)?;
+        assert_eq!(
+            (report.joined, report.left, sim.id(plain).is_ok()),
+            (1, 1, false)
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_marker_gives_an_existing_query_tiers() -> Result<(), SimError> {
+    let (mut world, mut sim, _, [near, _]) = scene(Tier::Dormant, [5.0, 95.0]);
+    sim.tiers()
+        .promote(Zone::sphere([0.0; 2], 9.0)?, Tier::Full);
+    sim.tick(&mut world, 1.0)?;
+    assert_eq!(
+        world
+            .query_mut::<With<Entity, &FullTier>>()
+            .into_iter()
+            .collect::<Vec<_>>(),
+        [near]
+    );
+    Ok(())
+}
+
+#[test]
+fn an_id_repeated_after_clear_is_another_entity() -> Result<(), SimError> {
+    for explicit in [false, true] {
+        let (mut world, mut sim, dispatch, [old]) = scene(Tier::Coarse, [5.0]);
+        world.clear();
+        let new = world.spawn((Pos([55.0, 0.0, 0.0]),));
+        assert_eq!(new, old);
+        match explicit {
+            true => _ = sim.track(&mut world, new)?,
+            false => world.insert_one(new, Track::default()).unwrap(),
+        }
+        sim.query::<&Pos>(&mut world, dispatch)?
+            .for_each(|_, _| panic!("it has not joined yet"));
+        for _ in 0..2 {
+            sim.tick(&mut world, 1.0)?;
+            assert_eq!(
+                (
+                    sim.id(new)?.get(),
+                    sim.locate(new)?.unwrap().cell.x,
+                    sim.stats().entities
+                ),
+                (1, 5, 1)
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn take_moves_an_entity_between_simulations() -> Result<(), SimError> {
+    let (mut here, mut ours, _, [leaver, _]) = scene(Tier::Full, [5.0, 15.0]);
+    let (mut there, mut theirs, _, [_, other]) = scene(Tier::Dormant, [25.0, 35.0]);
+    let arrived = there.spawn(here.take(leaver).unwrap());
+    // Ours gets one back in the same tick, so its count does not change.
+    let swapped = here.spawn(there.take(other).unwrap());
+    for (sim, world, entity, cell) in [
+        (&mut ours, &mut here, swapped, 3),
+        (&mut theirs, &mut there, arrived, 0),
+    ] {
+        let report = sim.tick(world, 1.0)?;
+        assert_eq!(
+            (
+                report.joined,
+                report.left,
+                sim.locate(entity)?.unwrap().cell.x
+            ),
+            (1, 1, cell)
+        );
+    }
+    assert!(here.satisfies::<&FullTier>(swapped) && !there.satisfies::<&FullTier>(arrived));
+
+    World::new().spawn(here.take(swapped).unwrap());
+    assert_eq!(ours.tick(&mut here, 1.0)?.left, 1);
+    Ok(())
+}
+
+#[test]
+fn removing_tracked_untracks_even_if_it_is_kept() -> Result<(), SimError> {
+    let (mut world, mut sim, _, [entity]) = scene(Tier::Full, [5.0]);
+    let kept = world.remove_one::<Tracked>(entity).unwrap();
+    assert_eq!(sim.tick(&mut world, 1.0)?.left, 1);
+    assert!(!world.satisfies::<&FullTier>(entity));
+    sim.track(&mut world, entity)?;
+    drop(kept);
+    assert_eq!(sim.tick(&mut world, 1.0)?.left, 0);
+    Ok(())
+}
+
+#[test]
+fn a_simulation_has_one_world_and_a_world_one_simulation() -> Result<(), SimError> {
+    let (mut world, mut sim, dispatch, [entity]) = scene(Tier::Full, [5.0]);
+    let (mut twin, ..) = scene(Tier::Full, [5.0]);
+    assert_eq!(sim.tick(&mut twin, 1.0), Err(HostError::WrongWorld.into()));
+    assert_eq!(
+        sim.query::<&Pos>(&mut twin, dispatch).err(),
+        Some(HostError::WrongWorld.into())
+    );
+
+    let mut second = Sim::<Pos>::new(Grid::flat([0.0; 2], [9.0; 2], 1.0)?, Sweep::Off)?;
+    assert_eq!(
+        second.tick(&mut world, 1.0),
+        Err(HostError::WorldTaken.into())
+    );
+    drop(sim);
+    second.tick(&mut world, 1.0)?;
+    assert_eq!(second.locate(entity)?.unwrap().cell.x, 5);
+    Ok(())
+}
+
+#[cfg(feature = "glam")]
+#[test]
+fn a_glam_vector_is_a_position_on_either_plane() -> Result<(), SimError> {
+    use tierra::space::Cell;
+
+    let mut world = World::new();
+    let mut sim = Sim::<glam::Vec2>::new(Grid::flat_xz([0.0; 2], [100.0; 2], 10.0)?, Sweep::Off)?;
+    let entity = world.spawn((glam::vec2(15.0, 25.0), Track::default()));
+    for (z, cell) in [(25.0, 2), (30.4, 2), (45.0, 4)] {
+        world.get::<&mut glam::Vec2>(entity).unwrap().y = z;
+        sim.tick(&mut world, 1.0)?;
+        assert_eq!(sim.locate(entity)?.unwrap().cell, Cell::new(1, 0, cell));
+    }
+    Ok(())
+}

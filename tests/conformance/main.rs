@@ -1,0 +1,34 @@
+//! The conformance suite on every host that is compiled in, and each host's own traps.
+
+mod broken;
+#[cfg(feature = "hecs")]
+mod hecs;
+mod micro;
+
+use tierra::conformance::fingerprint;
+use tierra::host::PositionComponent;
+
+/// Every host's results are compared with the micro ECS's on one thread.
+fn assert_same_results<H: tierra::conformance::Host>() {
+    let on = |threads, play: fn() -> u64| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.unwrap().install(play)
+    };
+    assert_eq!(on(3, fingerprint::<H>), on(1, fingerprint::<micro::Micro>));
+}
+
+struct Pos([f32; 3]);
+
+impl PositionComponent for Pos {
+    type Point = [f32; 3];
+
+    fn position(&self) -> [f32; 3] {
+        self.0
+    }
+
+    fn set_position(&mut self, point: [f32; 3]) {
+        self.0 = point;
+    }
+}
+
+struct Ballast;
