@@ -156,6 +156,15 @@ impl State {
             };
             sleepers.arrive(arrival, cells.of(step.slot), tick);
         }
+        for &(cell, old) in &self.work.retiered {
+            for &slot in &cells[cell].members {
+                match cells[cell].tier > old {
+                    true => sleepers.wake(slot, tick),
+                    false => sleepers.grant_a_visit(slot, tick),
+                }
+            }
+        }
+        // The game's requests come last, so that they override the automatic causes.
         for &(request, slot) in &self.work.requests {
             match request {
                 Request::Moved => {}
@@ -170,14 +179,6 @@ impl State {
             self.timers.pop_first();
             if roster.ids[slot as usize] == id {
                 sleepers.wake(slot, tick);
-            }
-        }
-        for &(cell, old) in &self.work.retiered {
-            for &slot in &cells[cell].members {
-                match cells[cell].tier > old {
-                    true => sleepers.wake(slot, tick),
-                    false => sleepers.grant_a_visit(slot, tick),
-                }
             }
         }
         sleepers.advance(cells, periods, tick);
