@@ -5,4 +5,5 @@ pub mod designs;
 #[cfg(feature = "flecs")]
 pub mod flecs_heap;
 pub mod heap;
+pub mod path;
 pub mod tile;

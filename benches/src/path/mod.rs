@@ -1,0 +1,250 @@
+//! Pathfinding on Moving AI maps, against the `pathfinding` crate's A*.
+
+mod baseline;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use baseline::Baseline;
+use fastrand::Rng;
+use tierra::path::{Cost, Outcome};
+pub use workload::{Class, Query, Terrain, Workload};
+
+use crate::board::{Board, Figure, timed, with_threads};
+
+/// The maps that the rows use.
+pub const MAPS: [&str; 4] = [
+    "Berlin_0_512",
+    "maze512-32-9",
+    "8room_000",
+    "random512-10-0",
+];
+const BERLIN: &str = MAPS[0];
+
+/// Runs the `path.*` rows that were asked for.
+pub fn rows(board: &mut Board) {
+    let mut races = Races::default();
+    for map in MAPS {
+        board.map_row(&format!("path.octile/{map}"), |folder| {
+            races.get(&folder, map, Class::Octile).figure()
+        });
+    }
+    board.map_row("path.four", |folder| races.mean(&folder, Class::Four));
+    board.map_row("path.weighted", |folder| {
+        races.mean(&folder, Class::Weighted)
+    });
+    board.map_row("path.unreachable", |folder| {
+        let mut workload = Workload::read(&folder, BERLIN, Class::Octile);
+        workload.wall_off_goal();
+        let race = Race::run(&workload);
+        assert_eq!(race.found, 0);
+        race.figure()
+    });
+    board.map_row("path.shared_goal", |folder| shared_goal(&folder));
+    board.map_row("path.prepare", |folder| races.worst_preparation(&folder));
+    board.map_row("path.repair", |folder| repair(&folder));
+}
+
+fn cost(outcome: &Outcome) -> Option<Cost> {
+    outcome.path().map(|path| path.cost())
+}
+
+fn micros<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let (result, time) = timed(work);
+    (result, time.as_secs_f64() * 1e6)
+}
+
+fn median(samples: impl Iterator<Item = f64>) -> f64 {
+    let mut samples: Vec<f64> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+fn preparation(workload: &Workload) -> f64 {
+    median((0..5).map(|_| micros(|| workload.prepare()).1))
+}
+
+/// Both sides on one workload, in microseconds for a mean query.
+#[derive(Clone, Copy)]
+struct Race {
+    baseline: f64,
+    /// The median of five passes over the queries, and the first pass of a new pathfinder.
+    ours: f64,
+    first: f64,
+    preparation: f64,
+    bytes: usize,
+    found: usize,
+}
+
+impl Race {
+    fn run(workload: &Workload) -> Self {
+        let (Workload { world, queries, .. }, baseline) = (workload, Baseline::new(workload));
+        let (expected, theirs) = micros(|| {
+            queries
+                .iter()
+                .map(|&(start, goal)| baseline.find(start, goal))
+                .collect::<Vec<_>>()
+        });
+        let mut paths = workload.prepare();
+        let passes = [(); 5].map(|()| {
+            let find = |&(start, goal): &Query| {
+                cost(paths.find(world, start, goal).expect("the map is small"))
+            };
+            let (costs, time) = micros(|| queries.iter().map(find).collect::<Vec<_>>());
+            assert_eq!(costs, expected);
+            time / queries.len() as f64
+        });
+        Self {
+            baseline: theirs / queries.len() as f64,
+            ours: median(passes.into_iter()),
+            first: passes[0],
+            preparation: preparation(workload),
+            bytes: paths.sync(world).expect("the map is small").bytes(),
+            found: expected.iter().flatten().count(),
+        }
+    }
+
+    fn figure(self) -> Figure {
+        let Self {
+            baseline,
+            ours,
+            first,
+            preparation,
+            bytes,
+            ..
+        } = self;
+        Figure {
+            value: baseline / ours,
+            detail: format!(
+                "A* {baseline:.0} µs, ours {ours:.2} µs (first pass {first:.2}); prepared in {preparation:.0} µs, {:.1} MB",
+                bytes as f64 / 1e6
+            ),
+        }
+    }
+}
+
+/// Several rows read the same race, and the baseline is too slow to run twice.
+#[derive(Default)]
+struct Races(BTreeMap<(&'static str, Class), Race>);
+
+impl Races {
+    fn get(&mut self, folder: &Path, map: &'static str, class: Class) -> Race {
+        *self
+            .0
+            .entry((map, class))
+            .or_insert_with(|| Race::run(&Workload::read(folder, map, class)))
+    }
+
+    fn mean(&mut self, folder: &Path, class: Class) -> Figure {
+        let races = MAPS.map(|map| (map, self.get(folder, map, class)));
+        let product: f64 = races
+            .iter()
+            .map(|(_, race)| race.baseline / race.ours)
+            .product();
+        let parts = races.map(|(map, race)| {
+            format!(
+                "{map}: A* {:.0} µs, ours {:.1} µs",
+                race.baseline, race.ours
+            )
+        });
+        Figure {
+            value: product.powf(1.0 / MAPS.len() as f64),
+            detail: parts.join("; "),
+        }
+    }
+
+    fn worst_preparation(&mut self, folder: &Path) -> Figure {
+        let worst = [Class::Octile, Class::Four, Class::Weighted].map(|class| {
+            let ratio = |(_, race): &(&str, Race)| race.preparation / race.baseline;
+            let races = MAPS
+                .map(|map| (map, self.get(folder, map, class)))
+                .into_iter();
+            let (map, race) = races
+                .max_by(|a, b| ratio(a).total_cmp(&ratio(b)))
+                .expect("there are maps");
+            (
+                race.preparation / race.baseline,
+                format!(
+                    "{class:?} on {map}: {:.0} µs, A* {:.0} µs",
+                    race.preparation, race.baseline
+                ),
+            )
+        });
+        Figure {
+            value: worst.iter().map(|(ratio, _)| *ratio).fold(0.0, f64::max),
+            detail: worst.map(|(_, detail)| detail).join("; "),
+        }
+    }
+}
+
+fn shared_goal(folder: &Path) -> Figure {
+    let mut workload = Workload::read(folder, BERLIN, Class::Weighted);
+    workload.share_goal();
+    let (baseline, mut paths) = (Baseline::new(&workload), workload.prepare());
+    let queries = workload.queries.iter().copied();
+    let (expected, theirs) = micros(|| {
+        queries
+            .clone()
+            .map(|(start, goal)| baseline.find(start, goal))
+            .collect::<Vec<_>>()
+    });
+    let map = paths.sync(&workload.world).expect("the map is small");
+    let ours = median((0..5).map(|_| {
+        let (outcomes, time) = with_threads(1, || micros(|| map.find_all(queries.clone())));
+        assert!(outcomes.iter().map(cost).eq(expected.iter().copied()));
+        time
+    }));
+    Figure {
+        value: theirs / ours,
+        detail: format!(
+            "A* {:.0} ms, ours {:.2} ms, for 1,000 paths",
+            theirs / 1e3,
+            ours / 1e3
+        ),
+    }
+}
+
+/// Flips 500 seeded tiles, each there and back, so that the map stays the map it was.
+fn repair(folder: &Path) -> Figure {
+    let mut workload = Workload::read(folder, BERLIN, Class::Octile);
+    let (preparation, mut paths) = (preparation(&workload), workload.prepare());
+    let (mut rng, [width, height, _]) = (Rng::with_seed(3), workload.world.shape().size());
+    let tiles: Vec<_> = (0..500)
+        .map(|_| [rng.i32(0..width as i32), rng.i32(0..height as i32)])
+        .collect();
+    let edits = || tiles.iter().flat_map(|&tile| [tile; 2]).enumerate();
+
+    let (mut costs, mut times) = (Vec::new(), Vec::new());
+    for (turn, tile) in edits() {
+        let (start, goal) = workload.queries[turn % 100];
+        let (found, time) = micros(|| {
+            workload.flip(tile);
+            cost(
+                paths
+                    .find(&workload.world, start, goal)
+                    .expect("the map is small"),
+            )
+        });
+        costs.push(found);
+        times.push(time);
+    }
+    // Checked in a replay, so that the baseline does not empty the caches between timings.
+    for (turn, tile) in edits() {
+        workload.flip(tile);
+        let (start, goal) = workload.queries[turn % 100];
+        if turn % 7 == 0 && workload.cost(start.into()) != 0 {
+            assert_eq!(costs[turn], Baseline::new(&workload).find(start, goal));
+        }
+    }
+    let (mean, worst) = (
+        times.iter().sum::<f64>() / times.len() as f64,
+        times.iter().copied().fold(0.0, f64::max),
+    );
+    Figure {
+        value: mean / preparation,
+        detail: format!(
+            "edit and query {mean:.1} µs (worst {worst:.0}), preparation {preparation:.0} µs"
+        ),
+    }
+}
