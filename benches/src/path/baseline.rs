@@ -29,10 +29,15 @@ impl Baseline {
             costs: vec![0; (height as usize + 2) << shift],
         };
         for at in workload.world.shape().bounds().tiles() {
-            let node = baseline.node([at.x, at.y]);
-            baseline.costs[node as usize] = workload.cost(at);
+            baseline.update(workload, [at.x, at.y]);
         }
         baseline
+    }
+
+    /// Copies one tile again.
+    pub fn update(&mut self, workload: &Workload, at: [i32; 2]) {
+        let node = self.node(at);
+        self.costs[node as usize] = workload.cost(at.into());
     }
 
     /// The cost of the path that the crate finds.
@@ -55,7 +60,7 @@ impl Baseline {
                     count += usize::from(open);
                 };
                 let sides = straight(node);
-                let open = sides.map(|side| cost(side) != 0);
+                let open: [bool; 4] = std::array::from_fn(|side| cost(sides[side]) != 0);
                 (0..4).for_each(|side| offer(sides[side], open[side], STRAIGHT));
                 for (x, y) in [(0, 2), (1, 2), (0, 3), (1, 3)] {
                     let to = sides[x] + sides[y] - node;

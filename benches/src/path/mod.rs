@@ -21,6 +21,7 @@ pub const MAPS: [&str; 4] = [
     "random512-10-0",
 ];
 const BERLIN: &str = MAPS[0];
+const PASSES: usize = 5;
 
 /// Runs the `path.*` rows that were asked for.
 pub fn rows(board: &mut Board) {
@@ -69,7 +70,7 @@ fn preparation(workload: &Workload) -> f64 {
 #[derive(Clone, Copy)]
 struct Race {
     baseline: f64,
-    /// The median of five passes over the queries, and the first pass of a new pathfinder.
+    /// The median of the passes over the queries, and the first pass of a new pathfinder.
     ours: f64,
     first: f64,
     preparation: f64,
@@ -80,25 +81,24 @@ struct Race {
 impl Race {
     fn run(workload: &Workload) -> Self {
         let (Workload { world, queries, .. }, baseline) = (workload, Baseline::new(workload));
-        let (expected, theirs) = micros(|| {
-            queries
-                .iter()
-                .map(|&(start, goal)| baseline.find(start, goal))
-                .collect::<Vec<_>>()
-        });
         let mut paths = workload.prepare();
-        let passes = [(); 5].map(|()| {
+        let (mut expected, mut theirs, mut passes) = (Vec::new(), 0.0, Vec::new());
+        // The two take turns, so that both meet the same noise and neither keeps a warm cache.
+        for part in queries.chunks(queries.len() / PASSES) {
+            theirs += micros(|| {
+                expected.extend(part.iter().map(|&(start, goal)| baseline.find(start, goal)))
+            })
+            .1;
             let find = |&(start, goal): &Query| {
                 cost(paths.find(world, start, goal).expect("the map is small"))
             };
-            let (costs, time) = micros(|| queries.iter().map(find).collect::<Vec<_>>());
-            assert_eq!(costs, expected);
-            time / queries.len() as f64
-        });
+            passes.push(micros(|| queries.iter().map(find).collect::<Vec<_>>()));
+        }
+        assert!(passes.iter().all(|(costs, _)| *costs == expected));
         Self {
             baseline: theirs / queries.len() as f64,
-            ours: median(passes.into_iter()),
-            first: passes[0],
+            ours: median(passes.iter().map(|(_, time)| time / queries.len() as f64)),
+            first: passes[0].1 / queries.len() as f64,
             preparation: preparation(workload),
             bytes: paths.sync(world).expect("the map is small").bytes(),
             found: expected.iter().flatten().count(),
@@ -230,12 +230,17 @@ fn repair(folder: &Path) -> Figure {
         times.push(time);
     }
     // Checked in a replay, so that the baseline does not empty the caches between timings.
+    let mut baseline = Baseline::new(&workload);
     for (turn, tile) in edits() {
         workload.flip(tile);
+        baseline.update(&workload, tile);
         let (start, goal) = workload.queries[turn % 100];
-        if turn % 7 == 0 && workload.cost(start.into()) != 0 {
-            assert_eq!(costs[turn], Baseline::new(&workload).find(start, goal));
-        }
+        assert_eq!(
+            costs[turn],
+            baseline
+                .find(start, goal)
+                .filter(|_| workload.cost(start.into()) != 0)
+        );
     }
     let (mean, worst) = (
         times.iter().sum::<f64>() / times.len() as f64,

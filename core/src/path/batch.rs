@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::goal::GoalTiles;
 use super::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
 use crate::tile::Coord;
 
@@ -79,7 +80,7 @@ impl Batch<'_> {
     /// Answers as many requests for one goal as is cheaper than searching for each.
     fn answer_group(&self, searcher: &mut Searcher, group: &[usize], answers: &mut Answers) {
         let goal = &self.requests[group[0]].1;
-        let mut goals = Vec::new();
+        let mut goals = GoalTiles::new();
         let mut needs_search = |&index: &usize| {
             goal.tiles_from(self.map, self.requests[index].0, &mut goals)
                 .is_ok()

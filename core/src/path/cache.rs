@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::cost::STRAIGHT;
 use super::estimate::FEW_GOALS;
+use super::goal::GoalTiles;
 use super::grid::Pos;
 use super::{DistanceField, Goal, NavMap, Outcome, PathError, Revision, Searcher};
 use crate::tile::{Bounds, Coord};
@@ -33,7 +34,7 @@ pub struct CacheStats {
 pub struct RouteCache {
     routes: Shelf<(u64, Coord, Goal), Route>,
     searcher: Searcher,
-    goals: Vec<Pos>,
+    goals: GoalTiles,
 }
 
 #[derive(Debug)]
@@ -49,7 +50,7 @@ impl RouteCache {
         Self {
             routes: Shelf::new(bytes),
             searcher: Searcher::new(),
-            goals: Vec::new(),
+            goals: GoalTiles::new(),
         }
     }
 
@@ -94,7 +95,7 @@ impl RouteCache {
 impl Route {
     /// Whether a new search would find the same path. A search never looks at what it can only
     /// reach by a detour dearer than its answer, so edits out there cannot change even its ties.
-    fn refresh(&mut self, map: &NavMap, start: Coord, goal: &Goal, goals: &mut Vec<Pos>) -> bool {
+    fn refresh(&mut self, map: &NavMap, start: Coord, goal: &Goal, goals: &mut GoalTiles) -> bool {
         let since = std::mem::replace(&mut self.revision, map.revision);
         if since == map.revision {
             return true;

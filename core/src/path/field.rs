@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::flood::{Flood, Guide};
+use super::goal::GoalTiles;
 use super::grid::{ABSENT, Pos};
 use super::queue::Queue;
 use super::{Cost, Goal, NavMap, Outcome, Path, PathError, Revision};
@@ -44,7 +45,7 @@ impl Distance {
 #[derive(Clone)]
 pub struct DistanceField {
     goal: Goal,
-    goals: Vec<Pos>,
+    goals: GoalTiles,
     revision: Option<Revision>,
     flood: Flood,
     /// Dropped when the field is complete.
@@ -57,7 +58,7 @@ impl DistanceField {
     pub fn new(goal: impl Into<Goal>) -> Self {
         Self {
             goal: goal.into(),
-            goals: Vec::new(),
+            goals: GoalTiles::new(),
             revision: None,
             flood: Flood::default(),
             queue: None,
@@ -94,7 +95,7 @@ impl DistanceField {
     /// Whether the work so far holds on `map`: no edit came near a tile that the field has seen.
     pub fn is_current(&self, map: &NavMap) -> bool {
         let same_goals = || {
-            let mut goals = Vec::new();
+            let mut goals = GoalTiles::new();
             self.goal.tiles(&map.grid, &mut goals).is_ok() && goals == self.goals
         };
         // With a goal in an absent chunk the horizon is zero, and any load may be that chunk.
@@ -178,7 +179,7 @@ impl DistanceField {
     }
 
     fn restart(&mut self, map: &NavMap) -> Result<(), PathError> {
-        let mut goals = Vec::new();
+        let mut goals = GoalTiles::new();
         self.goal
             .tiles(&map.grid, &mut goals)
             .map_err(|outcome| match outcome {

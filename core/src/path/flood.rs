@@ -1,7 +1,9 @@
 //! Best-first search over single tiles: A* from a start, or Dijkstra back from the goals.
 
-use super::grid::{ABSENT, DIRECTIONS, FIRST_SLOT, Grid, Pos, length, moved, opposite};
-use super::queue::Queue;
+use super::grid::{
+    ABSENT, DIRECTIONS, FIRST_DIAGONAL, FIRST_SLOT, Grid, Pos, length, moved, opposite,
+};
+use super::queue::{Queue, ones};
 use super::route::PathWriter;
 use super::{Moves, NavMap, Path, Revision};
 use crate::tile::ChunkKey;
@@ -24,6 +26,12 @@ pub(super) trait Guide {
 
     /// A consistent lower bound on the cost from `pos` to the end.
     fn estimate(&self, pos: Pos) -> u64;
+
+    /// The same, where the class's number of directions is known.
+    #[inline(always)]
+    fn estimate_for<const WAYS: usize>(&self, pos: Pos) -> u64 {
+        self.estimate(pos)
+    }
 
     fn is_goal(&self, pos: Pos) -> bool;
 }
@@ -48,13 +56,19 @@ impl Marks {
     }
 
     #[inline(always)]
-    fn get_mut(&mut self, id: u32) -> &mut u64 {
+    fn place(&mut self, id: u32) -> usize {
         let slot = id >> self.page_bits;
         let start = match self.starts[slot as usize] {
             UNTOUCHED => self.touch(slot),
             start => start,
         };
-        &mut self.marks[(start + (id & ((1 << self.page_bits) - 1))) as usize]
+        (start + (id & ((1 << self.page_bits) - 1))) as usize
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self, id: u32) -> &mut u64 {
+        let place = self.place(id);
+        &mut self.marks[place]
     }
 
     #[cold]
@@ -141,9 +155,11 @@ impl Flood {
         budget: &mut u64,
     ) -> bool {
         let grid = &map.grid;
+        let offsets = grid.offsets();
         let mut limit = self.best.map_or(u64::MAX, |(_, cost)| cost);
         while let Some((key, id)) = queue.pop_below(limit) {
-            let mark = self.marks.get_mut(id);
+            let place = self.marks.place(id);
+            let mark = &mut self.marks.marks[place];
             if *mark & CLOSED != 0 {
                 continue;
             }
@@ -159,22 +175,51 @@ impl Flood {
                 continue;
             }
             let here = grid.cost(id);
-            grid.neighbours::<WAYS>(
-                id,
-                #[inline(always)]
-                |direction, to, there| {
-                    let step =
-                        u64::from(if G::BACKWARD { here } else { there }) * length(direction);
-                    if self.improve(to, so_far + step, direction) {
-                        queue.push(so_far + step + guide.estimate(moved(pos, direction)), to);
+            let via = |direction, there| {
+                so_far + u64::from(if G::BACKWARD { here } else { there }) * length(direction)
+            };
+            let rest = |direction| guide.estimate_for::<WAYS>(moved(pos, direction));
+            if grid.is_on_edge::<WAYS>(id) {
+                grid.neighbours::<WAYS>(id, |direction, to, there| {
+                    if self.improve(to, via(direction, there), direction) {
+                        queue.push(via(direction, there) + rest(direction), to);
                     }
-                },
-            );
+                });
+                if grid.is_sparse() {
+                    self.note_absent(grid, guide, id, so_far);
+                }
+            } else {
+                // The same steps in the same order. Which of them improve a tile is hard to
+                // predict, so they are all compared first, without a branch.
+                let near = |at: usize, direction: usize| at.wrapping_add_signed(offsets[direction]);
+                let (marks, mut costs, mut open, mut better) =
+                    (&mut self.marks.marks, [0; 10], 0, 0);
+                for way in 0..WAYS {
+                    let direction = if WAYS == 8 && way >= 4 { way + 2 } else { way };
+                    let there = grid.costs[near(id as usize, direction)];
+                    let sides = if direction < FIRST_DIAGONAL {
+                        0
+                    } else {
+                        1 << (way % 2) | 4 << (way / 2 % 2)
+                    };
+                    let legal = (there != 0) & (open & sides == sides);
+                    costs[direction] = via(direction, there);
+                    open |= u64::from(legal) << direction;
+                    better |=
+                        u64::from(costs[direction] < marks[near(place, direction)] >> COST_SHIFT)
+                            << direction;
+                }
+                for direction in ones(open & better) {
+                    marks[near(place, direction)] =
+                        costs[direction] << COST_SHIFT | direction as u64;
+                    queue.push(
+                        costs[direction] + rest(direction),
+                        near(id as usize, direction) as u32,
+                    );
+                }
+            }
             if map.links.touch(id) {
                 self.follow_links(map, queue, guide, pos, so_far);
-            }
-            if grid.is_sparse() && grid.is_on_edge(id) {
-                self.note_absent(grid, guide, pos, so_far);
             }
         }
         true
@@ -219,7 +264,16 @@ impl Flood {
 
     /// Records the absent chunks that a step from `pos` might use.
     #[cold]
-    fn note_absent(&mut self, grid: &Grid, guide: &impl Guide, pos: Pos, so_far: u64) {
+    fn note_absent(&mut self, grid: &Grid, guide: &impl Guide, id: u32, so_far: u64) {
+        let pos = grid.pos_of(id);
+        // Most edges lie between resident pages.
+        let beyond = |corner: usize| grid.beside(grid.beside(id, corner % 2), 2 + corner / 2);
+        let mut near = (0..grid.faces())
+            .map(|face| grid.beside(id, face))
+            .chain((0..4).map(beyond));
+        if near.all(|id| grid.slot(id) != ABSENT) {
+            return;
+        }
         for direction in grid.directions() {
             let swept = Grid::swept(pos, direction);
             let ids = swept.map(|pos| grid.id(pos));

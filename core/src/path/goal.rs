@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::grid::{ABSENT, Grid, Pos};
 use super::{Missing, NavMap, Outcome};
 use crate::tile::Coord;
+
+/// The tiles that meet a goal. Those beside one tile need no allocation.
+pub(super) type GoalTiles = SmallVec<[Pos; 8]>;
 
 /// Where a path may end. Anything that converts to a [`Coord`] converts to [`Goal::Tile`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +40,7 @@ impl Goal {
     /// Lists the tiles that meet the goal, in order: the passable ones and those in absent chunks.
     /// The error is `OutOfBounds` or `EmptyGoal`.
     #[inline]
-    pub(super) fn tiles(&self, grid: &Grid, tiles: &mut Vec<Pos>) -> Result<(), Outcome> {
+    pub(super) fn tiles(&self, grid: &Grid, tiles: &mut GoalTiles) -> Result<(), Outcome> {
         tiles.clear();
         let locate = |at: Coord| grid.pos(at).ok_or(Outcome::OutOfBounds(at));
         let possible = |pos: &Pos| {
@@ -83,7 +88,7 @@ impl Goal {
         &self,
         map: &NavMap,
         start: Coord,
-        tiles: &mut Vec<Pos>,
+        tiles: &mut GoalTiles,
     ) -> Result<Pos, Outcome> {
         let grid = &map.grid;
         let from = grid.pos(start).ok_or(Outcome::OutOfBounds(start))?;
@@ -95,7 +100,7 @@ impl Goal {
         if tiles.is_empty() {
             return Err(Outcome::BlockedGoal);
         }
-        tiles.retain(|&to| map.may_join(region, map.regions.of(grid, grid.id(to))));
+        tiles.retain(|&mut to| map.may_join(region, map.regions.of(grid, grid.id(to))));
         if tiles.is_empty() {
             return Err(Outcome::NoPath);
         }

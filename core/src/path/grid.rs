@@ -172,9 +172,12 @@ impl Grid {
     #[inline]
     pub fn pos(&self, at: Coord) -> Option<Pos> {
         let (at, origin) = (at.to_array(), self.shape.origin().to_array());
-        let pos = self
-            .axes
-            .map(|axis| at[axis].wrapping_sub(origin[axis]) as u32);
+        let [x, y, z] = std::array::from_fn(|axis| at[axis].wrapping_sub(origin[axis]) as u32);
+        let pos = match self.axes {
+            [0, 1, _] => [x, y, z],
+            [0, ..] => [x, z, y],
+            _ => [y, z, x],
+        };
         self.contains(pos).then_some(pos)
     }
 
@@ -182,7 +185,7 @@ impl Grid {
     pub fn coord(&self, pos: Pos) -> Coord {
         self.shape
             .origin()
-            .offset(self.to_world(pos.map(|v| v as i32)))
+            .offset(self.to_world(std::array::from_fn(|axis| pos[axis] as i32)))
     }
 
     /// Puts a vector on the world's axes.
@@ -267,10 +270,18 @@ impl Grid {
 
     /// Whether a step from the tile can leave its page.
     #[inline]
-    pub fn is_on_edge(&self, id: u32) -> bool {
-        self.masks[..self.faces() / 2]
-            .iter()
-            .any(|&mask| id & mask == 0 || id & mask == mask)
+    pub fn is_on_edge<const WAYS: usize>(&self, id: u32) -> bool {
+        let on = |axis: usize| (id & self.masks[axis] == 0) | (!id & self.masks[axis] == 0);
+        on(0) | on(1) | (WAYS == 6 && on(2))
+    }
+
+    /// What each direction adds to the id of a tile that is not on an edge.
+    pub fn offsets(&self) -> [isize; 10] {
+        DIRECTIONS.map(|by| {
+            (0..3)
+                .map(|axis| (by[axis] as isize) << self.shifts[axis])
+                .sum()
+        })
     }
 
     /// The tile beyond one face of a resident tile.

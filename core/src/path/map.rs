@@ -110,7 +110,7 @@ impl NavMap {
             return None;
         }
         let open = |face: usize| grid.cost(grid.beside(id, face)) != 0;
-        let walk = match [0, 1, 2].map(|axis| from[axis].abs_diff(to[axis])) {
+        let walk = match std::array::from_fn(|axis| from[axis].abs_diff(to[axis])) {
             [1, 0, 0] | [0, 1, 0] => Some(Cost::STRAIGHT),
             [0, 0, 1] if grid.moves == Moves::Six => Some(Cost::STRAIGHT),
             [1, 1, 0] if grid.moves == Moves::Eight => {
@@ -138,7 +138,9 @@ impl NavMap {
     /// Whether a search could succeed, told without expanding a tile. `false` is a proof. `true`
     /// is one too, unless there are one-way transitions or absent chunks.
     pub fn may_reach(&self, start: impl Into<Coord>, goal: impl Into<Goal>) -> bool {
-        let answer = goal.into().tiles_from(self, start.into(), &mut Vec::new());
+        let answer = goal
+            .into()
+            .tiles_from(self, start.into(), &mut SmallVec::new());
         matches!(answer, Ok(_) | Err(Outcome::Indeterminate(_)))
     }
 

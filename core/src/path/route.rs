@@ -163,7 +163,9 @@ impl Path {
         let heading = HEADINGS[usize::from(code) % HEADINGS.len()];
         let done = steps == left;
         Some(Cursor {
-            tile: tile.offset(heading.map(|delta| i32::from(delta) * i32::from(steps))),
+            tile: tile.offset(std::array::from_fn(|axis| {
+                i32::from(heading[axis]) * i32::from(steps)
+            })),
             run: run + u32::from(done),
             taken: if done { 0 } else { taken + steps },
         })

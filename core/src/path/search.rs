@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::estimate::{Estimate, FEW_GOALS, Metric};
 use super::flood::{Flood, Guide};
+use super::goal::GoalTiles;
 use super::grid::Pos;
 use super::jump::JumpSearch;
 use super::queue::Queue;
@@ -32,7 +33,7 @@ pub struct Searcher {
     method: Method,
     query: Option<(Coord, Goal)>,
     revision: Option<Revision>,
-    goals: Vec<Pos>,
+    goals: GoalTiles,
     estimate: Estimate,
     queue: Queue,
     flood: Flood,
@@ -56,7 +57,7 @@ impl Searcher {
             method,
             query: None,
             revision: None,
-            goals: Vec::new(),
+            goals: GoalTiles::new(),
             estimate: Estimate::new(),
             queue: Queue::new(),
             flood: Flood::default(),
@@ -113,7 +114,7 @@ impl Searcher {
             return false;
         };
         let same_goals = || {
-            let mut goals = Vec::new();
+            let mut goals = GoalTiles::new();
             goal.tiles_from(map, *start, &mut goals).is_ok() && goals == self.goals
         };
         since == map.revision
@@ -245,6 +246,16 @@ impl Guide for OneGoal {
     #[inline(always)]
     fn estimate(&self, pos: Pos) -> u64 {
         self.0.between(pos, self.1)
+    }
+
+    #[inline(always)]
+    fn estimate_for<const WAYS: usize>(&self, pos: Pos) -> u64 {
+        let moves = match WAYS {
+            4 => Moves::Four,
+            6 => Moves::Six,
+            _ => Moves::Eight,
+        };
+        Metric { moves, ..self.0 }.between(pos, self.1)
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! Corners, and the edges between them.
 
 use super::lines::Lines;
+use super::repair::Staleness;
+use super::scan::Reach;
 use crate::path::Moves;
 use crate::path::grid::{FIRST_SLOT, Grid, Pos};
 use crate::path::links::Links;
@@ -9,16 +11,8 @@ use crate::path::queue::ones;
 /// A place in the stacked map.
 pub(super) type Point = [u16; 2];
 
-/// The directions worth taking from a tile: a bit for each of the four straight ones, in the
-/// grid's order, and then one for each diagonal. Four-way search has no diagonal bits.
-pub(super) type Cone = u8;
-pub(super) const EVERY_WAY: Cone = 0xff;
-
-/// How many steps each of the four sweeps can take. Four-way search uses the first and the third.
-pub(super) type Reach = [u16; 4];
-
 /// A corner with more edges than this scans for them each time, which bounds the graph's size.
-const MOST_EDGES: usize = 128;
+const MOST_EDGES: usize = 256;
 /// The first start of a corner whose edges are not stored.
 const UNSTORED: u32 = u32::MAX;
 const MOST_TILES: u64 = 1 << 26;
@@ -53,13 +47,20 @@ impl Corner {
         self.starts[0] != UNSTORED
     }
 
+    pub fn move_to(&mut self, first: u32) {
+        let old = self.starts[0];
+        self.starts
+            .iter_mut()
+            .for_each(|start| *start = *start - old + first);
+    }
+
     pub fn edge_count(&self) -> usize {
         (self.starts[4] - self.starts[0]) as usize
     }
 }
 
-/// Everything in it is a function of the map, except for the numbers of its corners and where
-/// their edges lie.
+/// The edges of a corner, and their order, are a function of the map. Its number, and where and
+/// whether they are stored, are not, and have no effect on a search.
 #[derive(Debug, Default)]
 pub(in crate::path) struct JumpGraph {
     pub(super) diagonal: bool,
@@ -77,7 +78,7 @@ pub(in crate::path) struct JumpGraph {
     pub(super) edges: Vec<Edge>,
     /// How many of `edges` no corner uses.
     pub(super) garbage: usize,
-    pub(super) stale: Vec<u32>,
+    pub(super) stale: Staleness,
 }
 
 impl JumpGraph {
@@ -115,8 +116,13 @@ impl JumpGraph {
                 .words(width)
                 .for_each(|word| graph.columns.derive(word));
         }
+        let mut count = 0;
         for word in graph.rows.words(height) {
             graph.rows.derive(word);
+            count += graph.rows.corners.word(word).count_ones() as usize;
+        }
+        graph.corners.reserve(count + count / 8);
+        for word in graph.rows.words(height) {
             let (x, y) = graph.rows.place(word);
             for bit in ones(graph.rows.corners.word(word)) {
                 graph.numbers[y * width + x + bit] = graph.corners.len() as u32;
@@ -126,7 +132,8 @@ impl JumpGraph {
             }
         }
         if diagonal {
-            (0..graph.corners.len() as u32).for_each(|number| graph.connect(number));
+            graph.edges.reserve(count * 8);
+            (0..count as u32).for_each(|number| graph.connect(number));
         }
         Some(graph)
     }
@@ -192,170 +199,54 @@ impl JumpGraph {
         self.has_hubs && self.rows.hubs.get(self.row_bit(at))
     }
 
-    /// Where a path may go on from a corner that it entered in a straight direction. It is empty
-    /// if no scan in that direction stops there.
-    #[inline(always)]
-    pub(super) fn cone(&self, at: Point, arrival: usize) -> Cone {
-        let (bit, pitch) = (self.row_bit(at), self.rows.pitch as isize);
-        let offsets = [1, -1, pitch, -pitch];
-        let open = |offset: isize| self.rows.open.get(bit.wrapping_add_signed(offset));
-        let behind = -offsets[arrival];
-        let mut cone = 0;
-        for side in [arrival & 2 ^ 2, arrival & 2 ^ 3] {
-            let sweep = (arrival.min(side) & 1) + 2 * (arrival.max(side) & 1);
-            let turns = open(behind) & open(offsets[side]) & !open(offsets[side] + behind);
-            cone |= u8::from(turns) * (1 << arrival | 1 << side | 16 << sweep);
-        }
-        cone
-    }
-
     /// Finds and stores a corner's edges.
     pub(super) fn connect(&mut self, number: u32) {
         let mut corner = Corner::new(self.corners[number as usize].at);
-        self.garbage += self.corners[number as usize].edge_count();
+        if self.is_hub(corner.at) {
+            self.garbage +=
+                std::mem::replace(&mut self.corners[number as usize], corner).edge_count();
+            return;
+        }
         let mut edges = std::mem::take(&mut self.edges);
-        let first = edges.len();
-        if !self.is_hub(corner.at) {
-            let mut starts = [first as u32; 5];
-            for arrival in 0..4 {
-                let cone = self.cone(corner.at, arrival);
-                if cone != 0 {
-                    self.explore::<true>(corner.at, cone, &mut corner.reach, |edge| {
-                        edges.push(edge)
-                    });
-                }
-                starts[arrival + 1] = edges.len() as u32;
+        corner.starts[0] = edges.len() as u32;
+        for (arrival, cone) in self.cones(corner.at).into_iter().enumerate() {
+            if cone != 0 {
+                self.explore::<true>(
+                    corner.at,
+                    cone,
+                    &mut corner.reach,
+                    #[inline(always)]
+                    |edge| edges.push(edge),
+                );
             }
-            if edges.len() - first <= MOST_EDGES && edges.len() < UNSTORED as usize {
-                corner.starts = starts;
-            } else {
-                edges.truncate(first);
-            }
+            corner.starts[arrival + 1] = edges.len() as u32;
         }
-        (self.edges, self.corners[number as usize]) = (edges, corner);
+        self.store(number, corner, edges);
     }
 
-    /// Visits the edges that leave a tile within a cone, and notes how far its sweeps go.
-    #[inline(always)]
-    pub(super) fn explore<const DIAGONAL: bool>(
-        &self,
-        from: Point,
-        cone: Cone,
-        reach: &mut Reach,
-        mut visit: impl FnMut(Edge),
-    ) {
-        for direction in ones(u64::from(cone & if DIAGONAL { 15 } else { 3 })) {
-            match direction {
-                0 => self.scan::<0>(from, &mut visit),
-                1 => self.scan::<1>(from, &mut visit),
-                2 => self.scan::<2>(from, &mut visit),
-                _ => self.scan::<3>(from, &mut visit),
-            };
+    /// Replaces a corner with one whose edges are at the end of `edges`, and takes those back.
+    #[inline]
+    pub(super) fn store(&mut self, number: u32, mut corner: Corner, mut edges: Vec<Edge>) {
+        let (old, first) = (&mut self.corners[number as usize], corner.starts[0]);
+        self.garbage += old.edge_count();
+        if corner.edge_count() > MOST_EDGES || edges.len() > i32::MAX as usize {
+            corner = Corner::new(corner.at);
+            edges.truncate(first as usize);
+        } else if old.is_stored() && corner.edge_count() <= old.edge_count() {
+            edges.copy_within(first as usize.., old.starts[0] as usize);
+            edges.truncate(first as usize);
+            corner.move_to(old.starts[0]);
+            self.garbage -= corner.edge_count();
         }
-        for sweep in ones(u64::from(sweeps::<DIAGONAL>(cone))) {
-            reach[sweep] = match (DIAGONAL, sweep) {
-                (true, 0) => self.sweep::<0, 2>(from, &mut visit),
-                (true, 1) => self.sweep::<1, 2>(from, &mut visit),
-                (true, 2) => self.sweep::<0, 3>(from, &mut visit),
-                (true, _) => self.sweep::<1, 3>(from, &mut visit),
-                (false, 0) => self.sweep_column::<2>(from, &mut visit),
-                (false, _) => self.sweep_column::<3>(from, &mut visit),
-            };
-        }
-    }
-
-    /// Visits the corner that a straight scan ends on, if any. Returns whether it took a step.
-    #[inline(always)]
-    fn scan<const DIRECTION: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> bool {
-        let (axis, back) = (DIRECTION / 2, DIRECTION % 2 == 1);
-        let lines = [&self.rows, &self.columns][axis];
-        let (distance, found) =
-            lines.scan(lines.bit(from[axis].into(), from[1 - axis].into()), back);
-        if found {
-            let mut to = from;
-            to[axis] = if back {
-                to[axis] - distance as u16
-            } else {
-                to[axis] + distance as u16
-            };
-            visit(Edge {
-                node: self.number(to) * 4 + DIRECTION as u32,
-                to,
-            });
-        }
-        found | (distance > 1)
-    }
-
-    #[inline(always)]
-    fn sweep<const X: usize, const Y: usize>(
-        &self,
-        from: Point,
-        visit: &mut impl FnMut(Edge),
-    ) -> u16 {
-        let (dx, dy) = (if X == 0 { 1 } else { -1 }, if Y == 2 { 1 } else { -1 });
-        let (across, down) = (dx as isize, dy as isize * self.rows.pitch as isize);
-        let open = |bit: usize, offset| self.rows.open.get(bit.wrapping_add_signed(offset));
-        let (mut at, mut bit) = (from, self.row_bit(from));
-        let mut free = open(bit, across) & open(bit, down);
-        while free & open(bit, across + down) {
-            at = [at[0].wrapping_add_signed(dx), at[1].wrapping_add_signed(dy)];
-            bit = bit.wrapping_add_signed(across + down);
-            if self.visit_hub(at, visit) {
-                break;
-            }
-            free = self.scan::<X>(at, visit) & self.scan::<Y>(at, visit);
-        }
-        at[0].abs_diff(from[0])
-    }
-
-    #[inline(always)]
-    fn sweep_column<const Y: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> u16 {
-        let dy = if Y == 2 { 1 } else { -1 };
-        let down = dy as isize * self.rows.pitch as isize;
-        let mut at = from;
-        while self
-            .rows
-            .open
-            .get(self.row_bit(at).wrapping_add_signed(down))
-        {
-            at[1] = at[1].wrapping_add_signed(dy);
-            if self.visit_hub(at, visit) {
-                break;
-            }
-            self.scan::<0>(at, visit);
-            self.scan::<1>(at, visit);
-        }
-        at[1].abs_diff(from[1])
-    }
-
-    #[inline(always)]
-    fn visit_hub(&self, at: Point, visit: &mut impl FnMut(Edge)) -> bool {
-        let is_hub = self.is_hub(at);
-        if is_hub {
-            visit(Edge {
-                node: self.number(at) * 4,
-                to: at,
-            });
-        }
-        is_hub
+        (*old, self.edges) = (corner, edges);
     }
 
     pub fn bytes(&self) -> usize {
         self.rows.bytes()
             + self.columns.bytes()
-            + (self.numbers.capacity() + self.free.capacity() + self.stale.capacity())
-                * size_of::<u32>()
+            + self.stale.bytes()
+            + (self.numbers.capacity() + self.free.capacity()) * size_of::<u32>()
             + self.corners.capacity() * size_of::<Corner>()
             + self.edges.capacity() * size_of::<Edge>()
-    }
-}
-
-/// A bit for each sweep of a cone. The low bit of its place says west, and the high bit north.
-#[inline(always)]
-pub(super) fn sweeps<const DIAGONAL: bool>(cone: Cone) -> u8 {
-    if DIAGONAL {
-        cone >> 4
-    } else {
-        cone >> 2 & 1 | cone >> 1 & 4
     }
 }

@@ -9,7 +9,9 @@
 
 mod graph;
 mod lines;
+mod prefetch;
 mod repair;
+mod scan;
 mod search;
 
 pub(super) use graph::JumpGraph;

@@ -4,16 +4,65 @@
 //! came upon that patch before still gets as far as the first such patch on its way, so looking
 //! backward from each patch over the new map finds every corner whose edges may have changed.
 
-use super::graph::{Corner, JumpGraph, Point};
-use super::lines::{Lines, WINDOW};
+use std::ops::Range;
+
+use super::graph::{Corner, Edge, JumpGraph, Point};
+use super::lines::WINDOW;
+use super::scan::{sweeps, swept};
 use crate::path::grid::{Grid, Pos};
 use crate::path::links::Links;
 use crate::path::queue::ones;
 
 /// Repairing one tile takes about as long as building this many.
-const TILES_PER_EDIT: usize = 256;
+const TILES_PER_EDIT: usize = 1024;
 /// So few edits are always repaired, however small the map.
 const FEW_EDITS: usize = 16;
+
+const NO_STEPS: [u16; 2] = [u16::MAX, 0];
+
+/// What may have changed among one corner's edges.
+#[derive(Debug)]
+struct Stale {
+    number: u32,
+    /// Whether it is in a patch, so that even its cones may differ.
+    wholly: bool,
+    straight: bool,
+    /// The first and the last step of each sweep to scan from again.
+    steps: [[u16; 2]; 4],
+}
+
+/// The stale corners of one repair.
+#[derive(Debug, Default)]
+pub(super) struct Staleness {
+    corners: Vec<Stale>,
+    /// Where each corner is in `corners`, if what is there agrees.
+    places: Vec<u32>,
+}
+
+impl Staleness {
+    #[inline]
+    fn of(&mut self, number: u32) -> &mut Stale {
+        let place = &mut self.places[number as usize];
+        if self
+            .corners
+            .get(*place as usize)
+            .is_none_or(|stale| stale.number != number)
+        {
+            *place = self.corners.len() as u32;
+            self.corners.push(Stale {
+                number,
+                wholly: false,
+                straight: false,
+                steps: [NO_STEPS; 4],
+            });
+        }
+        &mut self.corners[*place as usize]
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.corners.capacity() * size_of::<Stale>() + self.places.capacity() * size_of::<u32>()
+    }
+}
 
 impl JumpGraph {
     pub fn repair(&mut self, grid: &Grid, links: &Links, edited: &[Pos]) {
@@ -33,12 +82,17 @@ impl JumpGraph {
             return;
         }
         let mut stale = std::mem::take(&mut self.stale);
+        stale.places.resize(self.corners.len(), 0);
         for &pos in edited {
             self.find_stale(self.point(pos), &mut stale);
         }
-        stale.sort_unstable();
-        stale.dedup();
-        stale.drain(..).for_each(|number| self.connect(number));
+        for corner in stale.corners.drain(..) {
+            if corner.wholly {
+                self.connect(corner.number);
+            } else if self.corners[corner.number as usize].is_stored() {
+                self.splice(&corner);
+            }
+        }
         self.stale = stale;
         if self.garbage > self.edges.len() / 2 {
             self.compact();
@@ -46,7 +100,7 @@ impl JumpGraph {
     }
 
     /// The tile and its neighbours along one axis, as far as they are on the map.
-    fn patch(&self, at: Point, axis: usize) -> std::ops::Range<usize> {
+    fn patch(&self, at: Point, axis: usize) -> Range<usize> {
         usize::from(at[axis]).saturating_sub(1)..(usize::from(at[axis]) + 2).min(self.size[axis])
     }
 
@@ -87,7 +141,15 @@ impl JumpGraph {
     }
 
     /// Lists the corners that look at the patch around a tile.
-    fn find_stale(&self, at: Point, stale: &mut Vec<u32>) {
+    fn find_stale(&self, at: Point, stale: &mut Staleness) {
+        for near in self
+            .patch(at, 1)
+            .flat_map(|y| self.patch(at, 0).map(move |x| [x as u16, y as u16]))
+        {
+            if self.rows.corners.get(self.row_bit(near)) {
+                stale.of(self.number(near)).wholly = true;
+            }
+        }
         for (axis, lines) in [&self.rows, &self.columns].into_iter().enumerate() {
             let span = self.patch(at, axis);
             for line in self.patch(at, 1 - axis) {
@@ -98,7 +160,8 @@ impl JumpGraph {
                 for (back, turns) in [(false, first..high + 1), (true, low..last + 1)] {
                     for start in turns.clone().step_by(WINDOW) {
                         let tiles = (1 << (turns.end - start).min(WINDOW)) - 1;
-                        self.trace_back(lines, axis, back, (start, tiles), stale);
+                        let along = start as isize - lines.bit(0, line) as isize;
+                        self.trace_back(axis, back, ([along, line as isize], tiles), stale);
                     }
                 }
             }
@@ -106,54 +169,121 @@ impl JumpGraph {
     }
 
     /// Lists the corners among a window of tiles, and those with a sweep that comes to one of them
-    /// and scans along `axis` from there.
+    /// and scans along `axis` from there. The window starts at a place on a line.
     fn trace_back(
         &self,
-        lines: &Lines,
         axis: usize,
         back: bool,
-        (start, tiles): (usize, u64),
-        stale: &mut Vec<u32>,
+        ([along, line], tiles): ([isize; 2], u64),
+        stale: &mut Staleness,
     ) {
-        let corners_in = |start: usize, tiles: u64| {
-            ones(tiles & lines.corners.window(start)).map(move |bit| {
-                let (along, line) = lines.place(start + bit);
-                let at = if axis == 0 {
-                    [along, line]
-                } else {
-                    [line, along]
-                };
-                self.number(at.map(|v| v as u16))
+        let lines = [&self.rows, &self.columns][axis];
+        let number = |along: isize, line: isize| {
+            let (along, line) = (along as u16, line as u16);
+            self.number(if axis == 0 {
+                [along, line]
+            } else {
+                [line, along]
             })
         };
-        stale.extend(corners_in(start, tiles));
+        let start = lines.bit(0, line as usize).wrapping_add_signed(along);
+        for bit in ones(tiles & lines.corners.window(start)) {
+            stale.of(number(along + bit as isize, line)).straight = true;
+        }
         for line_back in [false, true] {
-            let along = if back { 1 } else { -1 };
-            let across = if line_back { 1 } else { -1 } * lines.pitch as isize;
             let sweep = usize::from(back) << axis | usize::from(line_back) << (1 - axis);
+            let (shift, turn) = (if back { 1 } else { -1 }, if line_back { 1 } else { -1 });
+            let across = turn * lines.pitch as isize;
             let (mut start, mut tiles) = (start, tiles & lines.open.window(start));
             for steps in 1.. {
                 let open = |offset| lines.open.window(start.wrapping_add_signed(offset));
-                tiles &= open(along) & open(across) & open(along + across);
+                tiles &= open(shift) & open(across) & open(shift + across);
                 if tiles == 0 {
                     break;
                 }
-                start = start.wrapping_add_signed(along + across);
-                stale.extend(
-                    corners_in(start, tiles)
-                        .filter(|&number| self.corners[number as usize].reach[sweep] >= steps),
-                );
+                start = start.wrapping_add_signed(shift + across);
+                for bit in ones(tiles & lines.corners.window(start)) {
+                    let far = steps as isize;
+                    let number = number(along + bit as isize + shift * far, line + turn * far);
+                    if self.corners[number as usize].reach[sweep] >= steps {
+                        let [first, last] = &mut stale.of(number).steps[sweep];
+                        // One step more shows whether the sweep still gets out of the patch.
+                        (*first, *last) = (steps.min(*first), (steps + 1).max(*last));
+                    }
+                }
             }
         }
     }
 
-    fn compact(&mut self) {
-        let mut edges = Vec::with_capacity(self.edges.len());
-        for corner in self.corners.iter_mut().filter(|corner| corner.is_stored()) {
-            let (old, new) = (corner.starts[0], edges.len() as u32);
-            edges.extend_from_slice(&self.edges[old as usize..corner.starts[4] as usize]);
-            corner.starts = corner.starts.map(|start| start - old + new);
+    /// Scans again from a corner and from the stale steps of its sweeps, and keeps its other edges.
+    fn splice(&mut self, stale: &Stale) {
+        let old = self.corners[stale.number as usize];
+        let (mut corner, mut edges) = (old, std::mem::take(&mut self.edges));
+        // Edges lie in the order of this key: the straight ones, then sweep by sweep.
+        let key = |edge: &Edge| {
+            let steps = edge.to[0]
+                .abs_diff(old.at[0])
+                .min(edge.to[1].abs_diff(old.at[1]));
+            let sweep = u32::from(edge.to[0] < old.at[0]) + 2 * u32::from(edge.to[1] < old.at[1]);
+            u32::from(steps > 0) * (sweep << 16 | u32::from(steps))
+        };
+        corner.starts[0] = edges.len() as u32;
+        for (arrival, cone) in self.cones(old.at).into_iter().enumerate() {
+            let mut kept = old.starts[arrival] as usize..old.starts[arrival + 1] as usize;
+            // Where the kept edges that come after a step of a sweep start.
+            let after = |edges: &[Edge], kept: &Range<usize>, sweep: usize, steps: u16| {
+                let last = (sweep as u32) << 16 | u32::from(steps);
+                kept.start + edges[kept.clone()].partition_point(|edge| key(edge) <= last)
+            };
+            if stale.straight && cone != 0 {
+                kept.start = after(&edges, &kept, 0, 0);
+                self.scan_cone(old.at, cone, &mut |edge| edges.push(edge));
+            }
+            for sweep in
+                ones(sweeps::<true>(cone).into()).filter(|&sweep| stale.steps[sweep] != NO_STEPS)
+            {
+                let [first, last] = stale.steps[sweep];
+                edges.extend_from_within(kept.start..after(&edges, &kept, sweep, first - 1));
+                // A sweep that used to end among these steps may now go on.
+                let last = if old.reach[sweep] <= last {
+                    u16::MAX
+                } else {
+                    last
+                };
+                let from = swept(old.at, sweep, first - 1);
+                let mut reach = first - 1
+                    + self.sweep(from, sweep, last - (first - 1), &mut |edge| {
+                        edges.push(edge)
+                    });
+                if reach == last && !self.is_hub(swept(old.at, sweep, reach)) {
+                    reach = old.reach[sweep];
+                    kept.start = after(&edges, &kept, sweep, last);
+                } else {
+                    kept.start = after(&edges, &kept, sweep, u16::MAX);
+                }
+                corner.reach[sweep] = reach;
+            }
+            edges.extend_from_within(kept);
+            corner.starts[arrival + 1] = edges.len() as u32;
         }
-        (self.edges, self.garbage) = (edges, 0);
+        self.store(stale.number, corner, edges);
+    }
+
+    fn compact(&mut self) {
+        let mut stored: Vec<_> = self
+            .corners
+            .iter_mut()
+            .filter(|corner| corner.is_stored())
+            .collect();
+        stored.sort_by_cached_key(|corner| corner.starts[0]);
+        let mut len = 0;
+        for corner in stored {
+            self.edges
+                .copy_within(corner.starts[0] as usize..corner.starts[4] as usize, len);
+            corner.move_to(len as u32);
+            len += corner.edge_count();
+        }
+        self.edges.truncate(len);
+        self.garbage = 0;
     }
 }

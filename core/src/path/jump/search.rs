@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{EVERY_WAY, Edge, JumpGraph, Point, Reach, sweeps};
+use super::graph::{Edge, JumpGraph, Point};
+use super::prefetch::prefetch;
+use super::scan::{EVERY_WAY, Reach, sweeps};
 use crate::path::cost::{STRAIGHT, octile};
 use crate::path::estimate::{Estimate, FEW_GOALS};
 use crate::path::grid::{FIRST_DIAGONAL, Pos};
@@ -184,7 +186,8 @@ impl Leg {
 
 #[inline(always)]
 fn distance<const DIAGONAL: bool>(a: Point, b: Point) -> u64 {
-    let [dx, dy] = [0, 1].map(|axis| (i32::from(a[axis]) - i32::from(b[axis])).unsigned_abs());
+    let along = |axis: usize| (i32::from(a[axis]) - i32::from(b[axis])).unsigned_abs();
+    let (dx, dy) = (along(0), along(1));
     if DIAGONAL {
         octile(dx, dy)
     } else {
@@ -253,7 +256,7 @@ impl Run<'_> {
 
             if DIAGONAL && corner.is_stored() {
                 self.look_for_goal::<DIAGONAL>(origin, &corner.reach, || {
-                    graph.cone(corner.at, arrival)
+                    graph.cones(corner.at)[arrival]
                 });
                 for &edge in &graph.edges
                     [corner.starts[arrival] as usize..corner.starts[arrival + 1] as usize]
@@ -264,7 +267,7 @@ impl Run<'_> {
                 let cone = if graph.is_hub(corner.at) {
                     EVERY_WAY
                 } else {
-                    graph.cone(corner.at, arrival)
+                    graph.cones(corner.at)[arrival]
                 };
                 self.expand_live::<DIAGONAL>(origin, cone, estimate);
             }
@@ -301,13 +304,16 @@ impl Run<'_> {
         estimate: impl Fn(Point) -> u64,
     ) {
         let cost = origin.cost + distance::<DIAGONAL>(origin.at, edge.to);
-        self.offer(
-            origin.number,
-            edge.node / 4,
-            (edge.node % 4) as u8,
-            cost,
-            || estimate(edge.to),
-        );
+        let (number, arrival) = (edge.node / 4, edge.node as usize % 4);
+        if self.offer(origin.number, number, arrival as u8, cost, || {
+            estimate(edge.to)
+        }) && DIAGONAL
+        {
+            prefetch(
+                &self.graph.edges,
+                self.graph.corners[number as usize].starts[arrival] as usize,
+            );
+        }
     }
 
     #[inline(always)]
@@ -318,9 +324,10 @@ impl Run<'_> {
         arrival: u8,
         cost: u64,
         estimate: impl FnOnce() -> u64,
-    ) {
+    ) -> bool {
         let state = &mut self.search.states[number as usize];
-        if cost + self.search.base < state.cost {
+        let better = cost + self.search.base < state.cost;
+        if better {
             *state = State {
                 cost: cost + self.search.base,
                 parent,
@@ -329,6 +336,7 @@ impl Run<'_> {
             };
             self.queue.push(cost + estimate(), number);
         }
+        better
     }
 
     #[inline(always)]
