@@ -7,3 +7,7 @@ pub use tierra_hecs as hecs;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tiles.md")]
 struct Tiles;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/paths.md")]
+struct Paths;

@@ -13,6 +13,8 @@ mod prefetch;
 mod repair;
 mod scan;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(super) use graph::JumpGraph;
 pub(super) use search::JumpSearch;

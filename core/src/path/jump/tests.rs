@@ -1,0 +1,79 @@
+//! A wrong edge shows in few searches, so this compares every edge after every repair.
+
+use fastrand::Rng;
+
+use super::JumpGraph;
+use super::graph::Point;
+use super::scan::Reach;
+use crate::path::{MovementClass, Moves, Passable, Pathfinder};
+use crate::tile::{Shape, World, schema};
+
+schema! { struct Terrain { Wall: bool, Stair: bool } }
+
+/// A corner's reach, and each edge's end, arrival and place among the lists.
+fn describe(graph: &JumpGraph, at: Point) -> Option<(Reach, Vec<(usize, Point, u32)>)> {
+    let corner = &graph.corners[graph.number(at) as usize];
+    assert_eq!(corner.at, at);
+    let list = |arrival: usize| {
+        let edges =
+            &graph.edges[corner.starts[arrival] as usize..corner.starts[arrival + 1] as usize];
+        edges.iter().map(move |edge| {
+            assert_eq!(edge.node / 4, graph.number(edge.to));
+            (arrival, edge.to, edge.node % 4)
+        })
+    };
+    corner
+        .is_stored()
+        .then(|| (corner.reach, (0..4).flat_map(list).collect()))
+}
+
+#[test]
+fn a_repaired_graph_equals_a_new_one() {
+    for seed in 0..24 {
+        let mut rng = Rng::with_seed(seed);
+        let size = [[130, 20, 1], [12, 128, 1], [64, 63, 1], [23, 17, 3]][seed as usize % 4];
+        let mut world = World::<Terrain>::dense(Shape::new(size, [16; 3]).unwrap()).unwrap();
+        let class = MovementClass::new(Moves::Eight, !Passable::is::<Wall>()).stairs::<Stair>(2);
+        let mut paths = Pathfinder::new(&world, class).unwrap();
+        let mut walls = Vec::new();
+        for _ in 0..150 {
+            for _ in 0..rng.u8(1..6) {
+                let at = size.map(|side| rng.i32(0..side as i32));
+                if walls.len() > [6, 40, 200][seed as usize % 3] {
+                    world
+                        .set::<Wall>(walls.swap_remove(rng.usize(..walls.len())), false)
+                        .unwrap();
+                } else if rng.u8(..4) == 0 {
+                    world.set::<Stair>(at, rng.u8(..4) > 0).unwrap();
+                    world.set::<Stair>([at[0], at[1], 0], true).unwrap();
+                } else {
+                    world.set::<Wall>(at, true).unwrap();
+                    walls.push(at);
+                }
+            }
+            let map = paths.sync(&world).unwrap();
+            let (repaired, new) = (
+                map.jumps.as_ref().unwrap(),
+                JumpGraph::build(&map.grid, &map.links).unwrap(),
+            );
+            assert_eq!(
+                repaired.corners.len() - repaired.free.len(),
+                new.corners.len()
+            );
+            for corner in &new.corners {
+                assert_eq!(
+                    describe(repaired, corner.at),
+                    describe(&new, corner.at),
+                    "seed {seed}, {:?}",
+                    corner.at
+                );
+            }
+            let used: usize = repaired
+                .corners
+                .iter()
+                .map(|corner| corner.edge_count())
+                .sum();
+            assert_eq!(used + repaired.garbage, repaired.edges.len());
+        }
+    }
+}
