@@ -1,6 +1,8 @@
 //! Run a huge living world on the ECS you already use.
 
 pub use tierra_core::*;
+#[cfg(feature = "flecs")]
+pub use tierra_flecs as flecs;
 #[cfg(feature = "hecs")]
 pub use tierra_hecs as hecs;
 

@@ -1,0 +1,106 @@
+//! The components that Tierra reads and writes.
+
+use std::mem::MaybeUninit;
+
+use flecs_ecs::prelude::*;
+use tierra_core::sim::{RealmId, Tracking};
+use tierra_core::tier::Rings;
+
+/// Asks for an entity to be tracked. The next tick replaces it with [`Tracked`].
+///
+/// A prefab hands it to its instances. A disabled entity waits until it is enabled.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Track(pub Tracking);
+
+/// On every tracked entity. Removing it stops the tracking.
+///
+/// A clone of a tracked entity gets a [`Track`] in its place.
+#[derive(Component, Clone, Debug)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub struct Tracked {
+    /// flecs runs no hooks for a type without a size.
+    _size: MaybeUninit<u8>,
+}
+
+/// Promotes the cells around an entity, which needs a position but need not be tracked. It rests
+/// while the entity is disabled or a prefab.
+#[derive(Component, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TierObserver {
+    /// The distances at which it promotes.
+    pub rings: Rings,
+    /// The realm that it observes while it is not tracked. A tracked one observes its own.
+    pub realm: RealmId,
+}
+
+impl TierObserver {
+    /// An observer of the main realm.
+    pub fn new(rings: Rings) -> Self {
+        Self::in_realm(RealmId::MAIN, rings)
+    }
+
+    /// An observer of `realm`.
+    pub fn in_realm(realm: RealmId, rings: Rings) -> Self {
+        Self { rings, realm }
+    }
+}
+
+/// On entities that are awake in the full tier, if that tier is marked, as it is by default.
+#[derive(Component, Clone, Copy, Debug)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub struct FullTier;
+
+/// On entities that are awake in the reduced tier, if that tier is marked.
+#[derive(Component, Clone, Copy, Debug)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub struct ReducedTier;
+
+/// On entities that are awake in the coarse tier, if that tier is marked.
+#[derive(Component, Clone, Copy, Debug)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub struct CoarseTier;
+
+/// On entities that are awake in the dormant tier, if that tier is marked.
+#[derive(Component, Clone, Copy, Debug)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub struct DormantTier;
+
+/// The tag that row reordering toggles.
+#[derive(Component)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+pub(crate) struct Shelved;
+
+/// One world's ids for the components above.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ids {
+    pub track: u64,
+    pub tracked: u64,
+    pub observer: u64,
+    pub shelved: u64,
+    /// By `Tier as usize`.
+    pub markers: [u64; 4],
+}
+
+impl Ids {
+    pub fn register(world: &World) -> Self {
+        use tierra_core::tier::Tier;
+
+        let mut markers = [0; 4];
+        markers[Tier::Full as usize] = FullTier::entity_id(world);
+        markers[Tier::Reduced as usize] = ReducedTier::entity_id(world);
+        markers[Tier::Coarse as usize] = CoarseTier::entity_id(world);
+        markers[Tier::Dormant as usize] = DormantTier::entity_id(world);
+        Self {
+            track: Track::entity_id(world),
+            tracked: Tracked::entity_id(world),
+            observer: TierObserver::entity_id(world),
+            shelved: Shelved::entity_id(world),
+            markers,
+        }
+    }
+
+    /// The tags that a tracked entity can have.
+    pub fn tags(&self) -> impl Iterator<Item = u64> {
+        self.markers.into_iter().chain([self.shelved])
+    }
+}
