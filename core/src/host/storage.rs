@@ -67,6 +67,16 @@ pub trait AgentStorage: Sized + 'static {
         Ok(())
     }
 
+    /// For hosts that clone entities: gives each clone of a tracked entity a request to be tracked.
+    /// `tracking` makes that request from the original, even if it was despawned in this tick.
+    fn adopt_copies(
+        &mut self,
+        world: &mut Self::World,
+        tracking: impl Fn(Self::Entity) -> Tracking,
+    ) {
+        let _ = (world, tracking);
+    }
+
     /// For hosts on which an entity can leave unnoticed: whether that may have happened, given that
     /// `attached` entities should have an anchor. The simulation then checks them all.
     fn needs_audit(&mut self, world: &mut Self::World, attached: usize) -> bool {

@@ -41,6 +41,9 @@ pub enum SimError {
     /// The dispatch belongs to another simulation, or to a removed realm.
     #[error("the dispatch is not registered with this simulation")]
     UnknownDispatch,
+    /// No dispatch has this name.
+    #[error("no dispatch is registered under the name {0:?}")]
+    NoSuchDispatch(String),
     /// The name is registered with other rates or for another realm.
     #[error("the dispatch {0:?} is registered with other settings")]
     DispatchConflict(String),

@@ -1,8 +1,10 @@
 //! The tick boundary: the one place that trades batches with the host.
 
+use std::cell::OnceCell;
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
-use super::{FaultKind, Report, Sim, SimError, Sweep};
+use super::{FaultKind, Report, Sim, SimError, Sweep, Tracking};
 use crate::host::{AgentStorage, Entities, MarkerChange, Newcomer, Observation, Rebin, Rows};
 use crate::realm::{State, trim};
 use crate::space::Coords;
@@ -47,6 +49,7 @@ impl<S: AgentStorage> Sim<S> {
         self.state.close_accounts();
         self.state.tick += 1;
 
+        self.adopt_copies(world);
         self.notice_departures(world);
         self.admit_newcomers(world);
         self.place_joiners(world);
@@ -64,6 +67,22 @@ impl<S: AgentStorage> Sim<S> {
         let report = self.state.finish(nanos, S::from_bits);
         self.state.boundary_time = self.state.clock().saturating_sub(started);
         Ok(report)
+    }
+
+    /// A clone goes where its original is going, and clones get their ids in their originals' order.
+    fn adopt_copies(&mut self, world: &mut S::World) {
+        let (state, joining) = (&self.state, OnceCell::<BTreeMap<_, _>>::new());
+        self.storage.adopt_copies(world, |original| {
+            let Some(slot) = state.roster.slot(S::to_bits(original)) else {
+                return Tracking::new();
+            };
+            let joining = joining.get_or_init(|| state.joining.iter().copied().collect());
+            let realm = joining.get(&slot).copied().or(state.realm_of(slot));
+            Tracking::new()
+                .key(state.roster.ids[slot as usize])
+                .realm(realm.unwrap_or_default())
+                .categories(state.roster.categories(slot))
+        });
     }
 
     fn notice_departures(&mut self, world: &mut S::World) {
