@@ -1,5 +1,7 @@
 //! Run a huge living world on the ECS you already use.
 
+#[cfg(feature = "bevy")]
+pub use tierra_bevy as bevy;
 pub use tierra_core::*;
 #[cfg(feature = "flecs")]
 pub use tierra_flecs as flecs;

@@ -1,0 +1,39 @@
+//! Tierra on [Bevy](https://bevy.org): a [`TierraPlugin`] for an app, or plain calls on a [`Sim`]
+//! for a bare world.
+
+mod claim;
+mod columns;
+mod components;
+mod param;
+mod plugin;
+mod position;
+mod prepared;
+mod query;
+mod rows;
+mod source;
+mod storage;
+mod tracked;
+
+pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
+pub use param::Tiered;
+pub use plugin::{Simulation, TierFault, TierraPlugin, TierraSystems};
+pub use position::{Position, WorldTransform};
+pub use query::DispatchQuery;
+pub use source::Filtered;
+pub use storage::Storage;
+pub use tracked::Tracked;
+pub use {bevy_app, bevy_ecs, bevy_time, bevy_transform};
+
+/// A simulation over a Bevy world whose entities keep their position in a `P`, or by default in
+/// their `Transform`.
+pub type Sim<P = WorldTransform> = tierra_core::sim::Sim<Storage<P>>;
+
+/// The names that most programs need. None of them clashes with Bevy's prelude.
+pub mod prelude {
+    pub use tierra_core::prelude::*;
+
+    pub use crate::{
+        CoarseTier, DormantTier, Filtered, FullTier, ReducedTier, Sim, Simulation, TierFault,
+        TierObserver, Tiered, TierraPlugin, TierraSystems, Track, Tracked, WorldTransform,
+    };
+}

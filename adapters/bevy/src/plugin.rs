@@ -1,0 +1,156 @@
+//! The plugin, which ticks a simulation in one of an app's schedules.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, PoisonError};
+
+use bevy_app::{App, FixedUpdate, Plugin};
+use bevy_ecs::error::Severity;
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy_time::Time;
+use tierra_core::sim::{Fault, Report};
+
+use crate::{Position, Sim, WorldTransform};
+
+/// Makes a simulation the app's [`Simulation`], and ticks it by the delta of `Time`.
+///
+/// No tick happens while that delta is zero, as it is in a paused game. An error goes to the app's
+/// error handler. So do faults, as one warning whenever they differ from the last tick's; each is
+/// also a [`TierFault`] message.
+pub struct TierraPlugin<P: Position = WorldTransform> {
+    /// `Plugin::build` has only `&self` to move it out of.
+    sim: Mutex<Option<Sim<P>>>,
+    schedule: InternedScheduleLabel,
+}
+
+impl<P: Position> TierraPlugin<P> {
+    /// Ticks `sim` in `FixedUpdate`.
+    pub fn new(sim: Sim<P>) -> Self {
+        Self {
+            sim: Mutex::new(Some(sim)),
+            schedule: FixedUpdate.intern(),
+        }
+    }
+
+    /// Ticks in `schedule` instead.
+    #[must_use]
+    pub fn in_schedule(mut self, schedule: impl ScheduleLabel) -> Self {
+        self.schedule = schedule.intern();
+        self
+    }
+}
+
+impl<P: Position> Plugin for TierraPlugin<P> {
+    fn build(&self, app: &mut App) {
+        use TierraSystems::{Assign, Run, Tick};
+
+        let mut sim = self.sim.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(sim) = sim.take() {
+            app.insert_resource(Simulation::new(sim));
+        }
+        app.add_message::<TierFault>()
+            .configure_sets(self.schedule, (Assign, Tick, Run).chain())
+            .add_systems(self.schedule, tick::<P>.in_set(Tick));
+    }
+}
+
+impl<P: Position> fmt::Debug for TierraPlugin<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut plugin = f.debug_struct("TierraPlugin");
+        plugin.field("schedule", &self.schedule);
+        plugin.finish_non_exhaustive()
+    }
+}
+
+/// The plugin's system sets, in the order in which they run.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TierraSystems {
+    /// For the game's systems that assign tiers, spawn or teleport, to take effect in this tick.
+    Assign,
+    /// The tick boundary, which holds the world exclusively.
+    Tick,
+    /// For the game's systems that run dispatches or filter by markers.
+    Run,
+}
+
+/// An app's [`Sim`], which it dereferences to.
+///
+/// The tick takes it out of the world, so an observer of markers finds it absent. Without this
+/// resource the plugin does nothing, so a game can remove it and insert another between levels.
+#[derive(Resource)]
+pub struct Simulation<P: Position = WorldTransform> {
+    sim: Sim<P>,
+    report: Report<Entity>,
+}
+
+impl<P: Position> Simulation<P> {
+    /// Wraps `sim`.
+    pub fn new(sim: Sim<P>) -> Self {
+        Self {
+            sim,
+            report: Report::default(),
+        }
+    }
+
+    /// What the plugin's latest tick found.
+    pub fn report(&self) -> &Report<Entity> {
+        &self.report
+    }
+
+    /// Unwraps the simulation.
+    pub fn into_inner(self) -> Sim<P> {
+        self.sim
+    }
+}
+
+impl<P: Position> Deref for Simulation<P> {
+    type Target = Sim<P>;
+
+    fn deref(&self) -> &Sim<P> {
+        &self.sim
+    }
+}
+
+impl<P: Position> DerefMut for Simulation<P> {
+    fn deref_mut(&mut self) -> &mut Sim<P> {
+        &mut self.sim
+    }
+}
+
+impl<P: Position> fmt::Debug for Simulation<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Simulation").field(&self.sim).finish()
+    }
+}
+
+/// An entity that a tick could not handle as asked.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TierFault(pub Fault<Entity>);
+
+fn tick<P: Position>(world: &mut World) -> Result {
+    let time = world.get_resource::<Time>();
+    let dt = time.ok_or("Tierra needs `Time`: add `TimePlugin`")?.delta();
+    if dt.is_zero() {
+        return Ok(());
+    }
+    let outcome = world.try_resource_scope(|world, mut simulation: Mut<Simulation<P>>| {
+        let report = simulation.sim.tick(world, dt.as_secs_f64())?;
+        let previous = std::mem::replace(&mut simulation.report, report);
+        let faults = &simulation.report.faults;
+        let Some(first) = faults.first() else {
+            return Ok(());
+        };
+        world.write_message_batch(faults.iter().copied().map(TierFault));
+        if *faults == previous.faults {
+            return Ok(());
+        }
+        let warning = match faults.len() - 1 {
+            0 => first.to_string(),
+            more => format!("{first}; `TierFault` messages name {more} more"),
+        };
+        Err(BevyError::new(Severity::Warning, warning))
+    });
+    outcome.unwrap_or(Ok(()))
+}
