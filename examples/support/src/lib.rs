@@ -1,6 +1,13 @@
 //! Scaffolding shared by the examples and benchmarks, so that each example reads as one lesson.
 
+mod canvas;
+pub mod cli;
+mod digest;
 pub mod movingai;
+mod progress;
 mod town;
 
+pub use canvas::{Canvas, Colour};
+pub use digest::Digest;
+pub use progress::Progress;
 pub use town::town;
