@@ -6,4 +6,5 @@ pub mod designs;
 pub mod flecs_heap;
 pub mod heap;
 pub mod path;
+pub mod tier;
 pub mod tile;
