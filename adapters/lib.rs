@@ -15,3 +15,7 @@ struct Tiles;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/paths.md")]
 struct Paths;
+
+#[cfg(all(doctest, feature = "flecs"))]
+#[doc = include_str!("../docs/flecs.md")]
+struct Flecs;

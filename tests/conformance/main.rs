@@ -1,11 +1,15 @@
 //! The conformance suite on every host that is compiled in, and each host's own traps.
 
 mod broken;
+#[cfg(feature = "flecs")]
+mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
 mod micro;
 
 use tierra::conformance::fingerprint;
+#[cfg(feature = "flecs")]
+use tierra::flecs::flecs_ecs;
 use tierra::host::PositionComponent;
 
 /// Every host's results are compared with the micro ECS's on one thread.
@@ -17,6 +21,7 @@ fn assert_same_results<H: tierra::conformance::Host>() {
     assert_eq!(on(3, fingerprint::<H>), on(1, fingerprint::<micro::Micro>));
 }
 
+#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 struct Pos([f32; 3]);
 
 impl PositionComponent for Pos {

@@ -1,0 +1,8 @@
+//! What is particular to flecs. The behaviour that all hosts share is in the conformance suite.
+#![cfg(feature = "flecs")]
+
+mod borrows;
+mod lifecycle;
+mod module;
+mod queries;
+mod scene;
