@@ -158,18 +158,14 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn mark(&mut self, world: &mut World, changes: &[MarkerChange<Entity>]) {
-        for &MarkerChange {
-            entity, from, to, ..
-        } in changes
-        {
-            match (from, to) {
-                (None, None) => {}
-                (None, Some(to)) => with_marker!(to, T => _ = world.insert_one(entity, T::NEW)),
-                (Some(from), None) => with_marker!(from, F => _ = world.remove_one::<F>(entity)),
-                (Some(from), Some(to)) => {
-                    with_marker!(from, F => with_marker!(to, T => _ = world.exchange_one::<F, T>(entity, T::NEW)));
+        for batch in changes.chunks(64) {
+            // Moving a row misses the cache once per column. Reading a batch first overlaps those.
+            with_view::<(&P, &Anchor<P::Point>, &Tracked), _>(world, |view| {
+                for row in batch.iter().filter_map(|change| view.get(change.entity)) {
+                    std::hint::black_box((row.0.position(), *row.1, row.2.entity));
                 }
-            }
+            });
+            batch.iter().for_each(|change| change_marker(world, change));
         }
     }
 
@@ -224,6 +220,22 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
                 observer.rings,
                 observer.realm,
             ));
+        }
+    }
+}
+
+fn change_marker(
+    world: &mut World,
+    &MarkerChange {
+        entity, from, to, ..
+    }: &MarkerChange<Entity>,
+) {
+    match (from, to) {
+        (None, None) => {}
+        (None, Some(to)) => with_marker!(to, T => _ = world.insert_one(entity, T::NEW)),
+        (Some(from), None) => with_marker!(from, F => _ = world.remove_one::<F>(entity)),
+        (Some(from), Some(to)) => {
+            with_marker!(from, F => with_marker!(to, T => _ = world.exchange_one::<F, T>(entity, T::NEW)));
         }
     }
 }

@@ -47,7 +47,7 @@ impl Pos {
     /// [`advance`](Self::advance) after about 100 ns of arithmetic.
     #[inline]
     pub fn think(&mut self, vel: &Vel, dt: f32) {
-        let thought = (0..56).fold(self.0[0], |sum, _| sum * 0.5 + 0.5);
+        let thought = (0..96).fold(self.0[0], |sum, _| sum * 0.5 + 0.5);
         self.advance(vel, dt * thought);
     }
 }

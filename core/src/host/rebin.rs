@@ -8,6 +8,11 @@ use super::{AgentStorage, PositionComponent};
 use crate::realm::{RealmId, State};
 use crate::space::{Coords, Point};
 
+/// Rows are tested this many at a time, without a branch.
+const BLOCK: usize = 32;
+/// Rows are read forwards this many at a time.
+const STRETCH: usize = 1 << 13;
+
 /// What Tierra stores beside each position, so that a scan can tell that an entity is still in its
 /// cell without looking anything up.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +36,6 @@ pub struct Rebin<'a, S> {
 }
 
 impl<'a, S: AgentStorage> Rebin<'a, S> {
-    /// Rows are tested this many at a time without a branch.
-    const BLOCK: usize = 32;
-
     pub(crate) fn probing(state: &'a mut State) -> Self {
         let (reach, mirrors) = (state.reach.safe, state.mirrors());
         Self {
@@ -88,23 +90,30 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         A: BorrowMut<Anchor<S::Point>>,
     {
         let reach = self.reach;
-        let blocks = positions
-            .chunks(Self::BLOCK)
-            .zip(anchors.chunks_mut(Self::BLOCK));
-        for (block, (positions, anchors)) in blocks.enumerate() {
-            let mut strays = 0_u32;
-            for (position, anchor) in positions.iter().zip(&*anchors) {
-                strays += u32::from(!near(position.position(), anchor.borrow(), reach));
-            }
-            if strays == 0 {
-                continue;
-            }
-            for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
-                let (position, anchor) = (position.position(), anchor.borrow_mut());
-                if !near(position, anchor, reach) {
-                    self.settle(index_of_row(block * Self::BLOCK + row), position, anchor);
+        // A dispatch walks a table forwards, so its end is still cached now, and a scan that
+        // finishes at its start leaves that cached in turn.
+        let stretches = positions.chunks(STRETCH).zip(anchors.chunks_mut(STRETCH));
+        for (stretch, (positions, anchors)) in stretches.enumerate().rev() {
+            let mut check_singly = |first: usize, positions: &[P], anchors: &mut [A]| {
+                for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
+                    let (position, anchor) = (position.position(), anchor.borrow_mut());
+                    if !near(position, anchor, reach) {
+                        self.settle(
+                            index_of_row(stretch * STRETCH + first + row),
+                            position,
+                            anchor,
+                        );
+                    }
+                }
+            };
+            let (blocks, rest) = positions.as_chunks::<BLOCK>();
+            let (anchor_blocks, anchor_rest) = anchors.as_chunks_mut::<BLOCK>();
+            for (block, (positions, anchors)) in blocks.iter().zip(anchor_blocks).enumerate() {
+                if !all_near(positions, anchors, reach) {
+                    check_singly(block * BLOCK, positions, anchors);
                 }
             }
+            check_singly(blocks.len() * BLOCK, rest, anchor_rest);
         }
         if self.mirrors {
             for (row, position) in positions.iter().enumerate() {
@@ -127,7 +136,8 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
 
     #[inline(never)]
     fn settle(&mut self, index: u32, position: S::Point, anchor: &mut Anchor<S::Point>) {
-        if let Some(point) = self.state.settle(index, Coords::of(position), self.joining) {
+        let (position, old) = (Coords::of(position), Coords::of(anchor.0));
+        if let Some(point) = self.state.settle(index, position, old, self.joining) {
             *anchor = narrow(point);
         }
     }
@@ -135,7 +145,20 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
 
 #[inline]
 fn near<P: Point>(position: P, anchor: &Anchor<P>, reach: f64) -> bool {
-    position.near(anchor.0, reach)
+    P::all_near::<1>(|_| (position, anchor.0), reach)
+}
+
+#[inline]
+fn all_near<T, P, M, A>(positions: &[P; BLOCK], anchors: &[A; BLOCK], reach: f64) -> bool
+where
+    T: Point,
+    P: PositionComponent<M, Point = T>,
+    A: BorrowMut<Anchor<T>>,
+{
+    T::all_near::<BLOCK>(
+        |row| (positions[row].position(), anchors[row].borrow().0),
+        reach,
+    )
 }
 
 #[inline]

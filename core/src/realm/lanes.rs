@@ -60,6 +60,13 @@ impl State {
         let marked = self.settings.marked();
         // In slot order, the rows that markers move stay in the order in which lists visit them.
         self.work.touched.sort_unstable();
+        // These loads are independent, so their cache misses overlap here as they cannot below.
+        std::hint::black_box(self.work.touched.iter().fold(0, |sum, &slot| {
+            let lane = self.roster.lanes[slot as usize].awake().is_some();
+            sum ^ self.roster.handles[slot as usize]
+                ^ u64::from(self.cells.of(slot))
+                ^ u64::from(lane)
+        }));
         for slot in self.work.touched.drain(..) {
             let Some(cell) = self.cells.holding(slot) else {
                 continue;

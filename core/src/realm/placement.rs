@@ -85,21 +85,28 @@ impl State {
         &mut self,
         host_index: u32,
         position: Coords,
+        anchor: Coords,
         joining: Option<RealmId>,
     ) -> Option<[f64; 3]> {
-        let slot = self.roster.at_index(host_index);
-        let stored = self
-            .cells
-            .holding(slot)
-            .map(|cell| (RealmId::new(cell.realm), cell.cell));
-        let realm = joining
-            .filter(|_| slot != NONE)
-            .or(stored.map(|(realm, _)| realm))?;
+        let stored = match self.realms.only() {
+            // With one grid the anchor names the cell, which saves three cache misses in a row.
+            Some(grid) if anchor.is_finite() => {
+                Some((RealmId::MAIN, grid.locate(grid.lift(anchor))))
+            }
+            _ => self
+                .cells
+                .holding(self.roster.at_index(host_index))
+                .map(|it| (RealmId::new(it.realm), it.cell)),
+        };
+        let realm = joining.or(stored.map(|(realm, _)| realm))?;
         if !position.is_finite() {
-            self.work.faults.push((
-                self.roster.handles[slot as usize],
-                FaultKind::NonFinitePosition,
-            ));
+            let handle = self
+                .roster
+                .handles
+                .get(self.roster.at_index(host_index) as usize)?;
+            self.work
+                .faults
+                .push((*handle, FaultKind::NonFinitePosition));
             return None;
         }
         let grid = self.realms.of(realm.get()).grid();
@@ -108,12 +115,13 @@ impl State {
             Some((current, cell)) if current == realm && grid.keeps(cell, point) => cell,
             _ => {
                 let cell = grid.locate(point);
-                self.work.moves.push(Move {
-                    slot,
+                let step = Move {
+                    slot: NONE,
                     realm,
                     cell,
                     position,
-                });
+                };
+                self.work.moves.push((host_index, step));
                 cell
             }
         };
@@ -144,11 +152,17 @@ impl State {
     /// Carries out the moves that checks have found. Their order changes no result.
     pub fn apply_moves(&mut self) {
         let mut moves = std::mem::take(&mut self.work.moves);
-        for step in moves.drain(..) {
-            if self.roster.live.contains(step.slot) {
+        for batch in moves.chunks_mut(32) {
+            // A move is a chain of cache misses. Taking a batch one link at a time overlaps them.
+            for (host_index, step) in batch.iter_mut() {
+                step.slot = self.roster.at_index(*host_index);
+            }
+            self.cells.warm(batch.iter().map(|(_, step)| step.slot));
+            for &(_, step) in batch.iter().filter(|(_, step)| step.slot != NONE) {
                 self.apply(step);
             }
         }
+        moves.clear();
         self.work.moves = moves;
     }
 

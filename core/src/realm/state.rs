@@ -62,6 +62,12 @@ impl Realms {
         Ok(&mut self.all[position])
     }
 
+    /// The main realm's grid, if there has never been another.
+    #[inline]
+    pub fn only(&self) -> Option<&Grid> {
+        (self.next_id == 1).then(|| self.all[0].grid())
+    }
+
     /// The realm that an occupied cell names.
     #[inline]
     pub fn of(&mut self, number: u32) -> &mut Realm {
@@ -109,8 +115,8 @@ pub(crate) struct State {
 #[derive(Debug, Default)]
 pub(crate) struct Work {
     pub requests: Vec<(Request, u32)>,
-    /// Moves that a check has found.
-    pub moves: Vec<Move>,
+    /// Moves that a check has found, by host index. Their slots are not filled in yet.
+    pub moves: Vec<(u32, Move)>,
     /// Moves that are done, kept for the parts that mirror positions.
     pub arrivals: Vec<Move>,
     pub retiered: Vec<(u32, Tier)>,

@@ -8,7 +8,7 @@ use std::fmt::Debug;
 /// A 2D point lies in the plane of a flat [`Grid`](super::Grid), and at z = 0 in a 3D one.
 pub trait Point: Copy + PartialEq + Debug + Send + Sync + 'static + Sealed {}
 
-pub trait Sealed {
+pub trait Sealed: Sized {
     /// Whether the point has two axes.
     const PLANAR: bool;
     /// Whether its scalar is `f32`.
@@ -16,9 +16,9 @@ pub trait Sealed {
 
     fn widen(self) -> [f64; 3];
     fn narrow(values: [f64; 3]) -> Self;
-    /// Whether the points are less than `reach` apart on every axis. False for NaN. Branch-free,
-    /// so that loops over it vectorise.
-    fn near(self, other: Self, reach: f64) -> bool;
+    /// Whether the points of each of `N` pairs are less than `reach` apart on every axis. False for
+    /// NaN.
+    fn all_near<const N: usize>(pair: impl Fn(usize) -> (Self, Self), reach: f64) -> bool;
 }
 
 /// A point of any type, before a grid has said which plane a 2D one lies in.
@@ -63,12 +63,18 @@ macro_rules! array_point {
             }
 
             #[inline]
-            fn near(self, other: Self, reach: f64) -> bool {
-                let mut near = true;
-                for axis in 0..$axes {
-                    near &= (self[axis] - other[axis]).abs() < reach as $scalar;
+            fn all_near<const N: usize>(pair: impl Fn(usize) -> (Self, Self), reach: f64) -> bool {
+                // As one flat array without a branch, this vectorises with no shuffles.
+                let mut gaps = [[0.0; $axes]; N];
+                for (row, gap) in gaps.iter_mut().enumerate() {
+                    let (a, b) = pair(row);
+                    *gap = std::array::from_fn(|axis| a[axis] - b[axis]);
                 }
-                near
+                let near = |gap: &$scalar| u32::from(gap.abs() < reach as $scalar).wrapping_neg();
+                gaps.as_flattened()
+                    .iter()
+                    .fold(u32::MAX, |all, gap| all & near(gap))
+                    != 0
             }
         }
     };
@@ -99,8 +105,8 @@ macro_rules! glam_point {
             }
 
             #[inline]
-            fn near(self, other: Self, reach: f64) -> bool {
-                self.to_array().near(other.to_array(), reach)
+            fn all_near<const N: usize>(pair: impl Fn(usize) -> (Self, Self), reach: f64) -> bool {
+                <$array>::all_near::<N>(|row| (pair(row).0.to_array(), pair(row).1.to_array()), reach)
             }
         }
     )*};

@@ -9,10 +9,11 @@ use super::SlotSet;
 
 /// The first slot, the end, and log2 of the run length. Runs are short among the low slots,
 /// where a small world needs the finer spread.
-const SEGMENTS: [(u64, u64, u32); 3] = [
+const SEGMENTS: [(u64, u64, u32); 4] = [
     (0, 1 << 10, 0),
-    (1 << 10, 1 << 15, 3),
-    (1 << 15, 1 << 32, 6),
+    (1 << 10, 1 << 14, 3),
+    (1 << 14, 1 << 17, 6),
+    (1 << 17, 1 << 32, 9),
 ];
 
 #[inline]
@@ -58,10 +59,12 @@ pub(super) fn for_each_run(
             let round = ((slot - start) >> shift) / period;
             let run = round * period + (bucket + period - rotation(round, period)) % period;
             let first = start + (run << shift);
-            let bits =
-                set.word(first as usize / 64) >> (first % 64) & u64::MAX >> (64 - (1 << shift));
-            if bits != 0 && first < end {
-                visit(first as u32, bits);
+            let mask = u64::MAX >> (64 - (1 << shift.min(6)));
+            for first in (first..end.min(first + (1 << shift))).step_by(64) {
+                let bits = set.word(first as usize / 64) >> (first % 64) & mask;
+                if bits != 0 {
+                    visit(first as u32, bits);
+                }
             }
             cursor = start + (((round + 1) * period) << shift);
         }
@@ -88,7 +91,7 @@ mod tests {
     fn buckets_partition_a_set_across_all_segments() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut set = SlotSet::default();
-        (0..70_000)
+        (0..200_000)
             .chain(900_000..900_300)
             .filter(|_| rng.bool())
             .for_each(|slot| set.insert(slot));

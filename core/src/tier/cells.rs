@@ -95,6 +95,20 @@ impl Cells {
         self.places[slot as usize] = Place { cell, member };
     }
 
+    /// Loads what it takes for `slots` to leave their cells, in loops whose loads are independent.
+    #[inline]
+    pub fn warm(&self, slots: impl Iterator<Item = u32> + Clone) {
+        let places = slots.filter_map(|slot| self.places.get(slot as usize));
+        std::hint::black_box(places.clone().fold(0, |sum, place| sum ^ place.cell));
+        std::hint::black_box(places.fold(0, |sum, place| {
+            let members = self
+                .cells
+                .get(place.cell as usize)
+                .map_or(&[][..], |cell| &cell.members);
+            sum ^ members.get(place.member as usize).unwrap_or(&0) ^ members.last().unwrap_or(&0)
+        }));
+    }
+
     /// Takes `slot` out of its cell, if it has one.
     #[inline]
     pub fn leave(&mut self, slot: u32) {
