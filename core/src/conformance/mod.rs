@@ -4,6 +4,7 @@
 //! histories against a naive model.
 
 mod bad_input;
+mod deltas;
 mod history;
 mod model;
 mod observers;
@@ -116,6 +117,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         time::checks::<H>(),
         sleep::checks::<H>(),
         observers::checks::<H>(),
+        deltas::checks::<H>(),
         bad_input::checks::<H>(),
         history::checks::<H>(),
     ];

@@ -1,7 +1,10 @@
-//! Immutable frames of tile changes, for renderers and other consumers that keep a copy.
+//! Immutable frames of changes, for renderers and other consumers that keep a copy.
 //!
 //! A [`Collector`] beside the world publishes [`Frame`]s. Each [`Reader`] takes them at its own
 //! pace, on any thread, and never touches the world.
+//!
+//! Entities have frames of their own, so that a realm needs no tiles to publish them: see
+//! [`EntityReader`].
 
 mod collector;
 mod feed;
@@ -9,6 +12,7 @@ mod frame;
 mod reader;
 mod tiles;
 
+pub use crate::realm::{EntityFrame, EntityReader, Sighting};
 pub use collector::{Collector, DeltaError};
 pub use frame::{Frame, Patch};
 pub use reader::Reader;

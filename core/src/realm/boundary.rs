@@ -65,7 +65,8 @@ impl State {
         }
         self.leaving.sort_unstable();
         self.work.report.left = self.leaving.len();
-        for slot in self.leaving.drain(..) {
+        for slot in std::mem::take(&mut self.leaving) {
+            self.show(slot, None);
             self.cells.leave(slot);
             if let Some(sleepers) = &mut self.sleepers {
                 sleepers.leave(slot);
@@ -121,6 +122,7 @@ impl State {
                 .extend_from_slice(&self.cells[cell].members);
         }
         self.update_sleep();
+        self.publish();
         self.work.arrivals.clear();
         self.drop_empty_cells();
     }
@@ -215,7 +217,6 @@ impl State {
         trim(&mut work.arrivals);
         trim(&mut work.touched);
         trim(&mut self.joining);
-        trim(&mut self.leaving);
 
         let id = |handle| {
             roster

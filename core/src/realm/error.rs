@@ -53,6 +53,9 @@ pub enum SimError {
     /// The call needs sleep, which the settings leave off.
     #[error("sleep is off; turn it on with `Settings::sleep`")]
     SleepOff,
+    /// The call needs entity deltas, which the settings leave off.
+    #[error("entity deltas are off; turn them on with `Settings::deltas`")]
+    DeltasOff,
 }
 
 impl From<GridError> for SimError {

@@ -6,6 +6,7 @@
 mod boundary;
 mod costs;
 mod error;
+mod feed;
 mod identity;
 mod inbox;
 mod lanes;
@@ -20,6 +21,7 @@ mod system;
 
 pub use costs::{Costs, SystemCost};
 pub use error::{HostError, SimError};
+pub use feed::{EntityFrame, EntityReader, Sighting};
 pub use identity::{EntityId, RealmId, Tracking};
 pub use pins::Pin;
 pub use report::{Fault, FaultKind, Report, Stats};

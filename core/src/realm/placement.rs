@@ -134,7 +134,7 @@ impl State {
     /// Whether anything keeps a copy of positions, and so needs to [`observe`](Self::observe).
     #[inline]
     pub fn mirrors(&self) -> bool {
-        self.sleepers.is_some()
+        self.journal.is_some() || self.sleepers.is_some()
     }
 
     /// Shows a checked position to the parts that keep a copy. `row` is its place in a scan.
@@ -142,6 +142,9 @@ impl State {
     pub fn observe(&mut self, row: Option<usize>, host_index: u32, position: Coords) {
         if !position.is_finite() {
             return;
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.observe(self.roster.at_index(host_index), position);
         }
         if let Some(sleepers) = &mut self.sleepers {
             let slot = || self.roster.at_index(host_index);

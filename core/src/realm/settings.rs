@@ -27,6 +27,7 @@ pub struct Settings {
     pub(crate) sleep: Option<Sleep>,
     pub(crate) budget: Option<Budget>,
     pub(crate) reorder: Option<u32>,
+    pub(crate) deltas: Option<u32>,
 }
 
 impl Settings {
@@ -38,6 +39,7 @@ impl Settings {
             sleep: None,
             budget: None,
             reorder: None,
+            deltas: None,
         }
     }
 
@@ -73,6 +75,13 @@ impl Settings {
         self
     }
 
+    /// Publishes spawns, moves and despawns for entity readers. One that falls more than `history`
+    /// ticks behind starts again from a snapshot. It changes no result.
+    pub fn deltas(mut self, history: u32) -> Self {
+        self.deltas = Some(history);
+        self
+    }
+
     pub(crate) fn marked(&self) -> TierSet {
         self.markers.unwrap_or(TierSet::EMPTY)
     }
@@ -83,6 +92,9 @@ impl Settings {
         }
         if self.reorder == Some(0) {
             return Err(TierError::Zero("the rows to reorder per tick"));
+        }
+        if self.deltas == Some(0) {
+            return Err(TierError::Zero("the history of entity deltas"));
         }
         if self.markers == Some(TierSet::EMPTY) {
             return Err(TierError::NoTiers);

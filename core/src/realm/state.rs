@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::feed::{Journal, Outlet};
 use super::lanes::{Lane, Lanes};
 use super::pins::Pins;
 use super::placement::{Move, Reach};
@@ -27,6 +28,7 @@ pub(crate) struct Realm {
     pub tiers: Tiers,
     pub map: CellMap,
     pub painter: Painter,
+    pub outlet: Outlet,
 }
 
 impl Realm {
@@ -93,6 +95,7 @@ pub(crate) struct State {
     pub next_system: u32,
     pub pins: Pins,
     pub sleepers: Option<Sleepers>,
+    pub journal: Option<Journal>,
     /// Wakes by tick, slot and stable id.
     pub timers: BTreeSet<(u64, u32, u64)>,
     pub inbox: Arc<Inbox>,
@@ -144,6 +147,7 @@ impl State {
             next_system: 0,
             pins: Pins::default(),
             sleepers: settings.sleep.map(Sleepers::new),
+            journal: settings.deltas.map(|_| Journal::default()),
             timers: BTreeSet::new(),
             inbox: Arc::default(),
             reach: Reach::new(single_precision),
@@ -175,6 +179,7 @@ impl State {
             tiers,
             map,
             painter,
+            outlet: Outlet::default(),
         });
         id
     }

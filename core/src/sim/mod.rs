@@ -1,5 +1,6 @@
 //! The simulation: what game code calls, on any host.
 
+mod deltas;
 mod entities;
 mod realms;
 mod run;

@@ -93,7 +93,7 @@ pub struct Grid {
     cell_size: f64,
     inverse: f64,
     margin: f64,
-    on_xz: bool,
+    flat_axis: Option<usize>,
 }
 
 impl Grid {
@@ -134,7 +134,7 @@ impl Grid {
             cell_size,
             inverse: cell_size.recip(),
             margin: 0.05 * cell_size,
-            on_xz: bounds[1].is_none(),
+            flat_axis: bounds.iter().position(Option::is_none),
         };
         for (index, axis) in ['x', 'y', 'z'].into_iter().enumerate() {
             let Some((min, max)) = bounds[index] else {
@@ -208,6 +208,12 @@ impl Grid {
         }
     }
 
+    /// The axis that a flat grid does not cut.
+    #[inline]
+    pub(crate) fn flat_axis(&self) -> Option<usize> {
+        self.flat_axis
+    }
+
     /// The hysteresis in world units.
     #[inline]
     pub(crate) fn margin(&self) -> f64 {
@@ -218,7 +224,7 @@ impl Grid {
     #[inline]
     pub(crate) fn lift(&self, coords: Coords) -> [f64; 3] {
         let [x, y, z] = coords.values;
-        if coords.planar & self.on_xz {
+        if coords.planar & (self.flat_axis == Some(1)) {
             [x, z, y]
         } else {
             [x, y, z]

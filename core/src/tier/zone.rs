@@ -33,6 +33,30 @@ impl Zone {
         Ok(Self(Region::Sphere { centre, radius }))
     }
 
+    /// Whether a point of `grid` is inside. On a flat grid, a 2D zone includes every height.
+    #[inline]
+    pub(crate) fn contains(&self, grid: &Grid, point: [f64; 3]) -> bool {
+        let axes = |of: Coords| {
+            let height = grid.flat_axis().filter(|_| of.planar);
+            (0..3).filter(move |&axis| Some(axis) != height)
+        };
+        match self.0 {
+            Region::Box { min, max } => {
+                let (low, high) = (grid.lift(min), grid.lift(max));
+                axes(min).all(|axis| {
+                    point[axis] == low[axis] || (low[axis]..high[axis]).contains(&point[axis])
+                })
+            }
+            Region::Sphere { centre, radius } => {
+                let middle = grid.lift(centre);
+                axes(centre)
+                    .map(|axis| (point[axis] - middle[axis]).powi(2))
+                    .sum::<f64>()
+                    <= radius * radius
+            }
+        }
+    }
+
     pub(crate) fn on(&self, grid: &Grid) -> Shape {
         match self.0 {
             Region::Box { min, max } => {

@@ -1,0 +1,31 @@
+//! Entity deltas, for renderers and for a server's clients.
+
+use super::{RealmId, Sim, SimError};
+use crate::host::AgentStorage;
+use crate::realm::{EntityReader, Sighting};
+use crate::tier::Zone;
+
+impl<S: AgentStorage> Sim<S> {
+    /// A reader of the entities in `area`, or in all of `realm` for `None`. It needs
+    /// [`Settings::deltas`](super::Settings::deltas).
+    pub fn reader(
+        &self,
+        realm: RealmId,
+        area: impl Into<Option<Zone>>,
+    ) -> Result<EntityReader, SimError> {
+        self.state.settings.deltas.ok_or(SimError::DeltasOff)?;
+        let realm = self.state.realms.get(realm)?;
+        Ok(EntityReader::new(
+            &realm.outlet,
+            realm.grid().clone(),
+            area.into(),
+        ))
+    }
+
+    /// The host's entity for a sighting, if it is still tracked.
+    pub fn resolve(&self, sighting: &Sighting) -> Option<S::Entity> {
+        let (roster, slot) = (&self.state.roster, sighting.slot);
+        let same = roster.live.contains(slot) && roster.ids[slot as usize] == sighting.id.get();
+        same.then(|| S::from_bits(roster.handles[slot as usize]))
+    }
+}
