@@ -76,6 +76,7 @@ impl<S: Schema> Compiler<S> {
             map.grid.add_all();
         }
         map.links.stale = true;
+        self.damage = Damage::default();
         self.damage
             .pages
             .extend(FIRST_SLOT..map.grid.pages.len() as u32);

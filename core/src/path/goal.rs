@@ -49,7 +49,10 @@ impl Goal {
         };
         match self {
             Self::Tile(at) => {
-                tiles.extend(Some(locate(*at)?).filter(possible));
+                let pos = locate(*at)?;
+                if possible(&pos) {
+                    tiles.push(pos);
+                }
                 return Ok(());
             }
             Self::Beside(at) => {

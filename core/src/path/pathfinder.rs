@@ -28,7 +28,8 @@ use crate::tile::{Coord, Schema, Version, World};
 pub struct Pathfinder<S: Schema> {
     compiler: Compiler<S>,
     map: NavMap,
-    version: Version,
+    /// `None` during a repair, so that a panic in one of the class's rules leads to a rebuild.
+    version: Option<Version>,
     searcher: Searcher,
 }
 
@@ -43,7 +44,7 @@ impl<S: Schema> Pathfinder<S> {
         Ok(Self {
             compiler,
             map,
-            version: world.version(),
+            version: Some(world.version()),
             searcher: Searcher::new(),
         })
     }
@@ -95,7 +96,7 @@ impl<S: Schema> Pathfinder<S> {
     /// The map, if nothing has changed since the last [`sync`](Self::sync). It needs only `&self`.
     #[inline]
     pub fn map<'a>(&'a self, world: &'a World<S>) -> Option<&'a NavMap> {
-        (self.version == world.version() && !self.map.links.stale).then_some(&self.map)
+        (self.version == Some(world.version()) && !self.map.links.stale).then_some(&self.map)
     }
 
     /// Adds a one-way portal that costs `cost` straight steps, or changes its cost. It can be
@@ -142,12 +143,13 @@ impl<S: Schema> Pathfinder<S> {
 
     #[inline(never)]
     fn catch_up(&mut self, world: &World<S>) -> Result<(), PathError> {
-        if self.version.world() == world.id() {
-            self.compiler.repair(&mut self.map, world, self.version)?;
-        } else {
-            self.map = self.compiler.build(world)?;
+        match self.version.take() {
+            Some(since) if since.world() == world.id() => {
+                self.compiler.repair(&mut self.map, world, since)?
+            }
+            _ => self.map = self.compiler.build(world)?,
         }
-        self.version = world.version();
+        self.version = Some(world.version());
         Ok(())
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Queue {
     summary: u64,
     entries: Vec<Entry>,
     free: u32,
+    /// The first entry that was not used since the last reset.
+    fresh: u32,
     /// The bucket being emptied, before it is wrapped into the ring.
     cursor: u64,
     shift: u32,
@@ -50,6 +52,7 @@ impl Queue {
             summary: 0,
             entries: vec![Entry::default()],
             free: NONE,
+            fresh: 1,
             cursor: 0,
             shift: 0,
             far: BinaryHeap::new(),
@@ -64,7 +67,7 @@ impl Queue {
                 self.heads[word * 64 + bit] = NONE;
             }
         }
-        self.entries.truncate(1);
+        self.fresh = 1;
         self.far.clear();
         (self.free, self.cursor, self.shift) = (NONE, least >> shift, shift);
     }
@@ -81,16 +84,15 @@ impl Queue {
             node,
             next: self.heads[bucket],
         };
-        self.heads[bucket] = match self.free {
-            NONE => {
-                self.entries.push(entry);
-                self.entries.len() as u32 - 1
-            }
-            free => {
-                self.free = std::mem::replace(&mut self.entries[free as usize], entry).next;
-                free
-            }
-        };
+        if self.fresh as usize == self.entries.len() {
+            self.entries.push(Entry::default());
+        }
+        // No branch can predict whether an entry is free. Entry 0 links to itself.
+        let index = std::hint::select_unpredictable(self.free == NONE, self.fresh, self.free);
+        self.fresh += u32::from(self.free == NONE);
+        self.free = self.entries[self.free as usize].next;
+        self.entries[index as usize] = entry;
+        self.heads[bucket] = index;
         self.used[bucket / 64] |= 1 << (bucket % 64);
         self.summary |= 1 << (bucket / 64);
     }

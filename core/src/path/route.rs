@@ -1,6 +1,7 @@
 //! Paths, stored as straight runs.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 
 use super::Cost;
 use super::grid::{DIRECTIONS, Grid};
@@ -251,13 +252,20 @@ impl<'a, const BACKWARD: bool> PathWriter<'a, BACKWARD> {
     }
 
     /// Adds steps in the direction in which the path is walked.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, direction: usize, steps: u32) {
-        if steps > 0 && direction != self.direction {
+        // Turns come at random, so the run is written either way and kept only at a turn.
+        let turns = (steps > 0) & (direction != self.direction);
+        if self.pending > LONGEST_RUN && turns {
             self.flush();
-            self.direction = direction;
         }
-        self.pending += steps;
+        let runs = &mut self.path.runs;
+        let len = runs.len() + usize::from(turns & (self.pending > 0));
+        runs.push((self.pending as u16) << HEADING_BITS | self.headings[self.direction]);
+        runs.truncate(len);
+        self.direction = select_unpredictable(turns, direction, self.direction);
+        self.pending = select_unpredictable(turns, 0, self.pending) + steps;
+        self.path.steps += steps;
     }
 
     pub fn transition(&mut self, to: Coord) {
@@ -288,7 +296,6 @@ impl<'a, const BACKWARD: bool> PathWriter<'a, BACKWARD> {
 
     #[inline]
     fn flush(&mut self) {
-        self.path.steps += self.pending;
         while self.pending > 0 {
             let steps = self.pending.min(LONGEST_RUN);
             self.path

@@ -4,9 +4,11 @@ use tierra_core::path::{
     Cost, Distance, DistanceField, Goal, Method, MovementClass, Moves, Outcome, Passable,
     PathError, Pathfinder, Searcher,
 };
-use tierra_core::tile::{Bounds, Coord, Shape, World};
+use tierra_core::tile::{Bounds, Coord, MemoryStore, Shape, World, schema};
 
 use crate::scene::{Door, Paint, Rules, Stair, Terrain, Toll, Wall};
+
+schema! { struct Thin { Floor: bool } }
 
 pub fn open(size: [u32; 2], moves: Moves) -> (World<Terrain>, Pathfinder<Terrain>) {
     let world = World::dense(Shape::flat(size, [4, 4]).unwrap()).unwrap();
@@ -265,4 +267,40 @@ fn bad_input_is_named() {
         Pathfinder::new(&world, free_stairs).err(),
         Some(PathError::ZeroCost)
     );
+}
+
+#[test]
+fn a_panic_in_a_rule_leaves_the_pathfinder_usable() {
+    let (mut world, _) = open([4, 4], Moves::Eight);
+    let rule = Passable::when::<Paint>(|paint| [true, false][usize::from(paint)]);
+    let mut paths = Pathfinder::new(&world, MovementClass::new(Moves::Four, rule)).unwrap();
+    world.set::<Paint>([1, 0], 1).unwrap();
+    world.set::<Paint>([1, 3], 2).unwrap();
+    let sync = std::panic::AssertUnwindSafe(|| paths.sync(&world).is_ok());
+    assert!(std::panic::catch_unwind(sync).is_err());
+    world.set::<Paint>([1, 3], 0).unwrap();
+    assert_eq!(steps(paths.find(&world, [0, 0], [2, 0])), Some(4));
+}
+
+#[test]
+fn too_many_resident_tiles_are_refused() {
+    // Each level is one tile wider and deeper than a block, and so takes four.
+    let shape = Shape::new([33, 33, 300_000], [64, 64, 4096]).unwrap();
+    let mut world = World::<Thin>::sparse(shape, 1 << 30, MemoryStore::new()).unwrap();
+    let class = MovementClass::new(Moves::Four, Passable::is::<Floor>());
+    let mut paths = Pathfinder::new(&world, class.clone()).unwrap();
+    world.load_area(shape.bounds()).unwrap();
+    let refusal = Some(PathError::TooLarge {
+        tiles: 64 * 64 * 300_000,
+    });
+    assert_eq!(paths.sync(&world).err(), refusal);
+    assert_eq!(Pathfinder::new(&world, class).err(), refusal);
+
+    shape
+        .chunk_keys()
+        .for_each(|key| assert!(world.evict(key).unwrap()));
+    assert!(matches!(
+        paths.find(&world, [0, 0], [1, 1]),
+        Ok(Outcome::Indeterminate(_))
+    ));
 }

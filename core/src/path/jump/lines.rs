@@ -71,6 +71,8 @@ pub(super) struct Lines {
     /// Where a scan ends, going up the line and going down: on a wall, on a hub, or on a tile
     /// that has just passed an obstacle beside the line.
     pub stops: [Bits; 2],
+    /// How many corners each line has. Among rooms and corridors, most have none.
+    corner_counts: Vec<u16>,
 }
 
 impl Lines {
@@ -84,6 +86,7 @@ impl Lines {
             hubs: filled(0),
             corners: filled(0),
             stops: [filled(!0), filled(!0)],
+            corner_counts: vec![0; count],
         }
     }
 
@@ -123,7 +126,18 @@ impl Lines {
             stops.set_word(at, passed | hubs | !own[0]);
             corners |= passed;
         }
-        self.corners.set_word(at, corners);
+        let before = self.corners.word(at);
+        if corners != before {
+            let line = self.place(at).1;
+            self.corner_counts[line] -= before.count_ones() as u16;
+            self.corner_counts[line] += corners.count_ones() as u16;
+            self.corners.set_word(at, corners);
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_corners(&self, line: usize) -> bool {
+        self.corner_counts[line] > 0
     }
 
     /// How far a scan from `bit` goes, and whether it ends on a corner rather than in a wall.
@@ -138,6 +152,6 @@ impl Lines {
     }
 
     pub fn bytes(&self) -> usize {
-        5 * self.open.0.len()
+        5 * self.open.0.len() + size_of_val(&self.corner_counts[..])
     }
 }

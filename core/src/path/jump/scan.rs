@@ -125,6 +125,13 @@ impl JumpGraph {
     fn scan<const DIRECTION: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> bool {
         let (axis, back) = (DIRECTION / 2, DIRECTION % 2 == 1);
         let lines = [&self.rows, &self.columns][axis];
+        if !lines.has_corners(from[1 - axis].into()) {
+            let pitch = self.rows.pitch as isize;
+            return self.rows.open.get(
+                self.row_bit(from)
+                    .wrapping_add_signed([1, -1, pitch, -pitch][DIRECTION]),
+            );
+        }
         let (distance, found) =
             lines.scan(lines.bit(from[axis].into(), from[1 - axis].into()), back);
         if found {

@@ -348,7 +348,11 @@ impl Run<'_> {
     ) {
         for target in &self.search.targets {
             let leg = Leg::new(DIAGONAL, origin.at, target.at);
-            if (leg.scanned <= target.clear[leg.direction ^ 1]) & (leg.swept <= reach[leg.sweep])
+            let spare = |room: u16, needed: u16| i32::from(room) - i32::from(needed);
+            // Either test alone is hard to predict, but both together seldom pass.
+            if spare(target.clear[leg.direction ^ 1], leg.scanned)
+                .min(spare(reach[leg.sweep], leg.swept))
+                >= 0
                 && (leg.swept == 0 || sweeps::<DIAGONAL>(cone()) >> leg.sweep & 1 != 0)
             {
                 let cost = origin.cost + distance::<DIAGONAL>(origin.at, target.at);

@@ -10,8 +10,10 @@ use crate::tile::{Shape, World, schema};
 
 schema! { struct Terrain { Wall: bool, Stair: bool } }
 
-/// A corner's reach, and each edge's end, arrival and place among the lists.
-fn describe(graph: &JumpGraph, at: Point) -> Option<(Reach, Vec<(usize, Point, u32)>)> {
+/// The list that an edge is in, where it ends, and its direction there.
+type Listed = (usize, Point, u32);
+
+fn describe(graph: &JumpGraph, at: Point) -> Option<(Reach, Vec<Listed>)> {
     let corner = &graph.corners[graph.number(at) as usize];
     assert_eq!(corner.at, at);
     let list = |arrival: usize| {
