@@ -19,3 +19,7 @@ struct Paths;
 #[cfg(all(doctest, feature = "flecs"))]
 #[doc = include_str!("../docs/flecs.md")]
 struct Flecs;
+
+#[cfg(all(doctest, feature = "bevy"))]
+#[doc = include_str!("../docs/bevy.md")]
+struct Bevy;

@@ -28,6 +28,8 @@ fn host<H: Host>(criterion: &mut Criterion) {
 fn tier(criterion: &mut Criterion) {
     #[cfg(feature = "hecs")]
     host::<tierra_bench::tier::Hecs>(criterion);
+    #[cfg(feature = "bevy")]
+    host::<tierra_bench::tier::Bevy>(criterion);
 }
 
 criterion_group!(benches, tier);

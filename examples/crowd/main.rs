@@ -43,6 +43,8 @@ fn main() -> ExitCode {
         Ecs::Micro => run::<hosts::Micro>(&args),
         #[cfg(feature = "hecs")]
         Ecs::Hecs => run::<hosts::Hecs>(&args),
+        #[cfg(feature = "bevy")]
+        Ecs::Bevy => run::<hosts::Bevy>(&args),
         #[allow(unreachable_patterns, reason = "every host may be compiled in")]
         missing => Err(missing.not_compiled()),
     })

@@ -4,6 +4,8 @@
 mod app;
 mod lifecycle;
 mod queries;
+#[cfg(feature = "bevy-reflect")]
+mod reflect;
 mod transform;
 
 use tierra::bevy::bevy_ecs::{self, prelude::*};

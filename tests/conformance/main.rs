@@ -1,5 +1,7 @@
 //! The conformance suite on every host that is compiled in, and each host's own traps.
 
+#[cfg(feature = "bevy")]
+mod bevy;
 mod broken;
 #[cfg(feature = "flecs")]
 mod flecs;

@@ -4,15 +4,33 @@ use bevy_ecs::component::{Component, ComponentId};
 use bevy_ecs::world::World;
 use tierra_core::sim::{RealmId, Tracking};
 use tierra_core::tier::{Rings, Tier};
+#[cfg(feature = "reflect")]
+use {
+    crate::reflect::{SavedObserver, SavedTrack},
+    bevy_ecs::reflect::ReflectComponent,
+    bevy_reflect::prelude::*,
+};
 
 /// Asks for an entity to be tracked. The first tick at which the entity is not disabled replaces
 /// it with [`Tracked`](crate::Tracked).
 #[derive(Component, Clone, Copy, Debug, Default)]
+#[cfg_attr(
+    feature = "reflect",
+    derive(Reflect, serde::Serialize, serde::Deserialize),
+    reflect(opaque, Component, Clone, Debug, Default, Serialize, Deserialize),
+    serde(from = "SavedTrack", into = "SavedTrack")
+)]
 pub struct Track(pub Tracking);
 
 /// Promotes the cells around an entity, which needs a position but need not be tracked. A disabled
 /// one promotes nothing.
 #[derive(Component, Clone, Copy, Debug)]
+#[cfg_attr(
+    feature = "reflect",
+    derive(Reflect, serde::Serialize, serde::Deserialize),
+    reflect(opaque, Component, Clone, Debug, Serialize, Deserialize),
+    serde(try_from = "SavedObserver", into = "SavedObserver")
+)]
 #[non_exhaustive]
 pub struct TierObserver {
     /// The distances at which it promotes.

@@ -9,11 +9,15 @@ mod plugin;
 mod position;
 mod prepared;
 mod query;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod rows;
 mod source;
 mod storage;
 mod tracked;
 
+#[cfg(feature = "reflect")]
+pub use bevy_reflect;
 pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
 pub use param::Tiered;
 pub use plugin::{Simulation, TierFault, TierraPlugin, TierraSystems};

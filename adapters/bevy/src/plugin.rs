@@ -49,6 +49,9 @@ impl<P: Position> Plugin for TierraPlugin<P> {
         if let Some(sim) = sim.take() {
             app.insert_resource(Simulation::new(sim));
         }
+        #[cfg(feature = "reflect")]
+        app.register_type::<crate::Track>()
+            .register_type::<crate::TierObserver>();
         app.add_message::<TierFault>()
             .configure_sets(self.schedule, (Assign, Tick, Run).chain())
             .add_systems(self.schedule, tick::<P>.in_set(Tick));

@@ -1,6 +1,8 @@
 //! The tier engine's workload: 100 bodies per 32-unit cell, and an observer that keeps 10 × 10
 //! cells in the full tier.
 
+#[cfg(feature = "bevy")]
+mod bevy;
 #[cfg(feature = "hecs")]
 mod hecs;
 pub mod rows;
@@ -10,6 +12,8 @@ mod timing;
 use tierra::host::{AgentStorage, PositionComponent};
 use tierra::sim::{Dispatch, Sim};
 
+#[cfg(feature = "bevy")]
+pub use self::bevy::Bevy;
 #[cfg(feature = "hecs")]
 pub use self::hecs::Hecs;
 pub use scene::{Body, Plain, Population, Rect, Tiered};
@@ -104,6 +108,8 @@ pub trait Host: Sized {
 pub fn rows(board: &mut Board) {
     #[cfg(feature = "hecs")]
     rows::all::<Hecs>(board);
+    #[cfg(feature = "bevy")]
+    rows::all::<Bevy>(board);
     let hosts = [
         ("hecs", cfg!(feature = "hecs")),
         ("bevy", cfg!(feature = "bevy")),

@@ -86,6 +86,11 @@ impl Tracking {
         self.categories = categories;
         self
     }
+
+    /// The key, the realm and the categories.
+    pub const fn parts(self) -> (u64, RealmId, u32) {
+        (self.key, self.realm, self.categories)
+    }
 }
 
 impl Default for Tracking {

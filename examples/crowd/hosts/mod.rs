@@ -1,5 +1,7 @@
 //! The few lines that differ between one ECS and another.
 
+#[cfg(feature = "bevy")]
+mod bevy;
 #[cfg(feature = "hecs")]
 mod hecs;
 mod micro;
@@ -9,6 +11,8 @@ use tierra::prelude::*;
 use tierra::sim::Sim;
 use tierra_support::movingai::Map;
 
+#[cfg(feature = "bevy")]
+pub use self::bevy::Bevy;
 #[cfg(feature = "hecs")]
 pub use self::hecs::Hecs;
 pub use micro::Micro;
