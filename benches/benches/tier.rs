@@ -26,6 +26,8 @@ fn host<H: Host>(criterion: &mut Criterion) {
 
 #[allow(unused_variables, reason = "it is unused without a host's feature")]
 fn tier(criterion: &mut Criterion) {
+    #[cfg(feature = "flecs")]
+    host::<tierra_bench::tier::Flecs>(criterion);
     #[cfg(feature = "hecs")]
     host::<tierra_bench::tier::Hecs>(criterion);
     #[cfg(feature = "bevy")]

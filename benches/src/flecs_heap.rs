@@ -3,7 +3,7 @@
 //! The blocks still come from the C allocator, unchanged: `flecs_ecs` frees some of them itself.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::c_void;
 use std::sync::Once;
@@ -25,12 +25,11 @@ mod c {
 thread_local! {
     /// While counting: the size of each live block, by address.
     static BLOCKS: RefCell<Option<HashMap<usize, usize>>> = const { RefCell::new(None) };
+    static CALLS: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Runs `work`, and returns the bytes that flecs allocated on this thread and has not freed.
-///
-/// The first call must come before the process creates its first flecs world.
-pub fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
+/// Hooks flecs's allocator. The first call must come before the process creates a flecs world.
+pub fn install() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         ecs_os_api::add_init_hook(Box::new(|api| {
@@ -41,7 +40,21 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
         }));
         ecs_os_api::ensure_initialized();
     });
-    BLOCKS.set(Some(HashMap::new()));
+}
+
+/// The allocations and reallocations that the latest [`measure`] on this thread saw.
+pub fn allocations() -> usize {
+    CALLS.get()
+}
+
+/// Runs `work`, and returns the bytes that flecs allocated on this thread and has not freed.
+///
+/// It calls [`install`].
+pub fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    install();
+    CALLS.set(0);
+    // With this much room, the map stays out of a count of Rust's heap within `work`.
+    BLOCKS.set(Some(HashMap::with_capacity(1 << 17)));
     let result = work();
     (result, BLOCKS.take().unwrap_or_default().values().sum())
 }
@@ -51,6 +64,7 @@ fn record(freed: *mut c_void, block: *mut c_void, size: i32) -> *mut c_void {
         if let Some(blocks) = blocks {
             blocks.remove(&freed.addr());
             if !block.is_null() {
+                CALLS.set(CALLS.get() + 1);
                 blocks.insert(block.addr(), size as usize);
             }
         }

@@ -41,6 +41,8 @@ fn main() -> ExitCode {
     let args = Args::parse();
     tierra_support::cli::exit(match args.common.ecs {
         Ecs::Micro => run::<hosts::Micro>(&args),
+        #[cfg(feature = "flecs")]
+        Ecs::Flecs => run::<hosts::Flecs>(&args),
         #[cfg(feature = "hecs")]
         Ecs::Hecs => run::<hosts::Hecs>(&args),
         #[cfg(feature = "bevy")]

@@ -1,10 +1,13 @@
 //! The components, and the one system.
 
+#[cfg(feature = "flecs")]
+use tierra::flecs::flecs_ecs;
 use tierra::host::PositionComponent;
 use tierra_support::movingai::Map;
 
 /// A position, in tiles.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 pub struct Pos(pub [f32; 2]);
 
 impl PositionComponent for Pos {
@@ -20,6 +23,7 @@ impl PositionComponent for Pos {
 }
 
 /// Each walker has its own random numbers, so the order of visits cannot matter.
+#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 pub struct Walker {
     velocity: [f32; 2],
     until_turn: f32,

@@ -100,6 +100,26 @@ fn a_clone_is_a_newcomer() {
 }
 
 #[test]
+fn a_clone_joins_the_realm_of_its_original() {
+    let mut scene = Scene::new(Tier::Full);
+    let cave = scene
+        .sim
+        .add_realm(Grid::flat([0.0; 2], [9.0; 2], 1.0).unwrap());
+    let original = spawn(&scene.world, 1.0);
+    scene.view(original).set(Track(Tracking::new().realm(cave)));
+    scene.tick();
+    let [heir, rebel, explicit] = [(); 3].map(|()| scene.view(original).duplicate(true).id());
+    let grandchild = scene.view(heir).duplicate(true).id();
+    scene.view(rebel).set(Track::default());
+    scene.sim.track(&mut scene.world, explicit).unwrap();
+    scene.view(original).destruct();
+    scene.tick();
+    let realms =
+        [heir, grandchild, rebel, explicit].map(|it| scene.sim.locate(it).unwrap().unwrap().realm);
+    assert_eq!(realms, [cave, cave, RealmId::MAIN, RealmId::MAIN]);
+}
+
+#[test]
 fn instances_are_tracked_and_their_prefab_is_not() {
     let (mut scene, [tracked]) = Scene::with(Tier::Full);
     let prefab = scene

@@ -18,7 +18,7 @@ use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 use tierra_core::sim::HostError;
 
-use crate::components::Ids;
+use crate::components::{Ids, Tracked};
 use crate::fields::Fields;
 use crate::raw::Host;
 
@@ -35,6 +35,8 @@ pub(crate) struct Link {
     /// The entity that is meant to get `Tracked` next.
     pub expected: AtomicU64,
     pub departures: Mutex<Vec<Entity>>,
+    /// Whether an entity may have got `Tracked` from a clone.
+    pub has_copies: AtomicBool,
     /// The queries that `Sim::query` has built, by the type of their fields.
     queries: Mutex<Vec<(TypeId, OwnedQuery)>>,
     taken: AtomicBool,
@@ -51,7 +53,7 @@ unsafe impl Send for OwnedQuery {}
 impl Link {
     /// The link of `world`, if it has had a simulation.
     fn find(world: &World) -> Option<Arc<Self>> {
-        let tracked = *world.get_component_id::<crate::Tracked>()?;
+        let tracked = *world.get_component_id::<Tracked>()?;
         // SAFETY: the world and the id are live. If the hook is ours, so is its context.
         unsafe {
             let hooks = sys::ecs_get_hooks_id(Host::of(world).ptr, tracked).as_ref()?;
@@ -80,6 +82,7 @@ impl Link {
             anchor: AtomicU64::new(0),
             expected: AtomicU64::new(0),
             departures: Mutex::default(),
+            has_copies: AtomicBool::new(false),
             queries: Mutex::default(),
             taken: AtomicBool::new(false),
             world_is_gone: AtomicBool::new(false),
@@ -99,16 +102,16 @@ impl Link {
 
     /// Takes all of Tierra's components off `entity`.
     pub fn strip(&self, host: Host<'_>, entity: u64) {
-        let data = [self.ids.tracked, self.anchor.load(Relaxed)];
-        for id in self.ids.tags().chain(data).filter(|&id| id != 0) {
-            host.remove(entity, id);
-        }
+        self.unmoor(host, entity);
+        host.remove(entity, self.ids.tracked);
     }
 
-    /// Turns an entity that no live simulation attached into a newcomer.
-    fn disown(&self, host: Host<'_>, entity: u64) {
-        self.strip(host, entity);
-        host.add(entity, self.ids.track);
+    /// Takes the tags and the anchor off `entity`.
+    fn unmoor(&self, host: Host<'_>, entity: u64) {
+        let anchor = Some(self.anchor.load(Relaxed)).filter(|&id| host.is_alive(id));
+        for id in self.ids.tags().chain(anchor) {
+            host.remove(entity, id);
+        }
     }
 
     /// The query for `Q` over tracked entities. It has no cache, so it can be built in a system.
@@ -157,11 +160,16 @@ unsafe fn batch<'a>(it: *mut sys::ecs_iter_t) -> (Host<'a>, &'a Link, &'a [u64])
 unsafe extern "C-unwind" fn on_add(it: *mut sys::ecs_iter_t) {
     // SAFETY: this is a hook of `Tracked`.
     let (host, link, entities) = unsafe { batch(it) };
-    for &entity in entities {
-        if entity == link.expected.load(Relaxed) {
-            link.expected.store(0, Relaxed);
-        } else {
-            link.disown(host, entity);
+    // SAFETY: a hook's one field is its component.
+    let values = unsafe { sys::ecs_field_w_size(it, size_of::<Tracked>(), 0) }.cast::<Tracked>();
+    for (row, &entity) in entities.iter().enumerate() {
+        let is_ours = entity == link.expected.load(Relaxed);
+        let owner = if is_ours { entity } else { 0 };
+        // SAFETY: there is a value per entity. A clone's is overwritten next, if values are copied.
+        unsafe { values.add(row).write(Tracked { owner }) };
+        if !is_ours {
+            link.has_copies.store(true, Relaxed);
+            link.unmoor(host, entity);
         }
     }
 }
@@ -215,7 +223,8 @@ impl Binding {
         // SAFETY: the ids are copied before anything changes.
         let orphans = tables.flat_map(|table| unsafe { table.entities() });
         for entity in orphans.copied().collect::<Vec<_>>() {
-            link.disown(host, entity);
+            link.strip(host, entity);
+            host.add(entity, link.ids.track);
         }
         lock(&link.departures).clear();
 

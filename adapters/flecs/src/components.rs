@@ -1,7 +1,5 @@
 //! The components that Tierra reads and writes.
 
-use std::mem::MaybeUninit;
-
 use flecs_ecs::prelude::*;
 use tierra_core::sim::{RealmId, Tracking};
 use tierra_core::tier::Rings;
@@ -14,12 +12,12 @@ pub struct Track(pub Tracking);
 
 /// On every tracked entity. Removing it stops the tracking.
 ///
-/// A clone of a tracked entity gets a [`Track`] in its place.
+/// A clone of a tracked entity joins its original's realm at the next tick.
 #[derive(Component, Clone, Debug)]
 #[flecs(traits((OnInstantiate, DontInherit)))]
 pub struct Tracked {
-    /// flecs runs no hooks for a type without a size.
-    _size: MaybeUninit<u8>,
+    /// The entity that it was made for, which on a clone is the original; or zero.
+    pub(crate) owner: u64,
 }
 
 /// Promotes the cells around an entity, which needs a position but need not be tracked. It rests

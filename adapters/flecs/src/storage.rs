@@ -18,12 +18,12 @@ use tierra_core::host::{
     AgentStorage, Anchor, Entities, MarkerChange, Newcomer, Observation, PositionComponent,
     Presence, Rebin, Rows,
 };
-use tierra_core::sim::HostError;
+use tierra_core::sim::{HostError, Tracking};
 
 use crate::binding::{Binding, lock};
 use crate::locks::any_borrowed;
 use crate::raw::{Host, Table};
-use crate::{TierObserver, Track};
+use crate::{TierObserver, Track, Tracked};
 
 /// The adapter. Programs name it through [`Sim`](crate::Sim).
 pub struct Storage<P, M = ()> {
@@ -195,6 +195,37 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
         unsafe { Self::each_with(open, open.1.link.ids.track, found) }
     }
 
+    fn adopt_copies(&mut self, world: &mut World, tracking: impl Fn(Entity) -> Tracking) {
+        let Some((host, Binding { link, anchor, .. })) = self.open(world) else {
+            return;
+        };
+        if !link.has_copies.swap(false, Relaxed) {
+            return;
+        }
+        let (tracked, mut copies) = (link.ids.tracked, Vec::new());
+        for table in host
+            .tables(tracked)
+            .filter(|&it| !host.table_has(it, *anchor))
+        {
+            let values = Values::<Tracked>::new(host, table, tracked);
+            // SAFETY: nothing changes or is borrowed, and each row comes with its own entity.
+            unsafe {
+                let rows = table.entities().iter().enumerate();
+                copies.extend(
+                    rows.filter_map(|(row, &copy)| Some((copy, values.get(copy, row)?.owner))),
+                );
+            }
+        }
+        for (copy, original) in copies {
+            link.strip(host, copy);
+            if host.is_alive(copy) && !host.owns(copy, link.ids.track) {
+                world
+                    .entity_from_id(copy)
+                    .set(Track(tracking(Entity(original))));
+            }
+        }
+    }
+
     fn observers(&mut self, world: &mut World, out: &mut Vec<Observation<Self>>) {
         let Some(open) = self.open(world) else { return };
         let found = |entity, it: &TierObserver, at| {
@@ -214,8 +245,8 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
         let Some((host, Binding { link, anchor, .. })) = self.open(world) else {
             return;
         };
-        if !host.owns(entity, link.ids.tracked) && host.owns(entity, *anchor) {
-            // It was cloned from an entity that had just lost `Tracked`.
+        if host.owns(entity, link.ids.tracked) != host.owns(entity, *anchor) {
+            // It is a clone, with a part of what its original had.
             link.strip(host, entity);
         }
         host.remove(entity, link.ids.track);

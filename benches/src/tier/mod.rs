@@ -3,6 +3,8 @@
 
 #[cfg(feature = "bevy")]
 mod bevy;
+#[cfg(feature = "flecs")]
+mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
 pub mod rows;
@@ -14,6 +16,8 @@ use tierra::sim::{Dispatch, Sim};
 
 #[cfg(feature = "bevy")]
 pub use self::bevy::Bevy;
+#[cfg(feature = "flecs")]
+pub use self::flecs::Flecs;
 #[cfg(feature = "hecs")]
 pub use self::hecs::Hecs;
 pub use scene::{Body, Plain, Population, Rect, Tiered};
@@ -26,10 +30,12 @@ pub const DT: f32 = 1.0 / 60.0;
 
 /// A body's position.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 pub struct Pos(pub [f32; 2]);
 
 /// A body's velocity.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 pub struct Vel(pub [f32; 2]);
 
 impl Pos {
@@ -106,6 +112,8 @@ pub trait Host: Sized {
 
 /// Prints the `tier` and `sleep` rows of every host.
 pub fn rows(board: &mut Board) {
+    #[cfg(feature = "flecs")]
+    rows::all::<Flecs>(board);
     #[cfg(feature = "hecs")]
     rows::all::<Hecs>(board);
     #[cfg(feature = "bevy")]

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "bevy")]
 mod bevy;
+#[cfg(feature = "flecs")]
+mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
 mod micro;
@@ -13,6 +15,8 @@ use tierra_support::movingai::Map;
 
 #[cfg(feature = "bevy")]
 pub use self::bevy::Bevy;
+#[cfg(feature = "flecs")]
+pub use self::flecs::Flecs;
 #[cfg(feature = "hecs")]
 pub use self::hecs::Hecs;
 pub use micro::Micro;
