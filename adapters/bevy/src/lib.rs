@@ -11,6 +11,7 @@ mod prepared;
 mod query;
 #[cfg(feature = "reflect")]
 mod reflect;
+mod report;
 mod rows;
 mod source;
 mod storage;
@@ -23,6 +24,7 @@ pub use param::Tiered;
 pub use plugin::{Simulation, TierFault, TierraPlugin, TierraSystems};
 pub use position::{Position, WorldTransform};
 pub use query::DispatchQuery;
+pub use report::storage_report;
 pub use source::Filtered;
 pub use storage::Storage;
 pub use tracked::Tracked;

@@ -21,10 +21,11 @@ pub const TOPIC: Topic = Topic {
 const DT: f64 = 1.0 / 64.0;
 
 fn body(index: usize) -> Body {
-    let [flags, x, y, dx, dy, ..] = noise(index).to_le_bytes();
+    let bits = noise(index);
+    let [flags, dx, dy, ..] = bits.to_le_bytes();
     Body {
-        position: [x, y].map(f64::from),
-        velocity: [dx, dy].map(f64::from),
+        position: [32, 48].map(|shift| f64::from((bits >> shift) as i16) / 64.0),
+        velocity: [dx, dy].map(|speed| f64::from(speed as i8) / 64.0),
         moving: flags & 1 != 0,
         visible: flags & 2 != 0,
         expiring: flags & 4 != 0,

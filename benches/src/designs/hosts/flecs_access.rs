@@ -12,7 +12,7 @@ use flecs_ecs::sys;
 /// Copies one component out of, and into, entities of one world.
 ///
 /// Callers in this crate keep to one rule, which the types cannot check: a running query never
-/// holds `&mut T` during a `get`, nor any reference to `T` during a `set`.
+/// holds `&mut T` during a `get`, nor any reference to `T` during a `set` or `update`.
 pub struct Access<'w, T> {
     world: &'w World,
     id: u64,
@@ -44,6 +44,12 @@ impl<'w, T: ComponentId + DataComponent + Copy> Access<'w, T> {
     /// Overwrites a component that the entity has, without notifying observers.
     #[inline]
     pub fn set(&self, entity: Entity, value: T) {
+        self.update(entity, |old| *old = value);
+    }
+
+    /// As [`set`](Self::set), in place. `change` must not use the world.
+    #[inline]
+    pub fn update<R>(&self, entity: Entity, change: impl FnOnce(&mut T) -> R) -> R {
         assert!(self.world.is_alive(entity));
         // SAFETY: the entity is alive, so the pointer is null or points to its own `T`.
         let slot = unsafe {
@@ -51,6 +57,6 @@ impl<'w, T: ComponentId + DataComponent + Copy> Access<'w, T> {
                 .cast::<T>()
                 .as_mut()
         };
-        *slot.expect("the entity has the component") = value;
+        change(slot.expect("the entity has the component"))
     }
 }

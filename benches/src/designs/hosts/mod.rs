@@ -4,10 +4,6 @@ use std::fmt;
 
 #[cfg(feature = "flecs")]
 pub(super) mod flecs_access;
-#[cfg(feature = "bevy")]
-mod storage_bevy;
-#[cfg(feature = "flecs")]
-mod storage_flecs;
 
 /// What a design runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +63,7 @@ impl Tables for hecs::World {
 impl Tables for bevy_ecs::world::World {
     fn occupied_tables(&self) -> Option<usize> {
         Some(
-            storage_bevy::storage_report(self, &Default::default())
+            tierra::bevy::storage_report::<tierra::bevy::WorldTransform>(self, &Default::default())
                 .tables
                 .len(),
         )
@@ -77,7 +73,7 @@ impl Tables for bevy_ecs::world::World {
 #[cfg(feature = "flecs")]
 impl Tables for flecs_ecs::core::World {
     fn occupied_tables(&self) -> Option<usize> {
-        Some(storage_flecs::storage_report(self).tables.len())
+        Some(tierra::flecs::storage_report(self).tables.len())
     }
 }
 

@@ -49,15 +49,9 @@ fn lists(land: Land, world: &mut World) -> Method {
 }
 
 fn tiers(land: Land, world: &mut World) -> Method {
-    let mut sim = Sim::new(land.grid(), Sweep::Off).expect("valid settings");
-    for entity in world.query_mut::<Entity>().into_iter().collect::<Vec<_>>() {
-        sim.track(world, entity).expect("it has a position");
-    }
-    // The first tick builds the index.
-    sim.tiers().reset(Tier::Dormant);
-    sim.tick(world, DT).expect("a valid tick");
-    let walk = sim.dispatch("walk", Rates::new().every(Tier::Full, 1));
-    Method::Tiers(Box::new(sim), walk.expect("valid rates"))
+    let walkers: Vec<Entity> = world.query_mut::<Entity>().into_iter().collect();
+    let (sim, walk) = land.simulate(world, walkers.into_iter());
+    Method::Tiers(Box::new(sim), walk)
 }
 
 impl Detail for Walkers {

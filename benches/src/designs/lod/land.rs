@@ -1,8 +1,10 @@
 //! The ground that the walkers share, and the hand-made index of the entity-list design.
 
+use tierra::host::AgentStorage;
 use tierra::prelude::*;
+use tierra::sim::Sim;
 
-use super::{Pace, Place};
+use super::{DT, Pace, Place};
 use crate::designs::picks::noise;
 
 const CELL: f32 = 32.0;
@@ -51,15 +53,27 @@ impl Land {
         Window { min, max }
     }
 
-    /// Without hysteresis, so that Tierra selects exactly the walkers that a range check does.
-    pub fn grid(self) -> Grid {
-        let grid = Grid::flat(
-            [0.0; 2],
-            [(self.side + 2) as f64 * f64::from(CELL); 2],
-            CELL.into(),
-        );
-        grid.and_then(|grid| grid.with_hysteresis(0.0))
-            .expect("the land has a valid size")
+    /// Tracks the walkers, and registers a dispatch for the near ones.
+    pub fn simulate<S: AgentStorage + Default>(
+        self,
+        world: &mut S::World,
+        walkers: impl Iterator<Item = S::Entity>,
+    ) -> (Sim<S>, Dispatch) {
+        let simulate = || -> Result<_, Box<dyn std::error::Error>> {
+            let (cell, cells) = (f64::from(CELL), (self.side + 2) as f64);
+            // Without hysteresis, so that Tierra selects the same walkers as a range check.
+            let grid = Grid::flat([0.0; 2], [cells * cell; 2], cell)?.with_hysteresis(0.0)?;
+            let mut sim = Sim::new(grid, Sweep::Off)?;
+            for walker in walkers {
+                sim.track(world, walker)?;
+            }
+            // The first tick builds the index.
+            sim.tiers().reset(Tier::Dormant);
+            sim.tick(world, DT)?;
+            let walk = sim.dispatch("walk", Rates::new().every(Tier::Full, 1))?;
+            Ok((sim, walk))
+        };
+        simulate().expect("the workload is valid")
     }
 
     fn near_side(self) -> usize {

@@ -1,12 +1,16 @@
 //! Level of detail by full scan, by entity list, and by Tierra.
 
+#[cfg(feature = "bevy")]
+mod bevy;
+#[cfg(feature = "flecs")]
+mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
 mod land;
 
 use tierra::host::PositionComponent;
 
-use super::hosts::components;
+use super::hosts::{components, on_every_host};
 use super::picks::hash;
 use super::study::{Entry, Subject};
 use super::{Counts, Study, Topic};
@@ -72,10 +76,7 @@ trait Detail: Subject {
 
 fn studies(counts: &Counts) -> Vec<Study> {
     let land = Land::new(counts.entities);
-    let entries = std::iter::empty();
-    #[cfg(feature = "hecs")]
-    let entries = entries.chain(hecs::entries(land));
-    let entries: Vec<Entry<dyn Detail>> = entries.collect();
+    let entries: Vec<Entry<dyn Detail>> = on_every_host!(land);
     let round = format!(
         "{TICKS} ticks with about {} of {} walkers near, and the observer moves one cell.",
         land.near_walkers(),

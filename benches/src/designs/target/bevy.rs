@@ -129,8 +129,7 @@ impl Targeting for ById {
     fn threat_to(&mut self, target: usize) -> u64 {
         let wanted = self.field.targets[target];
         let all = self.field.linked.iter(&self.field.world);
-        all.map(|(one, link)| u64::from(one.power) * u64::from(link.0 == wanted))
-            .sum()
+        all.map(|(one, link)| one.threat_if(link.0 == wanted)).sum()
     }
 }
 

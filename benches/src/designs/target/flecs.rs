@@ -129,7 +129,7 @@ impl Targeting for Field {
         let (wanted, mut threat) = (self.targets[target], 0);
         match self.kind {
             Kind::Id => self.by_id.each(|(attacker, link)| {
-                threat += u64::from(attacker.power) * u64::from(link.0 == wanted);
+                threat += attacker.threat_if(link.0 == wanted);
             }),
             Kind::Fragmenting => {
                 let group = self.all.set_group(wanted);

@@ -63,7 +63,7 @@ impl Targeting for ById {
         // As bits, because comparing handles field by field branches.
         let wanted = self.targets[target].to_bits();
         let all = self.world.query_mut::<(&Attacker, &Target)>().into_iter();
-        all.map(|(one, link)| u64::from(one.power) * u64::from(link.0.to_bits() == wanted))
+        all.map(|(one, link)| one.threat_if(link.0.to_bits() == wanted))
             .sum()
     }
 }

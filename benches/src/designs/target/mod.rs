@@ -45,6 +45,12 @@ impl Attacker {
         self.heading = self.heading.wrapping_add(beacon.0);
     }
 
+    /// Its part of the answer to "who targets X?", without a branch to mispredict.
+    #[inline]
+    fn threat_if(&self, targets_it: bool) -> u64 {
+        std::hint::select_unpredictable(targets_it, self.power, 0).into()
+    }
+
     fn hash(&self) -> u64 {
         super::picks::hash([self.power, self.heading].map(u64::from))
     }

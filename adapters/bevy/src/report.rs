@@ -5,13 +5,33 @@ use std::collections::BTreeMap;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IsResource;
 use bevy_ecs::world::World;
-use tierra::storage::{StorageReport, Table, TypeNames};
+use tierra_core::storage::{StorageReport, Table, TypeNames};
+
+use crate::components::Shelved;
+use crate::tracked::CopyOf;
+use crate::{
+    CoarseTier, DormantTier, FullTier, Position, ReducedTier, TierObserver, Track, Tracked,
+};
 
 /// Reports the world's tables, except those of resources. Sparse-set components are in no table.
 ///
 /// Bevy keeps type names only with its `debug` feature. Without it, a component that is missing
-/// from `names` appears as its `ComponentId`.
-pub fn storage_report(world: &World, names: &TypeNames) -> StorageReport {
+/// from `names` appears as its `ComponentId`. `P` is the position of your [`Sim`](crate::Sim).
+pub fn storage_report<P: Position>(world: &World, names: &TypeNames) -> StorageReport {
+    let names = names
+        .clone()
+        .with::<P::Component>()
+        .with::<Track>()
+        .with::<Tracked<P>>()
+        .with::<CopyOf>();
+    let names = names
+        .with::<FullTier>()
+        .with::<ReducedTier>()
+        .with::<CoarseTier>();
+    let names = &names
+        .with::<DormantTier>()
+        .with::<Shelved>()
+        .with::<TierObserver>();
     let resource = world.component_id::<IsResource>();
     // A table does not list its components, but each of the archetypes that share it does.
     let archetypes = world.archetypes().iter();

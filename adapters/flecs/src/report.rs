@@ -1,7 +1,7 @@
 //! Lists a flecs world's tables for the storage report.
 
 use flecs_ecs::prelude::*;
-use tierra::storage::{StorageReport, Table};
+use tierra_core::storage::{StorageReport, Table};
 
 /// Reports the world's tables, prefabs and disabled entities included.
 ///
