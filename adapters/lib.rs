@@ -23,3 +23,11 @@ struct Flecs;
 #[cfg(all(doctest, feature = "bevy"))]
 #[doc = include_str!("../docs/bevy.md")]
 struct Bevy;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/neighbours.md")]
+struct NeighbourQueries;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/checkerboard.md")]
+struct Checkerboards;

@@ -5,6 +5,7 @@ use tierra_bench::board::Board;
 fn main() -> Result<(), String> {
     let mut board = Board::from_args();
     tierra_bench::tier::rows(&mut board);
+    tierra_bench::space::rows(&mut board);
     tierra_bench::tile::rows(&mut board);
     tierra_bench::path::rows(&mut board);
     board.finish()

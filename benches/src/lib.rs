@@ -7,4 +7,5 @@ pub mod flecs_heap;
 pub mod heap;
 pub mod path;
 pub mod tier;
+pub mod space;
 pub mod tile;

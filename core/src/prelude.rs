@@ -2,5 +2,5 @@
 
 pub use crate::host::PositionComponent;
 pub use crate::sim::{Dispatch, RealmId, Settings, SimError, Step, Sweep, Tracking};
-pub use crate::space::Grid;
+pub use crate::space::{Grid, Upkeep};
 pub use crate::tier::{Budget, Rates, Rings, Sleep, Tier, TierSet, Zone};

@@ -5,8 +5,10 @@
 
 mod bad_input;
 mod deltas;
+mod checkerboard;
 mod history;
 mod model;
+mod neighbours;
 mod observers;
 mod rig;
 mod sleep;
@@ -118,6 +120,8 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         sleep::checks::<H>(),
         observers::checks::<H>(),
         deltas::checks::<H>(),
+        neighbours::checks::<H>(),
+        checkerboard::checks::<H>(),
         bad_input::checks::<H>(),
         history::checks::<H>(),
     ];
@@ -140,6 +144,6 @@ pub fn check<H: Host>() -> Result<(), Failures> {
 /// If `H` disagrees with the naive model.
 pub fn fingerprint<H: Host>() -> u64 {
     (100..108).fold(0, |sum, seed| {
-        sum.rotate_left(7) ^ history::play::<H>(seed, false)
+        sum.rotate_left(7) ^ history::play::<H>(seed, false) ^ neighbours::play::<H>(seed)
     })
 }

@@ -32,6 +32,10 @@ pub struct Rebin<'a, S> {
     joining: Option<RealmId>,
     /// The number of rows so far, in a scan.
     row: Option<usize>,
+    /// Whether any realm has a neighbour index.
+    indexed: bool,
+    /// The tables so far, and the rows that came singly.
+    seen: (usize, usize),
     storage: PhantomData<fn() -> S>,
 }
 
@@ -39,6 +43,8 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
     pub(crate) fn probing(state: &'a mut State) -> Self {
         let (reach, mirrors) = (state.reach.safe, state.mirrors());
         Self {
+            indexed: state.nearby.is_on(),
+            seen: (0, 0),
             state,
             reach,
             mirrors,
@@ -74,6 +80,12 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         if self.mirrors {
             self.state.observe(self.row, index, Coords::of(position));
             self.row = self.row.map(|row| row + 1);
+        }
+        if self.indexed {
+            let read = |_| (index, Coords::of(position));
+            self.state
+                .index_rows(self.row.map(|_| (0, self.seen.1)), 1, read);
+            self.seen.1 += 1;
         }
     }
 
@@ -122,6 +134,12 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
                     .observe(place, index_of_row(row), Coords::of(position.position()));
             }
             self.row = self.row.map(|first| first + positions.len());
+        }
+        if self.indexed && !positions.is_empty() {
+            self.seen.0 += 1;
+            let read = |row: usize| (index_of_row(row), Coords::of(positions[row].position()));
+            self.state
+                .index_rows(self.row.map(|_| (self.seen.0, 0)), positions.len(), read);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a simulation refuses.
 
 use super::{Pin, RealmId};
-use crate::space::GridError;
+use crate::space::{GridError, UpkeepError};
 use crate::tier::TierError;
 
 /// Why a call on a simulation changed nothing. Entities are named by their adapter's `to_bits`.
@@ -56,6 +56,18 @@ pub enum SimError {
     /// The call needs entity deltas, which the settings leave off.
     #[error("entity deltas are off; turn them on with `Settings::deltas`")]
     DeltasOff,
+    /// The realm has no neighbour index, or its index is not filled yet.
+    #[error("{0} has no neighbour index yet; call `enable_neighbours`, then `tick`")]
+    NeighboursOff(RealmId),
+    /// The settings of a neighbour index are invalid.
+    #[error(transparent)]
+    Upkeep(#[from] UpkeepError),
+    /// A layer was made for another grid than the realm's.
+    #[error("the layer's grid is not that of {0}")]
+    LayerGrid(RealmId),
+    /// A layer was given to a dispatch that runs in this many realms.
+    #[error("a layer serves one realm, but the dispatch runs in {0}; use `dispatch_in`")]
+    LayerRealms(usize),
 }
 
 impl From<GridError> for SimError {

@@ -10,6 +10,7 @@ mod feed;
 mod identity;
 mod inbox;
 mod lanes;
+mod nearby;
 mod pins;
 mod placement;
 mod report;

@@ -207,6 +207,7 @@ impl State {
                 system.carry(slot, Some((lane, left)), (lane, id.get()), self.now);
             }
         }
+        self.nearby.arrive(&step);
         if self.mirrors() {
             self.work.arrivals.push(step);
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::feed::{Journal, Outlet};
 use super::lanes::{Lane, Lanes};
+use super::nearby::Nearby;
 use super::pins::Pins;
 use super::placement::{Move, Reach};
 use super::roster::Roster;
@@ -96,6 +97,7 @@ pub(crate) struct State {
     pub pins: Pins,
     pub sleepers: Option<Sleepers>,
     pub journal: Option<Journal>,
+    pub nearby: Nearby,
     /// Wakes by tick, slot and stable id.
     pub timers: BTreeSet<(u64, u32, u64)>,
     pub inbox: Arc<Inbox>,
@@ -148,6 +150,7 @@ impl State {
             pins: Pins::default(),
             sleepers: settings.sleep.map(Sleepers::new),
             journal: settings.deltas.map(|_| Journal::default()),
+            nearby: Nearby::default(),
             timers: BTreeSet::new(),
             inbox: Arc::default(),
             reach: Reach::new(single_precision),
@@ -191,6 +194,7 @@ impl State {
             return Err(SimError::RealmInUse(id));
         }
         self.realms.all.remove(position);
+        self.nearby.disable(id);
         self.systems.retain(|system| system.realm != Some(id));
         Ok(())
     }
@@ -209,7 +213,7 @@ impl State {
 
     /// Sends an entity to the realm that `tracking` names, which must exist, at the next tick.
     pub fn send(&mut self, slot: u32, tracking: Tracking) {
-        self.roster.set_categories(slot, tracking.categories);
+        self.set_categories(slot, tracking.categories);
         self.joining.push((slot, tracking.realm));
     }
 

@@ -1,8 +1,11 @@
 //! The simulation: what game code calls, on any host.
 
 mod deltas;
+mod checkerboard;
 mod entities;
+mod neighbours;
 mod realms;
+mod residents;
 mod run;
 mod sleep;
 mod step;
@@ -16,8 +19,10 @@ pub use crate::realm::{
     Costs, Dispatch, EntityId, Fault, FaultKind, HostError, Pin, RealmId, Report, Settings,
     SimError, Stats, Sweep, SystemCost, Tracking,
 };
+pub use checkerboard::Checkerboard;
 pub use entities::Location;
 pub use realms::CellInfo;
+pub use residents::{Around, Resident, Residents};
 pub use run::Run;
 pub use sleep::Waker;
 pub use step::Step;

@@ -74,9 +74,9 @@ impl<S: AgentStorage> Sim<S> {
 /// panics. A second run in the same tick visits nothing. The order of visits is unspecified.
 #[must_use = "a run does nothing until it is given a system"]
 pub struct Run<'a, S, Q> {
-    state: &'a State,
-    system: &'a System,
-    query: Q,
+    pub(super) state: &'a State,
+    pub(super) system: &'a System,
+    pub(super) query: Q,
     storage: PhantomData<fn() -> S>,
 }
 

@@ -54,6 +54,7 @@ impl<S: AgentStorage> Sim<S> {
         self.admit_newcomers(world);
         self.place_joiners(world);
         self.rebin(world);
+        self.state.commit_neighbours();
         self.state.dismiss();
         self.read_observers(world);
         self.state.assign_tiers();

@@ -231,6 +231,21 @@ impl Grid {
         }
     }
 
+    /// Whether the grids differ in nothing but their hysteresis.
+    pub(crate) fn has_the_cells_of(&self, other: &Self) -> bool {
+        (self.min, self.size, self.cell_size) == (other.min, other.size, other.cell_size)
+    }
+
+    /// This grid with y and z exchanged if it lies on XZ, and whether they were.
+    pub(crate) fn on_xy(&self) -> (Self, bool) {
+        let mut grid = self.clone();
+        if std::mem::take(&mut grid.on_xz) {
+            grid.min.swap(1, 2);
+            grid.size.swap(1, 2);
+        }
+        (grid, self.on_xz)
+    }
+
     /// The coordinate of the lower face of the cells with this index.
     #[inline]
     pub(crate) fn face(&self, axis: usize, index: u32) -> f64 {

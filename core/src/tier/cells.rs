@@ -58,6 +58,12 @@ impl Cells {
         self.cells.get(self.of(slot) as usize)
     }
 
+    /// The place of `slot`, which has a cell, among that cell's members.
+    #[inline]
+    pub fn member(&self, slot: u32) -> usize {
+        self.places[slot as usize].member as usize
+    }
+
     pub fn create(&mut self, realm: u32, cell: Cell) -> u32 {
         let fresh = Occupied {
             cell,

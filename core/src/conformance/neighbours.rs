@@ -1,0 +1,259 @@
+//! Neighbour queries: known cases, and random histories against brute force.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use fastrand::Rng;
+
+use super::rig::{Rig, grid};
+use super::{Entity, Host, checks};
+use crate::host::PositionComponent;
+use crate::sim::{RealmId, Settings, SimError, Sweep, Tracking};
+use crate::space::{Grid, Upkeep};
+use crate::tier::{Sleep, Tier, TierSet};
+
+checks!(
+    a_reused_handle_is_found_in_its_own_place,
+    a_lost_position_stays_where_it_was_last_seen,
+    a_heap_an_edge_and_an_overhang_are_found,
+    queries_are_opt_in_and_can_start_late,
+    queries_run_in_parallel_systems_and_wake_nobody,
+    queries_match_brute_force_in_every_realm,
+);
+
+const MAIN: RealmId = RealmId::MAIN;
+
+fn indexed<H: Host>(settings: impl Into<Settings>) -> Rig<H> {
+    let mut rig = Rig::new(settings);
+    rig.sim.enable_neighbours(MAIN, Upkeep::default()).unwrap();
+    rig
+}
+
+fn within<H: Host>(rig: &Rig<H>, centre: [f32; 2], radius: f64) -> Vec<Entity<H>> {
+    let (near, mut found) = (rig.sim.neighbours(MAIN).unwrap(), Vec::new());
+    near.within(centre, radius, |hit| found.push(hit)).unwrap();
+    found.sort_by_key(|hit| hit.id());
+    found.iter().map(|hit| hit.entity()).collect()
+}
+
+fn a_reused_handle_is_found_in_its_own_place<H: Host>() {
+    let mut rig = indexed::<H>(Sweep::All);
+    let a = rig.add(1.0, 1.0);
+    rig.ticks(2);
+    H::despawn(&mut rig.world, a);
+    let b = rig.add(50.0, 50.0);
+    for _ in 0..2 {
+        rig.tick();
+        assert_eq!(within(&rig, [0.0, 0.0], 5.0), []);
+        assert_eq!(within(&rig, [50.0, 50.0], 0.0), [b]);
+    }
+    H::despawn(&mut rig.world, b);
+    rig.tick();
+    let stats = rig.sim.upkeep_stats(MAIN).unwrap();
+    assert_eq!((stats.entries, stats.clusters, stats.cells), (0, 0, 0));
+}
+
+fn a_lost_position_stays_where_it_was_last_seen<H: Host>() {
+    let mut rig = indexed::<H>(Sweep::All);
+    let (a, b) = (rig.add(1.0, 1.0), rig.add(2.0, 2.0));
+    rig.ticks(2);
+    rig.write(a, f32::NAN, 0.0);
+    rig.write(b, 3.0, 3.0);
+    assert_eq!(rig.tick().faults.len(), 1);
+    assert_eq!(within(&rig, [1.0, 1.0], 0.0), [a]);
+    assert_eq!(within(&rig, [3.0, 3.0], 0.0), [b]);
+}
+
+fn a_heap_an_edge_and_an_overhang_are_found<H: Host>() {
+    let mut rig = Rig::<H>::on(Grid::flat([-64.0; 2], [64.0; 2], 4.0).unwrap(), Sweep::Off);
+    rig.sim.enable_neighbours(MAIN, Upkeep::default()).unwrap();
+    let heap: Vec<_> = (0..1000).map(|_| rig.add(-30.0, 9.0)).collect();
+    let (edge, walker) = (rig.add(3.0, 4.0), rig.add(19.0, 1.0));
+    rig.tick();
+    let cell = rig.at(walker).cell;
+    rig.teleport(walker, 20.125, 1.0);
+    assert_eq!(within(&rig, [19.0, 1.0], 0.0), [walker]);
+    rig.tick();
+    assert_eq!(rig.at(walker).cell, cell);
+    assert_eq!(within(&rig, [20.25, 1.0], 0.125), [walker]);
+    assert_eq!(within(&rig, [-30.0, 9.0], 0.0), heap);
+    assert_eq!(within(&rig, [0.0, 0.0], 5.0), [edge]);
+}
+
+fn queries_are_opt_in_and_can_start_late<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    let (stays, goes, other) = (
+        rig.add(1.0, 1.0),
+        rig.add(2.0, 2.0),
+        rig.sim.add_realm(grid()),
+    );
+    rig.tick();
+    let refusal = |rig: &Rig<H>, realm| rig.sim.neighbours(realm).err();
+    let unknown = RealmId::new(9);
+    assert_eq!(refusal(&rig, MAIN), Some(SimError::NeighboursOff(MAIN)));
+    assert_eq!(
+        refusal(&rig, unknown),
+        Some(SimError::UnknownRealm(unknown))
+    );
+    let bad = Upkeep {
+        boost: 0,
+        ..Upkeep::default()
+    };
+    assert!(matches!(
+        rig.sim.enable_neighbours(MAIN, bad),
+        Err(SimError::Upkeep(_))
+    ));
+    rig.sim.transfer(goes, other).unwrap();
+    for _ in 0..2 {
+        rig.sim.enable_neighbours(MAIN, Upkeep::default()).unwrap();
+        assert_eq!(refusal(&rig, MAIN), Some(SimError::NeighboursOff(MAIN)));
+        rig.tick();
+        assert_eq!(within(&rig, [0.0, 0.0], 9.0), [stays]);
+        assert_eq!(rig.at(goes).realm, other);
+        rig.sim.disable_neighbours(MAIN).unwrap();
+    }
+}
+
+fn queries_run_in_parallel_systems_and_wake_nobody<H: Host>() {
+    let mut rig = indexed::<H>(Settings::new(Sweep::Off).sleep(Sleep::after(2)));
+    let dispatch = rig.every(TierSet::ALL, 1);
+    (0..100).for_each(|x| _ = rig.add(x as f32, 0.0));
+    let hits = [(); 4].map(|()| {
+        rig.tick();
+        let (near, hits) = (rig.sim.neighbours(MAIN).unwrap(), AtomicUsize::new(0));
+        let run = rig
+            .sim
+            .run(dispatch, H::query(rig.sim.storage(), &mut rig.world));
+        run.unwrap().par_for_each(|position, _| {
+            near.within(position.position(), 1.0, |_| _ = hits.fetch_add(1, Relaxed))
+                .unwrap();
+        });
+        assert_eq!(within(&rig, [0.0, 0.0], 500.0).len(), 100);
+        hits.into_inner()
+    });
+    assert_eq!(hits, [298, 298, 0, 0]);
+}
+
+fn queries_match_brute_force_in_every_realm<H: Host>() {
+    (0..3).for_each(|seed| _ = play::<H>(seed));
+}
+
+struct Body<E> {
+    entity: E,
+    id: u64,
+    realm: RealmId,
+    at: [f32; 3],
+    categories: u32,
+}
+
+/// Plays a random history in two indexed realms and a plain one, and hashes the order of all hits.
+pub(super) fn play<H: Host>(seed: u64) -> u64 {
+    let mut rng = Rng::with_seed(seed);
+    let mut rig = indexed::<H>([Sweep::Off, Sweep::All][seed as usize % 2]);
+    let solid = rig
+        .sim
+        .add_realm(Grid::new([-32.0; 3], [32.0; 3], 24.0).unwrap());
+    let realms = [MAIN, rig.sim.add_realm(grid()), solid, MAIN];
+    rig.sim.enable_neighbours(solid, Upkeep::default()).unwrap();
+    let dispatch = rig.every(TierSet::ALL, 1);
+    let point = |rng: &mut Rng| [40.0, 40.0, 8.0].map(|side| (rng.f32() - 0.5) * side);
+    let (mut bodies, mut hash) = (Vec::<Body<Entity<H>>>::new(), 0u64);
+    for tick in 0..30 {
+        for _ in 0..if tick == 0 { 500 } else { 40 } {
+            let (at, realm, categories) = (point(&mut rng), realms[rng.usize(..4)], rng.u32(..8));
+            let (action, place) = (rng.u32(..8), rng.usize(..bodies.len().max(1)));
+            match bodies
+                .get_mut(place)
+                .filter(|_| tick > 0)
+                .map(|body| (action, body))
+            {
+                Some((0, _)) => H::despawn(&mut rig.world, bodies.remove(place).entity),
+                Some((1, body)) => H::set_ballast(&mut rig.world, body.entity, rng.bool()),
+                Some((2, body)) => {
+                    rig.sim.transfer(body.entity, realm).unwrap();
+                    body.realm = realm;
+                }
+                Some((3, body)) => {
+                    rig.sim.set_categories(body.entity, categories).unwrap();
+                    body.categories = categories;
+                }
+                Some((4..=6, body)) => {
+                    rig.teleport(body.entity, at[0], at[1]);
+                    body.at = [at[0], at[1], 0.0];
+                }
+                _ => {
+                    let entity = H::spawn(&mut rig.world, at);
+                    let tracking = Tracking::new().realm(realm).categories(categories);
+                    let id = rig
+                        .sim
+                        .track_with(&mut rig.world, entity, tracking)
+                        .unwrap()
+                        .get();
+                    bodies.push(Body {
+                        entity,
+                        id,
+                        realm,
+                        at,
+                        categories,
+                    });
+                }
+            }
+        }
+        rig.sim
+            .tiers()
+            .reset([Tier::Full, Tier::Coarse][tick / 8 % 2]);
+        rig.tick();
+        for realm in [MAIN, solid, MAIN] {
+            let query = (point(&mut rng), rng.f64() * 30.0, rng.u32(1..8));
+            hash = hash.rotate_left(9) ^ compare(&rig, &bodies, realm, query);
+        }
+        let walk = |at: &mut [f32; 3], id: u64| at[id as usize % 3] += (id % 5) as f32 * 0.25 - 0.5;
+        rig.run_with(dispatch, true, |at, step| walk(at, step.id().get()));
+        bodies
+            .iter_mut()
+            .for_each(|body| walk(&mut body.at, body.id));
+    }
+    hash
+}
+
+fn compare<H: Host>(
+    rig: &Rig<H>,
+    bodies: &[Body<Entity<H>>],
+    realm: RealmId,
+    (centre, radius, mask): ([f32; 3], f64, u32),
+) -> u64 {
+    let squared = |body: &Body<_>| {
+        let gaps = [0, 1, 2].map(|axis| f64::from(body.at[axis]) - f64::from(centre[axis]));
+        gaps.iter().map(|gap| gap * gap).sum::<f64>()
+    };
+    let wanted = |body: &&Body<_>| body.realm == realm && body.categories & mask != 0;
+    let mut ranked: Vec<_> = bodies.iter().filter(wanted).collect();
+    ranked.sort_by(|a, b| squared(a).total_cmp(&squared(b)));
+    let inside = ranked.partition_point(|body| squared(body) <= radius * radius);
+    let expected: Vec<_> = ranked
+        .iter()
+        .map(|body| (body.id, body.entity, body.at))
+        .collect();
+
+    let (near, mut found) = (
+        rig.sim.neighbours(realm).unwrap().in_categories(mask),
+        Vec::new(),
+    );
+    near.within(centre, radius, |hit| found.push(hit)).unwrap();
+    let hash = found.iter().fold(0u64, |hash, hit| {
+        hash.wrapping_mul(31).wrapping_add(hit.id().get())
+    });
+    found.sort_by_key(|hit| (hit.distance_squared().to_bits(), hit.id()));
+    let describe = |hit: &crate::space::Neighbour<H::Storage>| {
+        (hit.id().get(), hit.entity(), hit.position::<[f32; 3]>())
+    };
+    assert_eq!(
+        Vec::from_iter(found.iter().map(describe)),
+        expected[..inside]
+    );
+    near.k_nearest(centre, 5, None, &mut found).unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(describe)),
+        expected[..expected.len().min(5)]
+    );
+    hash
+}

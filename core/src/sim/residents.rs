@@ -1,0 +1,334 @@
+//! What a checkerboarded system sees: the entities of its cell, and of the cells around.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{EntityId, RealmId, Step};
+use crate::host::AgentStorage;
+use crate::realm::State;
+use crate::space::{Cell, Colouring, Offset, WriteAround};
+
+/// One cell of a run. Its entities have `len` rows from `rows` on, and items from `items` on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Patch {
+    pub number: u32,
+    pub cell: Cell,
+    pub rows: usize,
+    pub items: usize,
+    pub len: usize,
+    pub links: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    pub id: u64,
+    pub handle: u64,
+    /// The time due to a selected entity. Negative for the others.
+    pub nanos: i64,
+}
+
+impl Row {
+    pub const IDLE: Self = Self {
+        id: u64::MAX,
+        handle: 0,
+        nanos: -1,
+    };
+}
+
+/// The items of a run, which several threads write at once. Patches have disjoint items.
+pub(super) struct Board<'a, I> {
+    state: &'a State,
+    patches: &'a [Patch],
+    rows: &'a [Row],
+    items: *mut Option<I>,
+    borrow: PhantomData<&'a mut [Option<I>]>,
+}
+
+// SAFETY: sharing it lets threads read items, and write those that no other thread is using.
+unsafe impl<I: Send + Sync> Sync for Board<'_, I> {}
+
+impl<'a, I> Board<'a, I> {
+    pub fn new(
+        state: &'a State,
+        patches: &'a [Patch],
+        rows: &'a [Row],
+        items: &'a mut [Option<I>],
+    ) -> Self {
+        assert!(
+            patches
+                .iter()
+                .all(|patch| patch.items + patch.len <= items.len())
+        );
+        Self {
+            state,
+            patches,
+            rows,
+            items: items.as_mut_ptr(),
+            borrow: PhantomData,
+        }
+    }
+
+    #[inline]
+    fn parts(&self, patch: &Patch) -> (&'a [Row], *mut [Option<I>]) {
+        let items =
+            std::ptr::slice_from_raw_parts_mut(self.items.wrapping_add(patch.items), patch.len);
+        (&self.rows[patch.rows..][..patch.len], items)
+    }
+
+    /// Runs `system` on one of the board's patches, if the query matches a selected entity there.
+    ///
+    /// # Safety
+    /// `links` must name the patch of the cell in each of `ways`, and any visit that overlaps this
+    /// one in time must be of another cell with the same colour, or in another realm.
+    #[inline]
+    pub unsafe fn visit<S: AgentStorage, C: Colouring>(
+        &self,
+        patch: &Patch,
+        (ways, links): (&[C::Direction], &[u32]),
+        system: impl FnOnce(&mut Residents<'_, S, I>, &mut Around<'_, S, I, C>),
+    ) {
+        let (rows, items) = self.parts(patch);
+        // SAFETY: no other cell of this colour reaches this one, and no direction leads to it.
+        let items = unsafe { &mut *items };
+        if !rows
+            .iter()
+            .zip(&*items)
+            .any(|(row, item)| row.nanos >= 0 && item.is_some())
+        {
+            return;
+        }
+        let mut patches = [u32::MAX; 27];
+        for (&way, &link) in ways.iter().zip(links) {
+            patches[way.into().place()] = link;
+        }
+        let (state, number, storage) = (self.state, patch.number, PhantomData);
+        system(
+            &mut Residents {
+                state,
+                number,
+                rows,
+                items,
+                storage,
+            },
+            &mut Around {
+                board: self,
+                ways,
+                patches,
+                storage,
+            },
+        );
+    }
+}
+
+/// Names an entity that a checkerboarded system can reach.
+#[non_exhaustive]
+pub struct Resident<S: AgentStorage> {
+    /// The host's handle.
+    pub entity: S::Entity,
+    /// The stable id.
+    pub id: EntityId,
+}
+
+#[inline]
+fn named<S: AgentStorage, T>((item, row): (Option<T>, &Row)) -> Option<(T, Resident<S>)> {
+    let (entity, id) = (S::from_bits(row.handle), EntityId::new(row.id));
+    Some((item?, Resident { entity, id }))
+}
+
+/// The entities that one cell stores and the query matches, in id order. `I` is the query's item.
+pub struct Residents<'a, S, I> {
+    state: &'a State,
+    number: u32,
+    rows: &'a [Row],
+    items: &'a mut [Option<I>],
+    storage: PhantomData<fn() -> S>,
+}
+
+impl<'a, S: AgentStorage, I> Residents<'a, S, I> {
+    /// The cell.
+    #[inline]
+    pub fn cell(&self) -> Cell {
+        self.state.cells[self.number].cell
+    }
+
+    /// Its realm.
+    #[inline]
+    pub fn realm(&self) -> RealmId {
+        RealmId::new(self.state.cells[self.number].realm)
+    }
+
+    /// Those that the dispatch selected, each with the time that it is due.
+    #[inline]
+    pub fn selected(&mut self) -> impl Iterator<Item = (&mut I, Step<'a, S>)> {
+        let (state, tier) = (self.state, self.state.cells[self.number].tier);
+        let due = self
+            .items
+            .iter_mut()
+            .zip(self.rows)
+            .filter(|(_, row)| row.nanos >= 0);
+        due.filter_map(move |(item, row)| {
+            Some((
+                item.as_mut()?,
+                Step::new(state, S::from_bits(row.handle), tier, row.nanos),
+            ))
+        })
+    }
+
+    /// All of them, asleep or not, selected or not.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&I, Resident<S>)> {
+        self.items
+            .iter()
+            .map(Option::as_ref)
+            .zip(self.rows)
+            .filter_map(named)
+    }
+
+    /// All of them, to write. Moving one that is not selected needs [`moved`](super::Sim::moved).
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&mut I, Resident<S>)> {
+        self.items
+            .iter_mut()
+            .map(Option::as_mut)
+            .zip(self.rows)
+            .filter_map(named)
+    }
+}
+
+/// The entities that the query matches in the cells around one cell, as far as the colouring `C`
+/// makes safe: of any tier, asleep or not, and in id order within a cell.
+///
+/// ```
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn read<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, RedBlack>) -> f32 {
+///     around.get(Face::PosX).map(|(heat, _)| **heat).sum()
+/// }
+/// ```
+///
+/// Red/black reaches no diagonal, and writes no neighbour even through a mutable item:
+///
+/// ```compile_fail,E0277
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn read<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, RedBlack>) -> f32 {
+///     around.get(Offset::new(1, 1, 0).unwrap()).map(|(heat, _)| **heat).sum()
+/// }
+/// ```
+///
+/// ```compile_fail,E0594
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn write<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, RedBlack>) {
+///     around.get(Face::PosX).for_each(|(heat, _)| **heat = 0.0);
+/// }
+/// ```
+///
+/// ```compile_fail,E0599
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn write<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, ReadAround>) {
+///     around.get_mut(Face::PosX).for_each(|(heat, _)| **heat = 0.0);
+/// }
+/// ```
+pub struct Around<'a, S, I, C: Colouring> {
+    board: &'a Board<'a, I>,
+    ways: &'a [C::Direction],
+    /// By [`Offset::place`].
+    patches: [u32; 27],
+    storage: PhantomData<fn() -> S>,
+}
+
+impl<'a, S: AgentStorage, I, C: Colouring> Around<'a, S, I, C> {
+    /// The directions in which the colouring reaches an occupied cell, in a fixed order.
+    #[inline]
+    pub fn directions(&self) -> impl Iterator<Item = C::Direction> + use<'a, S, I, C> {
+        let patches = self.patches;
+        self.ways
+            .iter()
+            .copied()
+            .filter(move |&way| patches[way.into().place()] != u32::MAX)
+    }
+
+    /// The entities of the cell in `direction`.
+    #[inline]
+    pub fn get(
+        &self,
+        direction: impl Into<C::Direction>,
+    ) -> impl Iterator<Item = (&I, Resident<S>)> {
+        let (rows, items) = self.parts(direction.into().into());
+        // SAFETY: the direction's type keeps to cells of other colours. A colouring that writes
+        // those gives each of them to one cell per phase, which is this one.
+        let items = unsafe { &*items };
+        items.iter().map(Option::as_ref).zip(rows).filter_map(named)
+    }
+
+    /// The entities in all [`directions`](Self::directions).
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&I, Resident<S>)> {
+        self.ways.iter().flat_map(|&way| self.get(way))
+    }
+
+    #[inline]
+    fn parts(&self, offset: Offset) -> (&'a [Row], *mut [Option<I>]) {
+        match self
+            .board
+            .patches
+            .get(self.patches[offset.place()] as usize)
+        {
+            Some(patch) => self.board.parts(patch),
+            None => (
+                &[],
+                std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut(), 0),
+            ),
+        }
+    }
+}
+
+impl<S: AgentStorage, I> Around<'_, S, I, WriteAround> {
+    /// The entities of the cell in `direction`, to write. Moving one that is not selected needs
+    /// [`moved`](super::Sim::moved).
+    #[inline]
+    pub fn get_mut(
+        &mut self,
+        direction: impl Into<Offset>,
+    ) -> impl Iterator<Item = (&mut I, Resident<S>)> {
+        let (rows, items) = self.parts(direction.into());
+        // SAFETY: cells of one colour are three apart, so they share no neighbour, and the borrow
+        // of `self` excludes its other references.
+        let items = unsafe { &mut *items };
+        items
+            .iter_mut()
+            .map(Option::as_mut)
+            .zip(rows)
+            .filter_map(named)
+    }
+}
+
+impl<S: AgentStorage> Clone for Resident<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: AgentStorage> Copy for Resident<S> {}
+
+impl<S: AgentStorage> fmt::Debug for Resident<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Resident")
+            .field("entity", &self.entity)
+            .field("id", &self.id)
+            .finish()
+    }
+}
+
+impl<S: AgentStorage, I> fmt::Debug for Residents<'_, S, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Residents")
+            .field("cell", &self.cell())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<S, I, C: Colouring> fmt::Debug for Around<'_, S, I, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Around").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,294 @@
+//! The neighbour index: a copy of every position, in clusters, under one small tree per cell.
+//!
+//! A write changes only the entry's own seat, so writes commute. Whatever changes the structure
+//! waits for [`Index::commit`], which works in an order that no order of writes can alter.
+
+mod commit;
+mod lanes;
+mod morton;
+mod nearest;
+mod neighbour;
+mod parts;
+mod points;
+mod query;
+mod repair;
+mod tree;
+mod upkeep;
+
+pub use neighbour::{Change, Neighbour};
+pub use points::{Batch, PointError, PointIndex, PointKey};
+pub use query::{Neighbours, QueryError};
+pub use upkeep::{Placement, Upkeep, UpkeepError, UpkeepStats};
+
+pub(crate) use parts::Entry;
+
+use foldhash::HashMap;
+
+use super::{Cell, Coords, Grid};
+use lanes::WIDTH;
+use parts::{Arena, Cluster, Frame, NONE, Node, Tree};
+
+/// Marks a seat number as a place among the arrivals.
+const WAITING: u32 = 1 << 31;
+
+/// Entries, named by slot. Queries are exact only when nothing has changed since a commit.
+#[derive(Clone, Debug)]
+pub(crate) struct Index {
+    /// The grid on the index's own axes, where a flat world always lies on the first two.
+    grid: Grid,
+    scale: f64,
+    /// Whether those axes are x, z, y.
+    swapped: bool,
+    /// Whether any entry has ever left the plane of the first two axes.
+    deep: bool,
+    upkeep: Upkeep,
+
+    clusters: Arena<Cluster>,
+    nodes: Arena<Node>,
+    trees: Arena<Tree>,
+    /// The tree and the root node of each occupied cell. Never iterated.
+    cells: HashMap<Cell, (u32, u32)>,
+    occupied: Vec<u32>,
+    /// By slot: `cluster * WIDTH + lane`, a [`WAITING`] place, or [`NONE`].
+    seats: Vec<u32>,
+    len: usize,
+
+    /// Entries that the next commit seats. One that was removed again has the slot [`NONE`].
+    arrivals: Vec<Entry>,
+    /// The clusters whose `changed` is not zero, in the order of the writes.
+    changed: Vec<u32>,
+    stale: Vec<u32>,
+    scratch: commit::Scratch,
+    repairs: repair::Repairs,
+    stats: UpkeepStats,
+    journal: Option<commit::Journal>,
+}
+
+impl Index {
+    /// The most entries. Even at one per cluster, their seat numbers stay below [`WAITING`].
+    pub const CAPACITY: usize = WAITING as usize / WIDTH;
+
+    pub fn new(grid: &Grid, upkeep: Upkeep) -> Result<Self, UpkeepError> {
+        upkeep.check()?;
+        let (grid, swapped) = grid.on_xy();
+        Ok(Self {
+            scale: grid.cell_size().recip(),
+            grid,
+            swapped,
+            deep: false,
+            upkeep,
+            clusters: Arena::new(),
+            nodes: Arena::new(),
+            trees: Arena::new(),
+            cells: HashMap::default(),
+            occupied: Vec::new(),
+            seats: Vec::new(),
+            len: 0,
+            arrivals: Vec::new(),
+            changed: Vec::new(),
+            stale: Vec::new(),
+            scratch: commit::Scratch::default(),
+            repairs: repair::Repairs::default(),
+            stats: UpkeepStats::default(),
+            journal: None,
+        })
+    }
+
+    /// Puts a point on the index's own axes.
+    #[inline]
+    pub fn inward(&self, coords: Coords) -> [f64; 3] {
+        inward(coords, self.swapped)
+    }
+
+    /// Replaces the settings. Clusters adapt as they next change.
+    pub fn set_upkeep(&mut self, upkeep: Upkeep) -> Result<(), UpkeepError> {
+        upkeep.check()?;
+        self.upkeep = upkeep;
+        Ok(())
+    }
+
+    /// Adds a finite entry in a slot that is not in use.
+    pub fn insert(&mut self, entry: Entry) {
+        let slot = entry.slot as usize;
+        if slot >= self.seats.len() {
+            self.seats.resize(slot + 1, NONE);
+        }
+        debug_assert_eq!(self.seats[slot], NONE);
+        self.seats[slot] = WAITING | self.arrivals.len() as u32;
+        self.arrivals.push(entry);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> Option<Entry> {
+        match self.seat(slot) {
+            NONE => None,
+            seat if seat >= WAITING => Some(self.arrivals[(seat - WAITING) as usize]),
+            seat => Some(self.clusters[cluster_of(seat)].entry(lane_of(seat))),
+        }
+    }
+
+    /// The hint for [`Writer::write`] that is right until the next commit.
+    #[inline]
+    pub fn seat(&self, slot: u32) -> u32 {
+        self.seats.get(slot as usize).copied().unwrap_or(NONE)
+    }
+
+    pub fn remove(&mut self, slot: u32) -> Option<Entry> {
+        let entry = self.get(slot)?;
+        let seat = std::mem::replace(&mut self.seats[slot as usize], NONE);
+        self.len -= 1;
+        if seat >= WAITING {
+            self.arrivals[(seat - WAITING) as usize].slot = NONE;
+            return Some(entry);
+        }
+        let cluster = &mut self.clusters[cluster_of(seat)];
+        cluster.take(lane_of(seat));
+        self.trees[cluster.tree].entries -= 1;
+        self.touch(cluster_of(seat));
+        if let Some(journal) = &mut self.journal {
+            journal.removed.push(entry);
+        }
+        Some(entry)
+    }
+
+    pub fn set_categories(&mut self, slot: u32, categories: u32) {
+        match self.seat(slot) {
+            NONE => {}
+            seat if seat >= WAITING => {
+                self.arrivals[(seat - WAITING) as usize].categories = categories;
+            }
+            seat => {
+                self.clusters[cluster_of(seat)].categories[lane_of(seat)] = categories;
+                self.touch(cluster_of(seat));
+            }
+        }
+    }
+
+    /// Moves the entry in `slot` to a finite position, if there is one.
+    #[inline]
+    pub fn write(&mut self, slot: u32, at: [f64; 3]) {
+        match self.seat(slot) {
+            NONE => {}
+            seat if seat >= WAITING => self.arrivals[(seat - WAITING) as usize].at = at,
+            seat => _ = self.writer().write_if(seat, at, |_, _| true),
+        }
+    }
+
+    #[inline]
+    pub fn writer(&mut self) -> Writer<'_> {
+        Writer {
+            clusters: &mut self.clusters.items,
+            changed: &mut self.changed,
+            deep: &mut self.deep,
+            swapped: self.swapped,
+        }
+    }
+
+    fn touch(&mut self, number: u32) {
+        let cluster = &mut self.clusters[number];
+        if cluster.changed == 0 {
+            self.changed.push(number);
+        }
+        cluster.changed |= Cluster::TOUCHED;
+    }
+
+    #[inline]
+    fn frame(&self, cell: Cell) -> Frame {
+        let indices = cell.to_array();
+        Frame {
+            corner: std::array::from_fn(|axis| self.grid.face(axis, indices[axis])),
+            scale: self.scale,
+        }
+    }
+
+    pub fn stats(&self) -> UpkeepStats {
+        let lists = self.seats.capacity() + self.occupied.capacity() + self.changed.capacity();
+        UpkeepStats {
+            entries: self.len,
+            cells: self.occupied.len(),
+            clusters: self.clusters.len(),
+            bytes: self.clusters.bytes()
+                + self.nodes.bytes()
+                + self.trees.bytes()
+                + self.cells.capacity() * (size_of::<(Cell, (u32, u32))>() + 1)
+                + self.arrivals.capacity() * size_of::<Entry>()
+                + lists * size_of::<u32>(),
+            queued: self.repairs.queue.len(),
+            candidates_per_hit: self.repairs.recent.into(),
+            ..self.stats
+        }
+    }
+}
+
+/// The parts of an index that a write needs, for a loop to keep in registers.
+pub(crate) struct Writer<'a> {
+    clusters: &'a mut [Cluster],
+    changed: &'a mut Vec<u32>,
+    deep: &'a mut bool,
+    swapped: bool,
+}
+
+impl Writer<'_> {
+    /// Moves the entry whose handle has these low bits to a finite position if it sits in `seat`,
+    /// and says whether it does. Any number may be tried as a seat.
+    #[inline(always)]
+    pub fn write(&mut self, seat: u32, low_bits: u32, position: Coords) -> bool {
+        self.write_if(seat, inward(position, self.swapped), |cluster, lane| {
+            cluster.handle[0][lane] == low_bits && cluster.live >> lane & 1 != 0
+        })
+    }
+
+    #[inline(always)]
+    fn write_if(
+        &mut self,
+        seat: u32,
+        at: [f64; 3],
+        test: impl Fn(&Cluster, usize) -> bool,
+    ) -> bool {
+        let (number, lane) = (cluster_of(seat), lane_of(seat));
+        let Some(cluster) = self
+            .clusters
+            .get_mut(number as usize)
+            .filter(|it| test(it, lane))
+        else {
+            return false;
+        };
+        let [x, y, z] = &mut cluster.at;
+        let mut moved = x[lane] != at[0] || y[lane] != at[1];
+        if *self.deep || at[2] != 0.0 {
+            *self.deep = true;
+            moved |= std::mem::replace(&mut z[lane], at[2]) != at[2];
+        }
+        if moved {
+            (x[lane], y[lane]) = (at[0], at[1]);
+            let (len, first) = (self.changed.len(), cluster.changed == 0);
+            cluster.changed |= 1 << lane;
+            // A branch here would be a guess, and a wrong one stalls the loads of later writes.
+            self.changed.push(number);
+            self.changed.truncate(len + usize::from(first));
+        }
+        true
+    }
+}
+
+#[inline(always)]
+fn inward(coords: Coords, swapped: bool) -> [f64; 3] {
+    let [x, y, z] = coords.values;
+    // Adding zero clears the sign of a zero, which a write would not always store.
+    match (coords.planar, swapped) {
+        (true, _) => [x, y, 0.0],
+        (false, true) => [x, z, y + 0.0],
+        (false, false) => [x, y, z + 0.0],
+    }
+}
+
+#[inline]
+fn cluster_of(seat: u32) -> u32 {
+    seat / WIDTH as u32
+}
+
+#[inline]
+fn lane_of(seat: u32) -> usize {
+    seat as usize % WIDTH
+}
