@@ -1,6 +1,7 @@
 //! The part of Tierra that knows no ECS. Most programs depend on the `tierra` crate instead,
 //! which re-exports this one beside the adapters.
 
+pub mod agent;
 pub mod delta;
 pub mod path;
 pub mod schedule;

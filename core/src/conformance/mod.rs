@@ -4,8 +4,8 @@
 //! histories against a naive model.
 
 mod bad_input;
-mod deltas;
 mod checkerboard;
+mod deltas;
 mod history;
 mod model;
 mod neighbours;

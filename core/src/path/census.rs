@@ -16,6 +16,10 @@ impl Census {
         }
     }
 
+    pub fn is_weighted(&self) -> bool {
+        !self.by_cost.is_empty()
+    }
+
     pub fn add(&mut self, costs: &[u16]) {
         self.passable += costs.iter().filter(|&&cost| cost != 0).count() as u64;
         if !self.by_cost.is_empty() {

@@ -27,6 +27,7 @@ mod error;
 mod estimate;
 mod field;
 mod flood;
+mod follow;
 mod goal;
 mod grid;
 mod jump;

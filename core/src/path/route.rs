@@ -142,6 +142,13 @@ impl Path {
         self.runs.capacity() * size_of::<u16>()
     }
 
+    /// The place up to `most` steps along one straight run, and whether a transition leads there.
+    #[inline]
+    pub(crate) fn stride(&self, cursor: Cursor, most: u16) -> Option<(Cursor, bool)> {
+        let is_transition = *self.runs.get(cursor.run as usize)? == TRANSITION;
+        Some((self.walk(cursor, most)?, is_transition))
+    }
+
     /// Takes up to `most` steps of the run that `cursor` is in.
     #[inline]
     fn walk(&self, Cursor { tile, run, taken }: Cursor, most: u16) -> Option<Cursor> {

@@ -144,7 +144,7 @@ impl Searcher {
         &self.outcome
     }
 
-    pub(super) fn is_jumping(&self) -> bool {
+    pub(crate) fn is_jumping(&self) -> bool {
         self.jumping
     }
 

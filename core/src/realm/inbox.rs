@@ -21,6 +21,11 @@ impl Inbox {
         lock(&self.0).push((request, handle));
     }
 
+    pub fn post_all(&self, request: Request, handles: impl Iterator<Item = u64>) {
+        let mut posted = lock(&self.0);
+        handles.for_each(|handle| posted.push((request, handle)));
+    }
+
     /// Lists the requests by kind and slot, without repeats or stale handles, so that neither
     /// threads nor hosts decide their order.
     pub fn collect(&self, slot_of: impl Fn(u64) -> Option<u32>, out: &mut Vec<(Request, u32)>) {

@@ -1,6 +1,6 @@
 //! Each entity's standing with dispatches: its tier, and whether it is awake.
 
-use super::State;
+use super::{Note, State};
 use crate::tier::{SlotSet, Tier, TierSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +86,8 @@ impl State {
                 continue;
             }
             self.lanes.shift(slot, lane, to);
+            self.notes
+                .note(self.roster.handles[slot as usize], Note::Lane);
             for system in &mut self.systems {
                 let before = (from != Lane::Waiting).then_some((from, cell.realm));
                 system.carry(slot, before, (to, cell.realm), self.now);

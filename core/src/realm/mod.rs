@@ -11,6 +11,7 @@ mod identity;
 mod inbox;
 mod lanes;
 mod nearby;
+mod notes;
 mod pins;
 mod placement;
 mod report;
@@ -31,6 +32,8 @@ pub use system::Dispatch;
 
 pub(crate) use boundary::trim;
 pub(crate) use inbox::{Inbox, Request};
+pub(crate) use lanes::Lane;
+pub(crate) use notes::Note;
 pub(crate) use pins::Held;
 pub(crate) use state::{State, lock};
 pub(crate) use system::System;

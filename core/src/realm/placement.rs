@@ -5,7 +5,7 @@
 //! for the few that have strayed.
 
 use super::lanes::Lane;
-use super::{FaultKind, RealmId, State};
+use super::{FaultKind, Note, RealmId, State};
 use crate::space::{Cell, Coords, Grid};
 use crate::tier::NONE;
 
@@ -191,6 +191,10 @@ impl State {
         cells.join(slot, to);
         if from == NONE || cells[from].tier != cells[to].tier {
             self.work.touched.push(slot);
+        }
+        if from == NONE || cells[from].realm != id.get() {
+            self.notes
+                .note(self.roster.handles[slot as usize], Note::Membership);
         }
         if from == NONE {
             self.work.report.joined += 1;

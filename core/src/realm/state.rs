@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::feed::{Journal, Outlet};
 use super::lanes::{Lane, Lanes};
 use super::nearby::Nearby;
+use super::notes::{Note, Notes};
 use super::pins::Pins;
 use super::placement::{Move, Reach};
 use super::roster::Roster;
@@ -101,6 +102,7 @@ pub(crate) struct State {
     /// Wakes by tick, slot and stable id.
     pub timers: BTreeSet<(u64, u32, u64)>,
     pub inbox: Arc<Inbox>,
+    pub notes: Notes,
     pub reach: Reach,
     pub sweep_cursor: usize,
     pub row_order: RowOrder,
@@ -153,6 +155,7 @@ impl State {
             nearby: Nearby::default(),
             timers: BTreeSet::new(),
             inbox: Arc::default(),
+            notes: Notes::default(),
             reach: Reach::new(single_precision),
             sweep_cursor: 0,
             row_order: RowOrder::default(),
@@ -222,6 +225,8 @@ impl State {
     /// Hosts notice a despawn at different moments, so all that could affect other entities waits
     /// for the tick boundary.
     pub fn retire(&mut self, slot: u32) {
+        self.notes
+            .note(self.roster.handles[slot as usize], Note::Membership);
         self.roster.strike(slot);
         self.lanes
             .shift(slot, &mut self.roster.lanes[slot as usize], Lane::Gone);

@@ -1,7 +1,7 @@
 //! The simulation: what game code calls, on any host.
 
-mod deltas;
 mod checkerboard;
+mod deltas;
 mod entities;
 mod neighbours;
 mod realms;
@@ -38,8 +38,8 @@ use crate::space::{Grid, Point};
 /// [`tiers`](Self::tiers), calls [`tick`](Self::tick), and runs its dispatches. Whatever changes a
 /// cell, a tier or sleep takes effect at the next tick.
 pub struct Sim<S: AgentStorage> {
-    storage: S,
-    state: State,
+    pub(crate) storage: S,
+    pub(crate) state: State,
     batches: tick::Batches<S>,
 }
 

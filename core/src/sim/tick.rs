@@ -106,7 +106,7 @@ impl<S: AgentStorage> Sim<S> {
         }
     }
 
-    fn admit_newcomers(&mut self, world: &mut S::World) {
+    pub(crate) fn admit_newcomers(&mut self, world: &mut S::World) {
         let mut newcomers = std::mem::take(&mut self.batches.newcomers);
         self.storage.newcomers(world, &mut newcomers);
         newcomers.sort_unstable_by(discovery_order);

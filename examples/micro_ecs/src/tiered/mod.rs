@@ -4,10 +4,12 @@
 //! **Costs:** a few components per tracked entity, and one `tick` call per frame.
 //! **Stop here** when most of the world is far from anyone who could notice.
 //!
-//! `components` holds what the adapter puts on entities, `storage` implements `AgentStorage`, and
-//! `query` implements `TierQuery`. The simulation makes every decision; they only carry batches.
+//! `components` holds what the adapter puts on entities, `storage` implements `AgentStorage`,
+//! `query` implements `TierQuery`, and `agent` implements `AgentHost`. The simulation makes every
+//! decision; they only carry batches.
 //! `stage` is the ladder's simulation on top of them, and no part of the adapter.
 
+mod agent;
 mod components;
 mod fetch;
 mod query;

@@ -1,0 +1,79 @@
+//! Path agents' batches, on hecs.
+
+use hecs::{Component, Entity, Query, With, Without, World};
+use tierra_core::agent::{Agent, AgentHost, Destination, Reader, Relocations, Status};
+use tierra_core::host::PositionComponent;
+
+use crate::Storage;
+use crate::prepared::with_view;
+
+/// On the entities that had a `Destination` at the last look. Comparing the two by archetype finds
+/// those that have gained or lost one, at no cost for the others.
+struct Sent;
+
+/// Lists the entities that have an `A` and no `B`, and returns that part of the list.
+fn lacking<'o, A: Query, B: Query>(world: &mut World, out: &'o mut Vec<Entity>) -> &'o [Entity] {
+    let first = out.len();
+    out.extend(world.query_mut::<Without<With<Entity, A>, B>>());
+    &out[first..]
+}
+
+// Calls on a world below ignore their errors: each means that the work is already done.
+impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M> {
+    fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
+        lacking::<&Agent, &Status>(world, out);
+        lacking::<&Status, &Agent>(world, out);
+        for &entity in lacking::<&Destination, &Sent>(world, out) {
+            _ = world.insert_one(entity, Sent);
+        }
+        for &entity in lacking::<&Sent, &Destination>(world, out) {
+            _ = world.remove_one::<Sent>(entity);
+        }
+    }
+
+    fn read_agents(
+        &mut self,
+        world: &mut World,
+        entities: &[Entity],
+        reader: &mut Reader<'_, Self>,
+    ) {
+        with_view::<(&mut Agent, Option<&mut Destination>, Option<&P>), _>(world, |mut view| {
+            for (at, &entity) in entities.iter().enumerate() {
+                if let Some((agent, destination, position)) = view.get_mut(entity) {
+                    reader.agent(at, (agent, destination), position.map(P::position), true);
+                }
+            }
+        });
+    }
+
+    fn write_positions(&mut self, world: &mut World, moves: Relocations<'_, Self>) {
+        with_view::<&mut P, _>(world, |mut view| {
+            moves.for_each(|entity, to| {
+                if let Some(position) = view.get_mut(entity)
+                    && let Some(point) = to.replace(position.position())
+                {
+                    position.set_position(point);
+                }
+            });
+        });
+    }
+
+    fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
+        let mut structural = Vec::new();
+        with_view::<&mut Status, _>(world, |mut view| {
+            for &(entity, status) in statuses {
+                match (view.get_mut(entity), status) {
+                    (Some(old), Some(new)) => *old = new,
+                    (None, None) => {}
+                    _ => structural.push((entity, status)),
+                }
+            }
+        });
+        for (entity, status) in structural {
+            match status {
+                Some(status) => _ = world.insert_one(entity, status),
+                None => _ = world.remove_one::<Status>(entity),
+            }
+        }
+    }
+}

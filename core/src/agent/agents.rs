@@ -1,0 +1,247 @@
+//! What game code calls.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::components::Dropped;
+use super::engine::Engine;
+use super::layout::Layout;
+use super::sync::Batches;
+use super::{
+    AgentError, AgentHost, AgentReport, AgentSettings, AgentStats, ClassId, Refusal, Status,
+};
+use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
+use crate::sim::{EntityId, Sim};
+use crate::tile::{Coord, Schema, World};
+
+/// The path agents of one simulation, on one tile world whose schema is `T`.
+///
+/// Each adapter names this type for its host, as in `tierra::hecs::Agents<Terrain, Pos>`.
+pub struct Agents<S: AgentHost, T: Schema> {
+    pub(super) engine: Engine,
+    pub(super) pathfinders: Vec<Pathfinder<T>>,
+    pub(super) layout: Layout,
+    pub(super) dropped: Dropped,
+    /// The simulation keeps notes for as long as this lives.
+    pub(super) lease: Arc<()>,
+    pub(super) batches: Batches<S>,
+    pub(super) report: AgentReport<S::Entity>,
+}
+
+/// Brings every class's map up to date.
+pub(super) fn maps<'a, T: Schema>(
+    pathfinders: &'a mut [Pathfinder<T>],
+    tiles: &'a World<T>,
+) -> Result<SmallVec<[&'a NavMap; 8]>, PathError> {
+    pathfinders.iter_mut().map(|it| it.sync(tiles)).collect()
+}
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// Sets up the agents of `sim`, with their first movement class.
+    pub fn new(
+        sim: &mut Sim<S>,
+        tiles: &World<T>,
+        class: MovementClass<T>,
+        settings: AgentSettings,
+    ) -> Result<Self, AgentError> {
+        settings.check()?;
+        let layout = Layout::new::<S::Point>(sim.grid(settings.realm)?, tiles.shape(), &settings);
+        let mut agents = Self {
+            engine: Engine::new(*tiles.shape(), tiles.is_sparse(), settings),
+            pathfinders: Vec::new(),
+            layout,
+            dropped: Dropped::default(),
+            lease: Arc::default(),
+            batches: Batches::default(),
+            report: AgentReport::default(),
+        };
+        agents.add_class(tiles, class)?;
+        match sim.state.notes.open(&agents.lease) {
+            true => Ok(agents),
+            false => Err(AgentError::SimTaken),
+        }
+    }
+
+    /// Adds a movement class. Agents of all classes share the board.
+    pub fn add_class(
+        &mut self,
+        tiles: &World<T>,
+        class: MovementClass<T>,
+    ) -> Result<ClassId, AgentError> {
+        self.check_shape(tiles)?;
+        let id = u8::try_from(self.pathfinders.len()).or(Err(AgentError::TooManyClasses))?;
+        let mut pathfinder = Pathfinder::new(tiles, class)?;
+        self.engine.add_class(pathfinder.sync(tiles)?);
+        self.pathfinders.push(pathfinder);
+        Ok(ClassId(id))
+    }
+
+    /// The pathfinder of a class, for queries of the game's own and for portals.
+    pub fn pathfinder(&mut self, class: ClassId) -> Result<&mut Pathfinder<T>, AgentError> {
+        let pathfinder = self.pathfinders.get_mut(usize::from(class.0));
+        Ok(pathfinder.ok_or(Refusal::UnknownClass(class))?)
+    }
+
+    /// Runs one tick: takes in changed components and tiles, plans, moves, and writes positions
+    /// and statuses. Call it once after each [`Sim::tick`].
+    pub fn tick(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+    ) -> Result<&AgentReport<S::Entity>, AgentError> {
+        self.exchange(sim, world, tiles, true)?;
+        Ok(&self.report)
+    }
+
+    /// As [`tick`](Self::tick), but no time passes: nobody plans or walks. It puts new agents on
+    /// the board at once, and keeps a paused game's components up to date.
+    pub fn sync(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+    ) -> Result<&AgentReport<S::Entity>, AgentError> {
+        self.exchange(sim, world, tiles, false)?;
+        Ok(&self.report)
+    }
+
+    /// What the latest [`tick`](Self::tick) or [`sync`](Self::sync) returned.
+    pub fn report(&self) -> &AgentReport<S::Entity> {
+        &self.report
+    }
+
+    /// Teleports an agent, or brings a parked one back. It has the tile at once and keeps its
+    /// goal. Its components follow at the next tick.
+    pub fn place(
+        &mut self,
+        tiles: &World<T>,
+        entity: S::Entity,
+        tile: impl Into<Coord>,
+    ) -> Result<(), AgentError> {
+        self.check_shape(tiles)?;
+        let agent = self.index(entity)?;
+        let maps = maps(&mut self.pathfinders, tiles)?;
+        Ok(self.engine.place(&maps, agent, tile.into())?)
+    }
+
+    /// Takes an agent off the board, with its reservations, until [`place`](Self::place). It
+    /// keeps its goal and its position.
+    pub fn park(&mut self, entity: S::Entity) -> Result<(), AgentError> {
+        let agent = self.index(entity)?;
+        self.engine.park(agent);
+        Ok(())
+    }
+
+    /// Whether a new agent of `class` could be put on `tile` now, or why not.
+    pub fn check_tile(
+        &mut self,
+        tiles: &World<T>,
+        class: ClassId,
+        tile: impl Into<Coord>,
+    ) -> Result<(), AgentError> {
+        self.check_shape(tiles)?;
+        let maps = maps(&mut self.pathfinders, tiles)?;
+        Ok(self.engine.vacancy(&maps, class, None, tile.into())?)
+    }
+
+    /// Keeps every agent but `holder` off a tile; they walk round it. The reservation lasts until
+    /// [`release`](Self::release), or until its holder leaves the board.
+    pub fn reserve(
+        &mut self,
+        tile: impl Into<Coord>,
+        holder: Option<S::Entity>,
+    ) -> Result<(), AgentError> {
+        let holder = holder.map(|entity| self.index(entity)).transpose()?;
+        Ok(self.engine.reserve(tile.into(), holder)?)
+    }
+
+    /// Ends a reservation, and returns whether there was one.
+    pub fn release(&mut self, tile: impl Into<Coord>) -> bool {
+        self.engine.board.release(tile.into())
+    }
+
+    /// The reserved tiles in order, each with its holder.
+    pub fn reservations(&self) -> impl Iterator<Item = (Coord, Option<S::Entity>)> {
+        let all = self.engine.board.reservations.iter();
+        all.map(|(&tile, holder)| (tile, holder.map(|agent| self.entity(agent))))
+    }
+
+    /// The agent that stands on a tile.
+    pub fn at(&self, tile: impl Into<Coord>) -> Option<S::Entity> {
+        let agent = self.engine.board.occupant_of(tile.into())?;
+        Some(self.entity(agent))
+    }
+
+    /// The tile of an agent, unless it is parked.
+    pub fn tile(&self, entity: S::Entity) -> Result<Option<Coord>, AgentError> {
+        Ok(self.engine.tile(self.index(entity)?))
+    }
+
+    /// What an agent is doing.
+    pub fn status(&self, entity: S::Entity) -> Result<Status, AgentError> {
+        Ok(self.engine.minds[self.index(entity)? as usize].status)
+    }
+
+    /// An agent's goal, as of the latest tick.
+    pub fn goal(&self, entity: S::Entity) -> Result<Option<&Goal>, AgentError> {
+        let agent = self.index(entity)?;
+        Ok(self.engine.minds[agent as usize].goal.as_ref())
+    }
+
+    /// The tiles of an agent's route that are still ahead of it. One that has given way walks
+    /// beside its route for a while, so the first tile need not be next to its own.
+    pub fn route(&self, entity: S::Entity) -> Result<impl Iterator<Item = Coord>, AgentError> {
+        Ok(self.engine.route(self.index(entity)?))
+    }
+
+    /// Every agent with its stable id, in an order that is the same on every host.
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, S::Entity)> {
+        let live = self.engine.live.iter_from(0);
+        live.map(|agent| (self.engine.minds[agent as usize].id, self.entity(agent)))
+    }
+
+    /// The tile under a position, if that is finite. It may be outside the world.
+    pub fn tile_under(&self, position: S::Point) -> Option<Coord> {
+        self.layout.tile(position)
+    }
+
+    /// The position of the centre of a tile. It is 0 on an axis that tiles do not decide.
+    pub fn centre_of(&self, tile: impl Into<Coord>) -> S::Point {
+        fn zero<P: crate::space::Point>() -> P {
+            P::narrow([0.0; 3])
+        }
+        self.layout.centre(tile.into(), zero())
+    }
+
+    /// Counts agents and their work.
+    pub fn stats(&self) -> AgentStats {
+        self.engine.stats()
+    }
+
+    pub(super) fn check_shape(&self, tiles: &World<T>) -> Result<(), AgentError> {
+        match *tiles.shape() == self.engine.board.shape {
+            true => Ok(()),
+            false => Err(AgentError::WrongShape),
+        }
+    }
+
+    fn index(&self, entity: S::Entity) -> Result<u32, AgentError> {
+        let handle = S::to_bits(entity);
+        let agent = self.engine.by_handle.get(&handle);
+        agent.copied().ok_or(AgentError::NotAnAgent(handle))
+    }
+
+    fn entity(&self, agent: u32) -> S::Entity {
+        S::from_bits(self.engine.handles[agent as usize])
+    }
+}
+
+impl<S: AgentHost, T: Schema> fmt::Debug for Agents<S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut agents = f.debug_struct("Agents");
+        agents.field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,156 @@
+//! What a game puts on an entity, and how a change to it is noticed without a scan.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::AgentError;
+use super::engine::TICK;
+use crate::path::Goal;
+use crate::realm::lock;
+
+/// Names a movement class of one [`Agents`](super::Agents). They count up in the order of adding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassId(pub(super) u8);
+
+impl ClassId {
+    /// The class that was given to [`Agents::new`](super::Agents::new).
+    pub const FIRST: Self = Self(0);
+
+    /// The id with this number.
+    pub const fn new(number: u8) -> Self {
+        Self(number)
+    }
+
+    /// The id's number.
+    pub const fn get(self) -> u8 {
+        self.0
+    }
+}
+
+impl fmt::Display for ClassId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "movement class {}", self.0)
+    }
+}
+
+/// Makes an entity an agent. The next tick tracks it and puts it on the tile under its position.
+///
+/// Overwrite it to change class or speed, and remove it to free the tile.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Agent {
+    pub(super) class: ClassId,
+    /// The time that one step takes.
+    pub(super) interval: u32,
+    pub(super) watch: Watch,
+}
+
+impl Agent {
+    /// The lowest speed, in steps per tick.
+    pub const MIN_SPEED: f32 = 1.0 / 16384.0;
+    /// The highest speed, in steps per tick.
+    pub const MAX_SPEED: f32 = 16.0;
+
+    /// An agent of the first class that takes one step per tick.
+    pub const fn new() -> Self {
+        Self {
+            class: ClassId::FIRST,
+            interval: TICK as u32,
+            watch: Watch(None),
+        }
+    }
+
+    /// Sets the movement class.
+    pub fn with_class(mut self, class: ClassId) -> Self {
+        (self.class, self.watch) = (class, Watch(None));
+        self
+    }
+
+    /// Sets the steps per tick. Every step takes the same time, whatever its length or cost.
+    pub fn with_speed(mut self, speed: f32) -> Result<Self, AgentError> {
+        if !(Self::MIN_SPEED..=Self::MAX_SPEED).contains(&speed) {
+            return Err(AgentError::Speed(speed));
+        }
+        self.interval = (TICK as f32 / speed).ceil() as u32;
+        self.watch = Watch(None);
+        Ok(self)
+    }
+
+    /// The movement class.
+    pub fn class(&self) -> ClassId {
+        self.class
+    }
+
+    /// The steps per tick.
+    pub fn speed(&self) -> f32 {
+        TICK as f32 / self.interval as f32
+    }
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Sends an agent somewhere. Insert or assign another to change the goal, and remove it to stop.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub(super) goal: Goal,
+    pub(super) watch: Watch,
+}
+
+impl Destination {
+    /// Takes a tile, or any other [`Goal`].
+    pub fn new(goal: impl Into<Goal>) -> Self {
+        Self {
+            goal: goal.into(),
+            watch: Watch(None),
+        }
+    }
+
+    /// The goal.
+    pub fn goal(&self) -> &Goal {
+        &self.goal
+    }
+}
+
+/// The handles of the entities whose components were dropped after they had been read.
+pub(super) type Dropped = Arc<Mutex<Vec<u64>>>;
+
+/// Reports its own drop, which every overwrite and every kind of despawn has in common.
+pub(super) struct Watch(Option<(Dropped, u64)>);
+
+impl Watch {
+    /// Returns whether the component is new to this entity.
+    #[inline]
+    pub fn arm(&mut self, dropped: &Dropped, handle: u64) -> bool {
+        let known = |it: &(Dropped, u64)| Arc::ptr_eq(&it.0, dropped) && it.1 == handle;
+        let fresh = !self.0.as_ref().is_some_and(known);
+        if fresh {
+            *self = Self(Some((dropped.clone(), handle)));
+        }
+        fresh
+    }
+}
+
+impl Clone for Watch {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl Drop for Watch {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((dropped, handle)) = &self.0 {
+            lock(dropped).push(*handle);
+        }
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0.is_some() { "read" } else { "unread" })
+    }
+}

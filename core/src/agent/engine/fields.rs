@@ -1,0 +1,113 @@
+//! Distance fields for the goals that many agents share.
+//!
+//! A goal gets its field once the searches for it have cost as much as the field would. So the
+//! total is at most about twice that of the better choice, whatever comes next.
+
+use foldhash::HashMap;
+
+use crate::path::{Distance, DistanceField, Goal, NavMap, Path};
+use crate::tile::Coord;
+
+/// The goals whose searches are counted at one time.
+const LEDGER: usize = 512;
+/// A field that was used within this many ticks is not dropped for another.
+const GRACE: u64 = 64;
+/// How far a field grows before it looks whether the start is settled.
+const STRIDE: u64 = 256;
+
+/// Its state follows from the class, the goal and the field's work.
+#[derive(Debug)]
+pub(super) struct Shared {
+    class: u8,
+    used: u64,
+    field: DistanceField,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Fields {
+    kept: Vec<Shared>,
+    /// The work that searches have spent on each goal.
+    spent: HashMap<(u8, Goal), u64>,
+}
+
+impl Fields {
+    pub fn len(&self) -> usize {
+        self.kept.len()
+    }
+
+    /// The field for a goal, if it has one and the region graph does not refuse the start.
+    pub fn get(
+        &mut self,
+        map: &NavMap,
+        class: u8,
+        goal: &Goal,
+        start: Coord,
+        tick: u64,
+    ) -> Option<&mut Shared> {
+        let mut kept = self.kept.iter_mut();
+        let shared = kept.find(|it| it.class == class && it.field.goal() == goal)?;
+        shared.used = tick;
+        map.may_reach(start, goal).then_some(shared)
+    }
+
+    pub fn note_search(
+        &mut self,
+        map: &NavMap,
+        (class, goal): (u8, &Goal),
+        work: u64,
+        (tick, most): (u64, usize),
+    ) {
+        if self.spent.len() == LEDGER {
+            self.spent.clear();
+        }
+        let spent = self.spent.entry((class, goal.clone())).or_default();
+        let is_shared = *spent > 0;
+        *spent += work;
+        let has_one = |it: &Shared| it.class == class && it.field.goal() == goal;
+        if !is_shared || *spent < map.passable_tiles() || self.kept.iter().any(has_one) {
+            return;
+        }
+        if self.kept.len() >= most {
+            let stalest = (0..self.kept.len()).min_by_key(|&at| self.kept[at].used);
+            match stalest.filter(|&at| self.kept[at].used + GRACE < tick) {
+                Some(at) => _ = self.kept.remove(at),
+                None => return,
+            }
+        }
+        *spent = 0;
+        self.kept.push(Shared {
+            class,
+            used: tick,
+            field: DistanceField::new(goal),
+        });
+    }
+
+    /// Drops the fields of a class whose map has changed.
+    pub fn forget(&mut self, class: u8) {
+        self.kept.retain(|it| it.class != class);
+    }
+}
+
+impl Shared {
+    /// Grows the field as far as `start`. Returns the work, and then the route if it got there.
+    pub fn route(
+        &mut self,
+        map: &NavMap,
+        start: Coord,
+        budget: u64,
+    ) -> (u64, Option<Option<Path>>) {
+        let before = self.field.work();
+        loop {
+            let work = self.field.work() - before;
+            if self.field.distance(map, start) != Distance::Pending {
+                return (work, Some(self.field.path_from(map, start)));
+            }
+            if work >= budget {
+                return (work, None);
+            }
+            if self.field.advance(map, STRIDE.min(budget - work)).is_err() {
+                return (work, Some(None));
+            }
+        }
+    }
+}

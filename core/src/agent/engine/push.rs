@@ -1,0 +1,352 @@
+//! Priority inheritance with backtracking.
+//!
+//! An agent claims its best tile. Whoever stands there has to move on first, with the claimant's
+//! right of way, and so on down a chain. If the last one finds a free tile, they all move: so a
+//! queue advances as one, and a ring rotates. If it finds none it stays, and the one before it
+//! tries its next choice. No agent is asked twice in a round, which bounds the work.
+
+use super::board::{DIRECTIONS, Spot, TRANSITION};
+use super::marks::members;
+use super::steer::Pilot;
+use super::{Engine, Errand, Maps, TICK};
+use crate::agent::Status;
+
+/// A step that an agent could take.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    to: Spot,
+    direction: u8,
+    retreat: bool,
+    /// Lower is better.
+    score: u32,
+}
+
+/// One agent of a chain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    agent: u32,
+    from: Spot,
+    /// Where its choices start in the shared list. Those that are left end where the next link's
+    /// start.
+    first: usize,
+    claim: Option<Choice>,
+}
+
+/// Why an agent lists its choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Motive {
+    /// It is its turn, and it would rather wait than lose ground.
+    Advance,
+    /// It backs out of a corridor, away from this cell.
+    Withdraw(u32),
+    /// This agent has claimed its tile.
+    Yield(u32),
+}
+
+// What counts against a choice. Each outweighs those above it, and the length of a step.
+const OCCUPIED: u32 = 16;
+const IN_THE_WAY: u32 = 48;
+const RETREAT: u32 = 128;
+const TRAP: u32 = 512;
+
+impl Engine {
+    /// Moves an agent one step if that is due, along with any that have to make way.
+    pub(super) fn take_turn(&mut self, maps: Maps<'_>, agent: u32) {
+        let due = self.bodies[agent as usize].ready < self.now() + TICK;
+        if !due
+            || self.scratch.decided.contains(agent)
+            || !self.minds[agent as usize].status.has_route()
+        {
+            return;
+        }
+        let mut may_turn = true;
+        let ahead = loop {
+            let (mut pilot, body, mind) = self.pilot(maps, agent);
+            let Some(ahead) = pilot.ahead(body, &mind.leg) else {
+                if body.heading == TRANSITION {
+                    return self.replan(agent);
+                }
+                match self.steer(maps, agent) {
+                    true => continue,
+                    false => return,
+                }
+            };
+            if pilot.board.is_clear(ahead.cell) {
+                let heading = body.heading;
+                return self.slip(maps, agent, ahead, heading);
+            }
+            if !(std::mem::take(&mut may_turn)
+                && pilot.cut_corner(body, &mut mind.leg, &mind.route))
+            {
+                break ahead;
+            }
+            if !self.steer(maps, agent) {
+                return;
+            }
+        };
+        if !self.stop_short(maps, agent) {
+            self.contend(maps, agent, ahead);
+        }
+    }
+
+    /// Takes a step onto a clear tile.
+    #[inline]
+    fn slip(&mut self, maps: Maps<'_>, agent: u32, to: Spot, direction: u8) {
+        self.board.lift(self.bodies[agent as usize].cell);
+        self.board.put(to.cell, agent);
+        self.scratch.decided.insert(agent);
+        self.commit(maps, agent, to, (direction, false));
+    }
+
+    fn contend(&mut self, maps: Maps<'_>, root: u32, ahead: Spot) {
+        let from = self.bodies[root as usize].spot();
+        let blocker = self.board.occupant(ahead.cell);
+        let behind_fixture = self.is_fixture(ahead, root);
+        self.scratch.decided.insert(root);
+        let trapped = blocker.filter(|&other| {
+            !self.settings.swaps
+                && !behind_fixture
+                && self.would_trap(maps, root, other, from, ahead)
+        });
+        let motive = match trapped {
+            None => Motive::Advance,
+            Some(_) if self.has_room_behind(maps, root, ahead, from) => {
+                Motive::Withdraw(ahead.cell)
+            }
+            Some(_) => return self.stall(root, false),
+        };
+        self.board.lift(from.cell);
+        self.add_link(maps, root, motive);
+        if !self.find_room(maps, root) {
+            return self.stall(root, behind_fixture);
+        }
+
+        let mut chain = std::mem::take(&mut self.scratch.chain);
+        // The one that it backs away from follows, or the two would only dither.
+        if let Some(other) = trapped.filter(|&other| self.may_push(root, other))
+            && self.board.is_clear(from.cell)
+            && let Some(claim) = self.step_between(maps, other, from)
+        {
+            self.scratch.decided.insert(other);
+            self.board.lift(ahead.cell);
+            self.board.put(from.cell, other);
+            chain.push(Link {
+                agent: other,
+                from: ahead,
+                first: 0,
+                claim: Some(claim),
+            });
+        }
+        let (mut contested, mut claimed_goal) = (false, false);
+        for Link { agent, claim, .. } in chain.drain(..) {
+            let Some(claim) = claim else { continue };
+            let mind = &mut self.minds[agent as usize];
+            if claimed_goal && mind.status == Status::Arrived {
+                mind.errand = Errand::Done;
+            }
+            claimed_goal = mind.status.has_route() && mind.route.end() == claim.to.tile;
+            contested |= claim.retreat;
+            self.commit(maps, agent, claim.to, (claim.direction, claim.retreat));
+        }
+        if contested {
+            self.make_urgent(root);
+        }
+        self.scratch.chain = chain;
+        self.scratch.choices.clear();
+    }
+
+    /// Extends the chain until its last agent claims a free tile, or none of it is left.
+    fn find_room(&mut self, maps: Maps<'_>, root: u32) -> bool {
+        while let Some(&link) = self.scratch.chain.last() {
+            let depth = self.scratch.chain.len() - 1;
+            let left = &self.scratch.choices[link.first..];
+            let Some(best) = (0..left.len()).min_by_key(|&at| left[at].score) else {
+                self.board.put(link.from.cell, link.agent);
+                self.scratch.chain.pop();
+                if depth > 0 {
+                    self.stall(link.agent, false);
+                }
+                continue;
+            };
+            let choice = self.scratch.choices.swap_remove(link.first + best);
+            let occupant = self.board.occupant(choice.to.cell);
+            let is_swap = depth == 1 && choice.to.cell == self.scratch.chain[0].from.cell;
+            if is_swap && !self.settings.swaps
+                || occupant.is_some_and(|other| !self.may_push(root, other))
+            {
+                continue;
+            }
+            self.board.put(choice.to.cell, link.agent);
+            self.scratch.chain[depth].claim = Some(choice);
+            let Some(other) = occupant else {
+                return true;
+            };
+            self.scratch.decided.insert(other);
+            self.add_link(maps, other, Motive::Yield(link.agent));
+        }
+        false
+    }
+
+    /// Whether a tile is shut to `agent` for as long as the game leaves it so.
+    #[inline]
+    pub(super) fn is_fixture(&self, at: Spot, agent: u32) -> bool {
+        let stays = |other| other != agent && self.stands_firm(other);
+        self.board.bars(at, agent) || self.board.occupant(at.cell).is_some_and(stays)
+    }
+
+    #[inline]
+    fn stands_firm(&self, agent: u32) -> bool {
+        use Status::{Arrived, Idle, Unreachable};
+        !self.settings.step_aside
+            && matches!(
+                self.minds[agent as usize].status,
+                Arrived | Idle | Unreachable
+            )
+    }
+
+    #[inline]
+    fn may_push(&self, root: u32, agent: u32) -> bool {
+        if self.scratch.decided.contains(agent) || self.stands_firm(agent) {
+            return false;
+        }
+        let (body, end) = (&self.bodies[agent as usize], self.now() + TICK);
+        // A slow agent takes one step early for one that outranks it, and rests longer after.
+        let may_hurry = || {
+            let (mind, interval) = (&self.minds[agent as usize], u64::from(body.interval));
+            let outranked = self.minds[root as usize].rank(root) < mind.rank(agent);
+            interval > TICK
+                && body.ready < end + interval
+                && (outranked || !mind.status.has_route())
+        };
+        body.ready < end || may_hurry()
+    }
+
+    /// The step that takes `agent` to a tile, if there is one.
+    fn step_between(&mut self, maps: Maps<'_>, agent: u32, to: Spot) -> Option<Choice> {
+        let (pilot, body, mind) = self.pilot(maps, agent);
+        pilot.map.step_cost(body.tile, to.tile)?;
+        let way = pilot.board.between(body.tile, to.tile);
+        let direction = DIRECTIONS.iter().position(|&it| it == way);
+        let on_course = match body.heading {
+            TRANSITION => to.tile == mind.leg.aim(),
+            heading => direction == Some(heading.into()),
+        };
+        let on_course = on_course && mind.status.has_route();
+        Some(Choice {
+            to,
+            direction: if on_course { body.heading } else { TRANSITION },
+            retreat: !on_course,
+            score: 0,
+        })
+    }
+
+    fn add_link(&mut self, maps: Maps<'_>, agent: u32, motive: Motive) {
+        let (from, first) = (
+            self.bodies[agent as usize].spot(),
+            self.scratch.choices.len(),
+        );
+        self.scratch.chain.push(Link {
+            agent,
+            from,
+            first,
+            claim: None,
+        });
+        self.list_choices(maps, agent, motive);
+        if let Motive::Yield(pusher) = motive {
+            self.mind_the_pusher(maps, agent, pusher, first);
+        }
+    }
+
+    fn list_choices(&mut self, maps: Maps<'_>, agent: u32, motive: Motive) {
+        let (body, mind) = (self.bodies[agent as usize], &self.minds[agent as usize]);
+        let (map, from) = (maps[usize::from(body.class)], body.spot());
+        let gait = self.classes[usize::from(body.class)].gait;
+        let (has_route, aim) = (mind.status.has_route(), mind.leg.aim());
+        let steers = has_route && body.heading != TRANSITION;
+        let way = self
+            .board
+            .between(body.tile, if steers { aim } else { body.tile });
+        let exits = self.board.exits(map, body.class, from);
+        // Ties fall differently in each tick, so that no dance repeats for good.
+        let mut dice = scramble(self.tick, mind.id.get());
+        let mut offer = |it: &mut Self, to: Spot, direction: u8, loss: i32| {
+            let retreat = loss >= 0 || matches!(motive, Motive::Withdraw(_));
+            if motive == Motive::Withdraw(to.cell) || it.board.bars(to, agent) {
+                return;
+            }
+            let on_course = direction == body.heading && !retreat;
+            // Following one that goes the same way is as good as a free tile.
+            let hinders = |other: u32| {
+                let leads = || {
+                    it.bodies[other as usize].heading == direction
+                        && it.minds[other as usize].status.has_route()
+                };
+                !(on_course && leads())
+            };
+            let occupied = it.board.occupant(to.cell).is_some_and(hinders);
+            let length = if direction >= 6 { 14 } else { 10 };
+            let score = u32::from(retreat) * RETREAT
+                + u32::from(occupied) * OCCUPIED
+                + ((length + loss).clamp(0, 28) as u32).div_ceil(2)
+                + u32::from(!on_course);
+            dice = dice.rotate_right(5);
+            it.scratch.choices.push(Choice {
+                to,
+                direction,
+                retreat,
+                score: score << 5 | dice as u32 & 31,
+            });
+        };
+        for direction in members(0, exits.directions().into()).map(|it| it as u8) {
+            let loss = gait.loss(way, direction);
+            if loss < 0 || motive != Motive::Advance {
+                let to = self.board.beside(from, exits, direction);
+                offer(self, to, direction, loss);
+            }
+        }
+        if exits.has_transitions() || has_route && !steers {
+            for step in map.steps(body.tile) {
+                let is_next = has_route && !steers && step.to == aim;
+                let way = self.board.between(body.tile, step.to);
+                let direction = DIRECTIONS.iter().position(|&it| it == way);
+                let is_walk = direction.is_some_and(|it| exits.allows(it as u8));
+                // Nobody is pushed down a one-way drop.
+                let is_way_out = motive != Motive::Advance
+                    && !is_walk
+                    && map.step_cost(step.to, body.tile).is_some();
+                if is_next || is_way_out {
+                    let to = self.board.spot(step.to);
+                    offer(self, to, TRANSITION, if is_next { -14 } else { 14 });
+                }
+            }
+        }
+    }
+
+    /// Marks down the choices that would have `agent` pushed again.
+    fn mind_the_pusher(&mut self, maps: Maps<'_>, agent: u32, pusher: u32, first: usize) {
+        let mind = &self.minds[pusher as usize];
+        if !mind.status.has_route() {
+            return;
+        }
+        let from = self.bodies[agent as usize].spot();
+        let gait = self.classes[usize::from(self.bodies[pusher as usize].class)].gait;
+        let aim = Pilot::aim_from(gait, &mind.leg, &mind.route, from.tile);
+        let distance = gait.length(self.board.between(from.tile, aim));
+        for at in first..self.scratch.choices.len() {
+            let Choice { to, retreat, .. } = self.scratch.choices[at];
+            if gait.length(self.board.between(to.tile, aim)) < distance {
+                let trap = !self.settings.swaps && self.would_trap(maps, pusher, agent, from, to);
+                let penalty = u32::from(retreat) * IN_THE_WAY + u32::from(trap) * TRAP;
+                self.scratch.choices[at].score += penalty << 5;
+            }
+        }
+    }
+}
+
+#[inline]
+fn scramble(tick: u64, id: u64) -> u64 {
+    let mixed = (tick ^ id.rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed ^ mixed >> 32)
+        .wrapping_mul(0xd6e8_feb8_6659_fd93)
+        .rotate_left(24)
+}

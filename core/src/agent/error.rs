@@ -1,0 +1,105 @@
+//! What agents refuse, and why a goal can fail.
+
+use super::ClassId;
+use crate::path::PathError;
+use crate::sim::{EntityId, HostError, SimError};
+use crate::tile::{ChunkKey, Coord};
+
+/// Why a call changed nothing. Entities are named by their adapter's `to_bits`.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AgentError {
+    /// A tile cannot be had.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The simulation or its host cannot take the call.
+    #[error(transparent)]
+    Sim(#[from] SimError),
+    /// A movement class is invalid, or the tile world is too large for it.
+    #[error(transparent)]
+    Path(#[from] PathError),
+    /// The entity is no agent, or no tick has seen it yet.
+    #[error("entity {0:#x} is not an agent; one becomes so at the tick after it gets `Agent`")]
+    NotAnAgent(u64),
+    /// A speed is out of range.
+    #[error("a speed must be between 1/16384 and 16 steps per tick, but is {0}")]
+    Speed(f32),
+    /// The tile size is not finite and positive.
+    #[error("the tile size must be finite and positive, but is {0}")]
+    TileSize(f64),
+    /// The origin is not finite.
+    #[error("the origin must be finite, but is {0:?}")]
+    Origin([f64; 3]),
+    /// A setting that counts something is zero.
+    #[error("{0} must be at least 1")]
+    Zero(&'static str),
+    /// There are 256 movement classes already.
+    #[error("there can be at most 256 movement classes")]
+    TooManyClasses,
+    /// The tile world is not of the shape that the agents were made for.
+    #[error("the tile world has another shape than the one that the agents were made for")]
+    WrongShape,
+    /// The agents were made for another simulation.
+    #[error("these agents belong to another simulation")]
+    WrongSim,
+    /// The simulation has its agents already.
+    #[error("this simulation already has an `Agents`; add a movement class to that one")]
+    SimTaken,
+}
+
+impl From<HostError> for AgentError {
+    fn from(error: HostError) -> Self {
+        Self::Sim(error.into())
+    }
+}
+
+/// Why an agent cannot be put on a tile, or a tile cannot be reserved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// Another agent stands there.
+    #[error("tile {0} is taken by {1}")]
+    Taken(Coord, EntityId),
+    /// It is reserved for another agent, or for none.
+    #[error("tile {0} is reserved")]
+    Reserved(Coord),
+    /// The agent's class cannot stand there.
+    #[error("tile {0} is blocked")]
+    Blocked(Coord),
+    /// It is outside the tile world.
+    #[error("tile {0} is outside the world")]
+    OutOfBounds(Coord),
+    /// Its chunk is not resident.
+    #[error("tile {0} is in a chunk that is not loaded")]
+    Unloaded(Coord),
+    /// The entity has no position, or one that is not finite.
+    #[error("the entity has no finite position")]
+    NoPosition,
+    /// The agent names a class that was never added.
+    #[error("{0} does not exist")]
+    UnknownClass(ClassId),
+    /// The entity is disabled, or is in another realm than the agents'.
+    #[error("the entity is disabled or in another realm")]
+    Away,
+}
+
+/// Why there is no route. The agent tries again by itself when the map changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// Nothing joins the agent's tile to the goal.
+    #[error("no path leads to the goal")]
+    NoPath,
+    /// The agent's class cannot stand on any tile that would meet the goal.
+    #[error("the goal is blocked")]
+    BlockedGoal,
+    /// A tile of the goal is outside the world.
+    #[error("tile {0} is outside the world")]
+    OutOfBounds(Coord),
+    /// The goal is an empty set.
+    #[error("the set of goals is empty")]
+    EmptyGoal,
+    /// The search cannot go on until this chunk is loaded.
+    #[error("the route needs chunk {0:?}, which is not loaded")]
+    Unloaded(ChunkKey),
+}

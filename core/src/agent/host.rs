@@ -1,0 +1,134 @@
+//! What an adapter does for agents.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::components::Dropped;
+use super::engine::Engine;
+use super::layout::Layout;
+use super::{Agent, ClassId, Destination, Status};
+use crate::host::AgentStorage;
+use crate::path::Goal;
+use crate::space::Point;
+use crate::tile::Coord;
+
+/// Carries batches between a host's world and its [`Agents`](super::Agents).
+///
+/// An adapter has components that hold an [`Agent`], a [`Destination`] and a [`Status`]. The first
+/// two report their own overwrite or despawn, so the adapter need only notice which of them an
+/// entity has. Any entity in a batch may have been despawned.
+pub trait AgentHost: AgentStorage {
+    /// Lists, in any order, the entities that have an `Agent` but no `Status` or the reverse, and
+    /// the agents that since the last call have gained or lost a `Destination`, been disabled or
+    /// been enabled. Repeats and false alarms are harmless.
+    fn changed_agents(&mut self, world: &mut Self::World, out: &mut Vec<Self::Entity>);
+
+    /// Shows `reader` each of `entities` that has an `Agent`, even if it is disabled.
+    fn read_agents(
+        &mut self,
+        world: &mut Self::World,
+        entities: &[Self::Entity],
+        reader: &mut Reader<'_, Self>,
+    );
+
+    /// Writes the positions that change.
+    fn write_positions(&mut self, world: &mut Self::World, moves: Relocations<'_, Self>);
+
+    /// Inserts or overwrites each status, or removes it.
+    fn write_statuses(
+        &mut self,
+        world: &mut Self::World,
+        statuses: &[(Self::Entity, Option<Status>)],
+    );
+}
+
+/// An entity's components, as they are now.
+pub(super) struct Reading<P> {
+    pub class: ClassId,
+    pub interval: u32,
+    pub is_new_agent: bool,
+    pub goal: Option<Goal>,
+    pub is_new_goal: bool,
+    pub position: Option<P>,
+    pub enabled: bool,
+}
+
+/// Takes the components of a list of entities.
+pub struct Reader<'a, S: AgentStorage> {
+    pub(super) entities: &'a [S::Entity],
+    pub(super) readings: &'a mut [Option<Reading<S::Point>>],
+    pub(super) dropped: &'a Dropped,
+}
+
+impl<S: AgentStorage> Reader<'_, S> {
+    /// Takes those of the entity at this place in the list. They are changed only in private, so
+    /// a host need not flag them as changed.
+    #[inline]
+    pub fn agent(
+        &mut self,
+        at: usize,
+        (agent, mut destination): (&mut Agent, Option<&mut Destination>),
+        position: Option<S::Point>,
+        enabled: bool,
+    ) {
+        let Some(handle) = self.entities.get(at).copied().map(S::to_bits) else {
+            return;
+        };
+        let watch = destination.as_mut().map(|it| &mut it.watch);
+        self.readings[at] = Some(Reading {
+            class: agent.class,
+            interval: agent.interval,
+            is_new_agent: agent.watch.arm(self.dropped, handle),
+            is_new_goal: watch.is_some_and(|watch| watch.arm(self.dropped, handle)),
+            goal: destination.map(|it| it.goal.clone()),
+            position,
+            enabled,
+        });
+    }
+}
+
+impl<S: AgentStorage> fmt::Debug for Reader<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Reader").field(&self.entities).finish()
+    }
+}
+
+/// The agents that have a new tile, each once. Their order is close to that in which they got
+/// their first status.
+pub struct Relocations<'a, S> {
+    pub(super) engine: &'a Engine,
+    pub(super) layout: &'a Layout,
+    pub(super) storage: PhantomData<fn() -> S>,
+}
+
+impl<S: AgentStorage> Relocations<'_, S> {
+    /// Visits each.
+    #[inline]
+    pub fn for_each(self, mut visit: impl FnMut(S::Entity, Relocation<'_>)) {
+        let layout = &{ *self.layout };
+        self.engine.for_each_move(|handle, tile| {
+            visit(S::from_bits(handle), Relocation { tile, layout });
+        });
+    }
+}
+
+impl<S> fmt::Debug for Relocations<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Relocations").finish_non_exhaustive()
+    }
+}
+
+/// Where one agent stands now.
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation<'a> {
+    tile: Coord,
+    layout: &'a Layout,
+}
+
+impl Relocation<'_> {
+    /// The position to write in place of `old`, unless it is the same.
+    #[inline]
+    pub fn replace<P: Point>(self, old: P) -> Option<P> {
+        Some(self.layout.centre(self.tile, old)).filter(|&new| new != old)
+    }
+}

@@ -1,0 +1,74 @@
+//! Converts between tiles and positions.
+
+use super::AgentSettings;
+use crate::space::{Coords, Grid, Point};
+use crate::tile::{Coord, Shape};
+
+/// The tile axes in the order that puts a flat world's plane first.
+pub(super) fn plane_first(shape: &Shape) -> [usize; 3] {
+    match shape.size() {
+        [1, (2..), (2..)] => [1, 2, 0],
+        [_, 1, (2..)] => [0, 2, 1],
+        _ => [0, 1, 2],
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    /// The tile axis under each axis of a position.
+    sources: [usize; 3],
+    /// The axes of a position that tiles decide. The others, such as a sprite's depth, are kept.
+    written: [bool; 3],
+    origin: [f64; 3],
+    size: f64,
+    lowest: Coord,
+}
+
+impl Layout {
+    pub fn new<P: Point>(grid: &Grid, shape: &Shape, settings: &AgentSettings) -> Self {
+        let [a, b, c] = plane_first(shape);
+        let values = [0.0, 1.0, 0.0];
+        let on_xz = grid.lift(Coords {
+            values,
+            planar: true,
+        }) != values;
+        let sources = match (P::PLANAR, on_xz, settings.y_up) {
+            (true, ..) => [a, b, c],
+            (_, true, _) => [a, c, b],
+            (_, _, true) => [0, 2, 1],
+            _ if grid.size()[2] == 1 => [a, b, c],
+            _ => [0, 1, 2],
+        };
+        let kept = |axis: usize| sources[axis] == c && (P::PLANAR || shape.size()[c] == 1);
+        Self {
+            sources,
+            written: std::array::from_fn(|axis| !kept(axis)),
+            origin: settings.origin,
+            size: settings.tile_size,
+            lowest: shape.origin(),
+        }
+    }
+
+    /// `point`, moved to the centre of `tile`.
+    #[inline]
+    pub fn centre<P: Point>(&self, tile: Coord, point: P) -> P {
+        let (tile, old) = (tile.to_array(), point.widen());
+        P::narrow(std::array::from_fn(|axis| {
+            let index = f64::from(tile[self.sources[axis] % 3]);
+            match self.written[axis] {
+                true => (index + 0.5) * self.size + self.origin[axis],
+                false => old[axis],
+            }
+        }))
+    }
+
+    /// The tile under `point`, if that is finite. It may be outside the world.
+    pub fn tile<P: Point>(&self, point: P) -> Option<Coord> {
+        let (point, mut tile) = (Coords::of(point), self.lowest.to_array());
+        for axis in (0..3).filter(|&axis| self.written[axis]) {
+            let index = (point.values[axis] - self.origin[axis]) / self.size;
+            tile[self.sources[axis]] = index.floor() as i32;
+        }
+        point.is_finite().then_some(tile.into())
+    }
+}

@@ -1,0 +1,22 @@
+//! Path agents: entities that plan a route over a tile world, walk it, and give way to each other.
+//!
+//! Give an entity its adapter's [`Agent`] and [`Destination`] components, and call
+//! [`Agents::tick`] after each [`Sim::tick`](crate::sim::Sim::tick). An adapter takes part by
+//! implementing [`AgentHost`].
+
+mod agents;
+mod components;
+mod engine;
+mod error;
+mod host;
+mod layout;
+mod report;
+mod settings;
+mod sync;
+
+pub use agents::Agents;
+pub use components::{Agent, ClassId, Destination};
+pub use error::{AgentError, Failure, Refusal};
+pub use host::{AgentHost, Reader, Relocation, Relocations};
+pub use report::{AgentReport, AgentStats, Event, EventKind, Status};
+pub use settings::AgentSettings;

@@ -1,0 +1,139 @@
+//! What agents tell the game.
+
+use std::fmt;
+
+use super::{Failure, Refusal};
+use crate::sim::EntityId;
+use crate::tile::Coord;
+
+/// What an agent is doing. Each adapter keeps it in a component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has a tile and no goal.
+    Idle,
+    /// It stands still until the planner gets to it.
+    Planning,
+    /// It is on its way.
+    Following,
+    /// It has a route, but could not take its latest step.
+    Waiting,
+    /// It has reached its goal.
+    Arrived,
+    /// It has a goal and no route to it.
+    Unreachable,
+    /// It is off the board.
+    Parked,
+}
+
+impl Status {
+    pub(super) const COUNT: usize = 7;
+
+    /// Whether it has a route to walk: it is following or waiting.
+    #[inline]
+    pub fn has_route(self) -> bool {
+        matches!(self, Self::Following | Self::Waiting)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Idle => "idle",
+            Self::Planning => "planning",
+            Self::Following => "following",
+            Self::Waiting => "waiting",
+            Self::Arrived => "arrived",
+            Self::Unreachable => "unreachable",
+            Self::Parked => "parked",
+        })
+    }
+}
+
+/// Something that happened to one agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event<E> {
+    /// The host's handle.
+    pub entity: E,
+    /// The stable id.
+    pub id: EntityId,
+    /// What happened.
+    pub kind: EventKind,
+}
+
+/// What can happen to an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// It reached its goal on this tile. This comes once for each `Destination`.
+    Arrived(Coord),
+    /// There is no route. This comes again only if the reason changes, or a route came between.
+    Unreachable(Failure),
+    /// Agents or reservations have held it up for longer than its patience. It keeps trying.
+    Blocked,
+    /// It could not be put on the board, or lost its tile with no other near. It is parked.
+    Refused(Refusal),
+    /// It could not stay on one tile, or return to it, and was put on another.
+    Displaced {
+        /// The tile that it lost.
+        from: Coord,
+        /// The tile that it has.
+        to: Coord,
+    },
+}
+
+/// What one tick of the agents did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AgentReport<E> {
+    /// Agents that moved or were placed.
+    pub moved: usize,
+    /// Requests for a route that were answered.
+    pub planned: usize,
+    /// Units of the planning budget that were spent.
+    pub work: u64,
+    /// The events, by stable id and then in the order of happening.
+    pub events: Vec<Event<E>>,
+}
+
+impl<E> Default for AgentReport<E> {
+    fn default() -> Self {
+        Self {
+            moved: 0,
+            planned: 0,
+            work: 0,
+            events: Vec::new(),
+        }
+    }
+}
+
+/// What the agents hold now, and what they have done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AgentStats {
+    /// Agents, parked ones included.
+    pub agents: usize,
+    /// Requests that wait for the planner.
+    pub backlog: usize,
+    /// Distance fields that are kept for shared goals.
+    pub fields: usize,
+    /// Reserved tiles.
+    pub reservations: usize,
+    /// Searches so far. A goal that the region graph refuses needs none.
+    pub searches: u64,
+    /// Routes so far that were read from a shared field.
+    pub shared_routes: u64,
+    /// Ways round standing agents and reservations that were found so far.
+    pub detours: u64,
+    /// Steps so far that took an agent no nearer to its goal, to let another pass.
+    pub yields: u64,
+    pub(super) statuses: [usize; Status::COUNT],
+}
+
+impl AgentStats {
+    /// The agents that have `status`.
+    pub fn count(&self, status: Status) -> usize {
+        self.statuses[status as usize]
+    }
+}

@@ -1,0 +1,302 @@
+//! The one place that trades agents' batches with the host.
+//!
+//! Hosts and components only say *which* entities to look at. What happens to each is decided by
+//! comparing its components with its record, in an order that is the same on every host.
+
+use std::marker::PhantomData;
+
+use super::agents::maps;
+use super::components::Dropped;
+use super::engine::{Engine, Maps, NOBODY, Orders};
+use super::host::Reading;
+use super::layout::Layout;
+use super::{AgentError, AgentHost, Agents, Event, Reader, Relocations, Status};
+use crate::host::{AgentStorage, Presence};
+use crate::realm::{Lane, Note, Request, State, lock, trim};
+use crate::sim::{EntityId, RealmId, Sim, Sweep, Tracking};
+use crate::space::Coords;
+use crate::tier::Tier;
+use crate::tile::{Schema, World};
+
+/// Buffers that are kept between ticks only so that a tick need not allocate.
+pub(super) struct Batches<S: AgentHost> {
+    /// The entities whose status component may be missing or left over.
+    listed: Vec<S::Entity>,
+    /// Each entity to read, after its agent's index.
+    suspects: Vec<(u32, u64)>,
+    entities: Vec<S::Entity>,
+    readings: Vec<Option<Reading<S::Point>>>,
+    statuses: Vec<(S::Entity, Option<Status>)>,
+}
+
+impl<S: AgentHost> Default for Batches<S> {
+    fn default() -> Self {
+        Self {
+            listed: Vec::new(),
+            suspects: Vec::new(),
+            entities: Vec::new(),
+            readings: Vec::new(),
+            statuses: Vec::new(),
+        }
+    }
+}
+
+/// The entities that are read at a time, so that a burst stays in the cache.
+const BLOCK: usize = 256;
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    pub(super) fn exchange(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+        advance: bool,
+    ) -> Result<(), AgentError> {
+        if !sim.state.notes.is_for(&self.lease) {
+            return Err(AgentError::WrongSim);
+        }
+        self.check_shape(tiles)?;
+        sim.grid(self.engine.settings.realm)?;
+        sim.storage.bind(world)?;
+        let maps = maps(&mut self.pathfinders, tiles)?;
+        let mut exchange = Exchange {
+            engine: &mut self.engine,
+            batches: &mut self.batches,
+            layout: &self.layout,
+            maps: &maps,
+            sim,
+            world,
+        };
+        exchange.list_suspects(&self.dropped, advance);
+        let newcomers = exchange.read_suspects(&self.dropped);
+        exchange.engine.absorb_edits(&maps);
+        exchange.admit(newcomers);
+        (self.report.planned, self.report.work) = match advance {
+            true => exchange.engine.tick(&maps),
+            false => (0, 0),
+        };
+        self.report.moved = exchange.write();
+
+        let events = self.engine.events.drain(..).map(|(id, handle, kind)| {
+            let entity = S::from_bits(handle);
+            Event { entity, id, kind }
+        });
+        self.report.events.clear();
+        self.report.events.extend(events);
+        self.report.events.sort_by_key(|event| event.id);
+        Ok(())
+    }
+}
+
+struct Exchange<'a, S: AgentHost> {
+    engine: &'a mut Engine,
+    batches: &'a mut Batches<S>,
+    layout: &'a Layout,
+    maps: Maps<'a>,
+    sim: &'a mut Sim<S>,
+    world: &'a mut S::World,
+}
+
+type Newcomer<S> = (
+    <S as AgentStorage>::Entity,
+    Reading<<S as AgentStorage>::Point>,
+);
+
+impl<S: AgentHost> Exchange<'_, S> {
+    fn list_suspects(&mut self, dropped: &Dropped, advance: bool) {
+        let Batches {
+            listed, suspects, ..
+        } = self.batches;
+        let (engine, state) = (&mut *self.engine, &mut self.sim.state);
+        self.sim.storage.changed_agents(self.world, listed);
+        suspects.extend(listed.iter().map(|&it| (NOBODY, S::to_bits(it))));
+        suspects.extend(lock(dropped).drain(..).map(|handle| (NOBODY, handle)));
+        trim(&mut lock(dropped));
+
+        let (mut notes, complete) = state.notes.take();
+        if !complete {
+            let tracked = state.roster.live.iter_from(0);
+            let handles = tracked.map(|slot| state.roster.handles[slot as usize]);
+            let all = handles.chain(engine.by_handle.keys().copied());
+            suspects.extend(all.map(|handle| (NOBODY, handle)));
+        }
+        for (handle, note) in notes.drain(..) {
+            if note == Note::Membership {
+                suspects.push((NOBODY, handle));
+            } else if let Some(&agent) = engine.by_handle.get(&handle)
+                && let Some(slot) = state.roster.slot(handle)
+            {
+                let (tier, marked) = standing(state, slot);
+                engine.set_tier(agent, tier, marked);
+            }
+        }
+        state.notes.recycle(notes);
+        // `mem::swap` drops nothing, so one agent per tick is read on no suspicion.
+        if advance && let Some(agent) = engine.next_spot_check() {
+            suspects.push((agent, engine.handles[agent as usize]));
+        }
+        for (agent, handle) in suspects.iter_mut() {
+            *agent = engine.by_handle.get(handle).copied().unwrap_or(NOBODY);
+        }
+        suspects.sort_unstable();
+        suspects.dedup();
+    }
+
+    /// Updates or removes the known agents, and returns the others.
+    fn read_suspects(&mut self, dropped: &Dropped) -> Vec<Newcomer<S>> {
+        let mut suspects = std::mem::take(&mut self.batches.suspects);
+        let mut readings = std::mem::take(&mut self.batches.readings);
+        let mut newcomers = Vec::new();
+        for block in suspects.chunks(BLOCK) {
+            let entities = &mut self.batches.entities;
+            entities.clear();
+            entities.extend(block.iter().map(|&(_, handle)| S::from_bits(handle)));
+            readings.resize_with(block.len(), || None);
+            let mut reader = Reader {
+                entities,
+                readings: &mut readings,
+                dropped,
+            };
+            let storage = &mut self.sim.storage;
+            storage.read_agents(self.world, entities, &mut reader);
+            for (&(agent, handle), reading) in block.iter().zip(readings.drain(..)) {
+                let entity = S::from_bits(handle);
+                let slot = reading.as_ref().and_then(|it| self.slot(entity, it));
+                let same = |&slot: &u32| {
+                    let id = EntityId::new(self.sim.state.roster.ids[slot as usize]);
+                    agent != NOBODY && self.engine.minds[agent as usize].id == id
+                };
+                match (slot.filter(same), reading) {
+                    (Some(slot), Some(reading)) => self.update(agent, slot, reading),
+                    (_, reading) => {
+                        if agent != NOBODY {
+                            self.engine.remove(agent);
+                        }
+                        match reading {
+                            Some(reading) => newcomers.push((entity, reading)),
+                            None if agent != NOBODY => self.batches.listed.push(entity),
+                            None => {}
+                        }
+                    }
+                }
+            }
+        }
+        suspects.clear();
+        trim(&mut suspects);
+        (self.batches.suspects, self.batches.readings) = (suspects, readings);
+        newcomers
+    }
+
+    /// The entity's slot, if it is tracked. After a host's `clear`, its handle may be an old one's.
+    fn slot(&self, entity: S::Entity, reading: &Reading<S::Point>) -> Option<u32> {
+        let slot = self.sim.state.roster.slot(S::to_bits(entity))?;
+        let attached = || self.sim.storage.presence(self.world, entity) == Presence::Attached;
+        (!reading.is_new_agent || attached()).then_some(slot)
+    }
+
+    fn update(&mut self, agent: u32, slot: u32, reading: Reading<S::Point>) {
+        let state = &self.sim.state;
+        let (tier, marked) = standing(state, slot);
+        self.engine.set_tier(agent, tier, marked);
+        let ours = |realm: RealmId| realm == self.engine.settings.realm;
+        let orders = Orders {
+            class: reading.class,
+            interval: reading.interval,
+            is_new_agent: reading.is_new_agent,
+            goal: reading.goal,
+            is_new_goal: reading.is_new_goal,
+            present: reading.enabled && state.realm_of(slot).is_none_or(ours),
+        };
+        let tile = || self.layout.tile(reading.position?);
+        self.engine.update(self.maps, agent, orders, tile);
+    }
+
+    fn admit(&mut self, mut newcomers: Vec<Newcomer<S>>) {
+        // A disabled entity is not tracked until it is enabled, and so has no id to be ordered by.
+        for (entity, _) in newcomers.extract_if(.., |(_, reading)| !reading.enabled) {
+            self.batches.statuses.push((entity, Some(Status::Parked)));
+        }
+        let untracked =
+            |it: &Self, (entity, reading): &Newcomer<S>| it.slot(*entity, reading).is_none();
+        if newcomers.iter().any(|it| untracked(self, it)) {
+            // Those that ask to be tracked get their own key, realm and categories.
+            self.sim.admit_newcomers(self.world);
+            let place = |(_, reading): &Newcomer<S>| {
+                let point = reading.position.map(|point| Coords::of(point).values);
+                point.unwrap_or([f64::NAN; 3]).into_iter()
+            };
+            newcomers.sort_unstable_by(|a, b| {
+                let mut axes = place(a).zip(place(b)).map(|(a, b)| a.total_cmp(&b));
+                axes.find(|order| order.is_ne())
+                    .unwrap_or(std::cmp::Ordering::Equal)
+            });
+            let tracking = Tracking::new().realm(self.engine.settings.realm);
+            for newcomer in &newcomers {
+                if untracked(self, newcomer) {
+                    // It fails only if a hook of the game's has despawned the entity.
+                    _ = self.sim.track_with(self.world, newcomer.0, tracking);
+                }
+            }
+        }
+        newcomers.sort_by_cached_key(|&(entity, _)| self.sim.id(entity).ok());
+        for (entity, reading) in newcomers {
+            let (handle, roster) = (S::to_bits(entity), &self.sim.state.roster);
+            if let Some(slot) = roster.slot(handle) {
+                let id = EntityId::new(roster.ids[slot as usize]);
+                let agent = self.engine.add(id, handle);
+                self.update(agent, slot, reading);
+            }
+        }
+        self.engine.board_waiting(self.maps);
+    }
+
+    /// Returns the number of agents that moved.
+    fn write(&mut self) -> usize {
+        let (engine, sim) = (&mut *self.engine, &mut *self.sim);
+        let moved = engine.sort_moves();
+        if moved > 0 {
+            let moves = Relocations {
+                engine,
+                layout: self.layout,
+                storage: PhantomData,
+            };
+            sim.storage.write_positions(self.world, moves);
+            if sim.state.settings.sweep != Sweep::All {
+                let unmarked = engine.unmarked_moves();
+                sim.state.inbox.post_all(Request::Moved, unmarked);
+            }
+        }
+        engine.forget_moves();
+
+        let Batches {
+            listed, statuses, ..
+        } = self.batches;
+        // These go first, so that a disabled newcomer's status overrides its removal.
+        let kept = statuses.len();
+        for entity in listed.drain(..) {
+            match engine.by_handle.get(&S::to_bits(entity)) {
+                Some(&agent) => engine.show_again(agent),
+                None => statuses.push((entity, None)),
+            }
+        }
+        statuses.rotate_left(kept);
+        engine.take_statuses(|handle, status| statuses.push((S::from_bits(handle), Some(status))));
+        if !statuses.is_empty() {
+            sim.storage.write_statuses(self.world, statuses);
+        }
+        statuses.clear();
+        trim(statuses);
+        trim(listed);
+        moved
+    }
+}
+
+/// An entity's tier, and whether it has a marker. One that has no cell yet counts as near.
+fn standing(state: &State, slot: u32) -> (Tier, bool) {
+    let lane = state.roster.lanes[slot as usize];
+    let tier = match lane {
+        Lane::Awake(tier) | Lane::Asleep(tier) => tier,
+        Lane::Waiting | Lane::Gone => Tier::Full,
+    };
+    (tier, lane.marker(state.settings.marked()).is_some())
+}

@@ -1,0 +1,72 @@
+//! What agents need to know of maps, goals and paths beyond the public interface.
+
+use super::grid::moved;
+use super::route::PathWriter;
+use super::{Cost, Goal, Moves, NavMap, Path};
+use crate::tile::Coord;
+
+impl NavMap {
+    /// The class's moves, which on a flat world are never six-way.
+    pub(crate) fn moves(&self) -> Moves {
+        self.grid.moves
+    }
+
+    /// Whether the class takes its costs from a field.
+    pub(crate) fn is_weighted(&self) -> bool {
+        self.census.is_weighted()
+    }
+
+    /// Whether the tile is in a chunk that is not resident.
+    pub(crate) fn is_absent(&self, at: Coord) -> bool {
+        let pos = self.grid.pos(at);
+        pos.is_some_and(|pos| self.grid.is_absent(pos))
+    }
+
+    /// What a path costs now, if it can be walked.
+    pub(crate) fn cost_of(&self, path: &Path) -> Option<Cost> {
+        let steps = path.tiles().zip(path.tiles().skip(1));
+        let costs = steps.map(|(from, to)| self.step_cost(from, to).map(Cost::units));
+        let sum = costs.sum::<Option<u64>>().map(Cost);
+        sum.filter(|_| self.is_passable(path.start()))
+    }
+}
+
+impl Goal {
+    /// Whether a path could end on a passable tile.
+    pub(crate) fn is_met(&self, map: &NavMap, at: Coord) -> bool {
+        match self {
+            Self::Tile(tile) => *tile == at,
+            Self::Nearest(tiles) => tiles.contains(&at),
+            Self::Beside(tile) => {
+                let mut tiles = Vec::new();
+                crate::tile::Bounds::tile(*tile).grown(1).contains(at)
+                    && self.tiles(&map.grid, &mut tiles).is_ok()
+                    && map.grid.pos(at).is_some_and(|pos| tiles.contains(&pos))
+            }
+        }
+    }
+}
+
+impl Path {
+    /// The path of no steps on a tile.
+    pub(crate) fn on(tile: Coord) -> Self {
+        PathWriter::<false>::new(Self::default(), &[0; 10]).finish(tile, tile, 0)
+    }
+
+    /// The path over these tiles, if each is one legal step from the last.
+    pub(crate) fn through(map: &NavMap, mut tiles: impl Iterator<Item = Coord>) -> Option<Self> {
+        let mut writer = PathWriter::<false>::new(Self::default(), &map.headings);
+        let start = tiles.next()?;
+        let (mut at, mut cost) = (start, 0);
+        for to in tiles {
+            cost += map.step_cost(at, to)?.units();
+            let (from, next) = (map.grid.pos(at)?, map.grid.pos(to)?);
+            match map.grid.directions().find(|&it| moved(from, it) == next) {
+                Some(direction) => writer.run(direction, 1),
+                None => writer.transition(to),
+            }
+            at = to;
+        }
+        Some(writer.finish(start, at, cost))
+    }
+}
