@@ -38,7 +38,7 @@ impl Goal {
             Self::Tile(tile) => *tile == at,
             Self::Nearest(tiles) => tiles.contains(&at),
             Self::Beside(tile) => {
-                let mut tiles = Vec::new();
+                let mut tiles = smallvec::SmallVec::new();
                 crate::tile::Bounds::tile(*tile).grown(1).contains(at)
                     && self.tiles(&map.grid, &mut tiles).is_ok()
                     && map.grid.pos(at).is_some_and(|pos| tiles.contains(&pos))

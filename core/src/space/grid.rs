@@ -239,11 +239,13 @@ impl Grid {
     /// This grid with y and z exchanged if it lies on XZ, and whether they were.
     pub(crate) fn on_xy(&self) -> (Self, bool) {
         let mut grid = self.clone();
-        if std::mem::take(&mut grid.on_xz) {
+        let on_xz = self.flat_axis == Some(1);
+        if on_xz {
+            grid.flat_axis = Some(2);
             grid.min.swap(1, 2);
             grid.size.swap(1, 2);
         }
-        (grid, self.on_xz)
+        (grid, on_xz)
     }
 
     /// The coordinate of the lower face of the cells with this index.
