@@ -2,18 +2,22 @@
 //! which re-exports this one beside the adapters.
 
 pub mod agent;
-pub mod delta;
-pub mod path;
-pub mod schedule;
-
-mod realm;
-
 #[cfg(feature = "conformance")]
 pub mod conformance;
+pub mod delta;
+#[cfg(feature = "diagnostics")]
+pub mod diagnostics;
 pub mod host;
+pub mod path;
 pub mod prelude;
+#[cfg(feature = "serde")]
+pub mod save;
+pub mod schedule;
 pub mod sim;
 pub mod space;
 pub mod storage;
 pub mod tier;
 pub mod tile;
+
+mod realm;
+mod trace;

@@ -11,6 +11,7 @@ mod model;
 mod neighbours;
 mod observers;
 mod rig;
+mod save;
 mod sleep;
 mod space;
 mod time;
@@ -122,6 +123,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         deltas::checks::<H>(),
         neighbours::checks::<H>(),
         checkerboard::checks::<H>(),
+        save::checks::<H>(),
         bad_input::checks::<H>(),
         history::checks::<H>(),
     ];

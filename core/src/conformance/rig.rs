@@ -84,6 +84,11 @@ impl<H: Host> Rig<H> {
             .expect("the entity has a cell")
     }
 
+    /// The simulation's state, as the contents of a file.
+    pub fn bytes(&mut self) -> Vec<u8> {
+        crate::save::to_bytes("rig", &self.sim.save(&mut self.world).unwrap()).unwrap()
+    }
+
     /// Runs a system that does nothing.
     pub fn run(&mut self, dispatch: Dispatch) -> Vec<Visit<Entity<H>>> {
         self.run_with(dispatch, false, |_, _| {})

@@ -1,5 +1,8 @@
 //! The tile contents of a frame: choosing the boxes, and copying their values.
 
+#[cfg(feature = "serde")]
+mod save;
+
 use std::fmt;
 
 use super::DeltaError;

@@ -12,5 +12,7 @@ mod storage;
 pub use entities::{Entities, Marked};
 pub use position::PositionComponent;
 pub use query::{QuerySource, TierQuery};
+#[cfg(any(feature = "serde", feature = "diagnostics"))]
+pub(crate) use rebin::Row;
 pub use rebin::{Anchor, Rebin};
 pub use storage::{AgentStorage, MarkerChange, Newcomer, Observation, Presence, Rows};

@@ -24,6 +24,9 @@ impl<P: Point> Default for Anchor<P> {
     }
 }
 
+/// A host index, with its position and its anchor.
+pub(crate) type Row = (u32, Coords, Coords);
+
 /// Takes the rows of a scan or a probe.
 pub struct Rebin<'a, S> {
     state: &'a mut State,
@@ -36,6 +39,8 @@ pub struct Rebin<'a, S> {
     indexed: bool,
     /// The tables so far, and the rows that came singly.
     seen: (usize, usize),
+    /// Where rows go instead, when they are only to be read.
+    listing: Option<&'a mut Vec<Row>>,
     storage: PhantomData<fn() -> S>,
 }
 
@@ -50,6 +55,7 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
             mirrors,
             joining: None,
             row: None,
+            listing: None,
             storage: PhantomData,
         }
     }
@@ -66,6 +72,18 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         Self {
             reach: 0.0,
             joining: Some(realm),
+            ..Self::probing(state)
+        }
+    }
+
+    /// Lists the rows, and changes nothing.
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
+    pub(crate) fn listing(state: &'a mut State, rows: &'a mut Vec<Row>) -> Self {
+        Self {
+            reach: 0.0,
+            mirrors: false,
+            indexed: false,
+            listing: Some(rows),
             ..Self::probing(state)
         }
     }
@@ -155,7 +173,9 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
     #[inline(never)]
     fn settle(&mut self, index: u32, position: S::Point, anchor: &mut Anchor<S::Point>) {
         let (position, old) = (Coords::of(position), Coords::of(anchor.0));
-        if let Some(point) = self.state.settle(index, position, old, self.joining) {
+        if let Some(rows) = &mut self.listing {
+            rows.push((index, position, old));
+        } else if let Some(point) = self.state.settle(index, position, old, self.joining) {
             *anchor = narrow(point);
         }
     }

@@ -3,6 +3,7 @@
 use super::{Fault, FaultKind, RealmId, Report, Request, SimError, State, Sweep};
 use crate::space::Coords;
 use crate::tier::{Arrival, Rings, Watcher};
+use crate::trace::span;
 
 /// Lets go of a buffer that one large spawn has grown.
 pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
@@ -106,6 +107,7 @@ impl State {
 
     /// Gives every cell its tier and every cluster its state, and drops the cells that emptied.
     pub fn assign_tiers(&mut self) {
+        span!("tierra::tiers");
         self.apply_pins();
         self.work.retiered.clear();
         for realm in &mut self.realms.all {
@@ -132,6 +134,7 @@ impl State {
         let Some(sleepers) = &mut self.sleepers else {
             return;
         };
+        span!("tierra::sleep");
         let (tick, cells, roster) = (self.tick, &self.cells, &self.roster);
 
         // Seats fill in this order, so the entities of a large spawn share clusters with those
@@ -205,6 +208,7 @@ impl State {
     /// Starts the tick's time, and says what its boundary did.
     pub fn finish<E>(&mut self, nanos: i64, entity: impl Fn(u64) -> E) -> Report<E> {
         self.now += nanos;
+        self.migrations += self.work.report.migrated as u64;
         for system in &mut self.systems {
             system
                 .selection()

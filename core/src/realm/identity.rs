@@ -4,6 +4,7 @@ use std::fmt;
 
 /// An entity's stable id. Ids count up from 0 in the order of tracking, and are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EntityId(u64);
 
 impl EntityId {
@@ -26,6 +27,7 @@ impl fmt::Display for EntityId {
 
 /// Names a realm: a space with its own grid and tiers. Realm numbers count up and are never reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RealmId(u32);
 
 impl RealmId {
@@ -51,6 +53,7 @@ impl fmt::Display for RealmId {
 
 /// How to track an entity. By default it joins the main realm, with key 0 and category bit 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Tracking {
     pub(crate) key: u64,

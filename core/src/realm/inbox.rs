@@ -6,6 +6,7 @@ use super::lock;
 
 /// The variants are in the order in which they apply, so a wake overrides a sleep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Request {
     Moved,
     Sleep,
@@ -24,6 +25,12 @@ impl Inbox {
     pub fn post_all(&self, request: Request, handles: impl Iterator<Item = u64>) {
         let mut posted = lock(&self.0);
         handles.for_each(|handle| posted.push((request, handle)));
+    }
+
+    /// Lists the requests that wait, and leaves them waiting.
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
+    pub fn pending(&self) -> Vec<(Request, u64)> {
+        lock(&self.0).clone()
     }
 
     /// Lists the requests by kind and slot, without repeats or stale handles, so that neither

@@ -1,7 +1,7 @@
 //! Each entity's standing with dispatches: its tier, and whether it is awake.
 
 use super::{Note, State};
-use crate::tier::{SlotSet, Tier, TierSet};
+use crate::tier::{Sleepers, SlotSet, Tier, TierSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lane {
@@ -14,6 +14,15 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
+    /// The lane that `slot` belongs in, given the tier of its cell.
+    #[inline]
+    pub fn of(slot: u32, tier: Tier, sleepers: Option<&Sleepers>) -> Self {
+        match sleepers.is_some_and(|sleepers| sleepers.is_asleep(slot)) {
+            true => Self::Asleep(tier),
+            false => Self::Awake(tier),
+        }
+    }
+
     #[inline]
     pub fn awake(self) -> Option<Tier> {
         match self {
@@ -71,15 +80,7 @@ impl State {
             let Some(cell) = self.cells.holding(slot) else {
                 continue;
             };
-            let asleep = self
-                .sleepers
-                .as_ref()
-                .is_some_and(|sleepers| sleepers.is_asleep(slot));
-            let to = if asleep {
-                Lane::Asleep(cell.tier)
-            } else {
-                Lane::Awake(cell.tier)
-            };
+            let to = Lane::of(slot, cell.tier, self.sleepers.as_ref());
             let lane = &mut self.roster.lanes[slot as usize];
             let from = *lane;
             if from == to {

@@ -17,6 +17,8 @@ mod placement;
 mod report;
 mod roster;
 mod rows;
+#[cfg(feature = "serde")]
+pub(crate) mod save;
 mod settings;
 mod state;
 mod system;

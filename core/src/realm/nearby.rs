@@ -201,6 +201,7 @@ impl State {
         if !self.nearby.is_on() {
             return;
         }
+        crate::trace::span!("tierra::neighbours");
         let mut unsettled = std::mem::take(&mut self.nearby.unsettled);
         unsettled.extend(
             self.leaving

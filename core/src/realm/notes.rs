@@ -49,6 +49,12 @@ impl Notes {
         }
     }
 
+    /// Sends the reader to look at every entity.
+    #[cfg(feature = "serde")]
+    pub fn invalidate(&mut self) {
+        (self.notes, self.complete) = (Vec::new(), false);
+    }
+
     /// The notes, and whether they are complete.
     pub fn take(&mut self) -> (Vec<(u64, Note)>, bool) {
         let complete = std::mem::replace(&mut self.complete, true);

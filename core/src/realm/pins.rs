@@ -5,15 +5,18 @@ use crate::tier::{Shape, Tier};
 
 /// Names a pin, so that it can be removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Pin(u64);
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Held {
     Region(RealmId, Shape),
     Entity { slot: u32, id: u64 },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Hold {
     pin: Pin,
     held: Held,
@@ -22,7 +25,8 @@ struct Hold {
     until: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Pins {
     holds: Vec<Hold>,
     next: u64,
@@ -45,6 +49,22 @@ impl Pins {
         let found = self.holds.binary_search_by_key(&pin.0, |hold| hold.pin.0);
         self.holds.remove(found.or(Err(SimError::UnknownPin(pin)))?);
         Ok(())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Pins {
+    /// Checks pins that were read from a file.
+    pub fn check(&self, realms: &super::state::Realms) -> Result<(), crate::save::SaveError> {
+        let numbers = self.holds.iter().map(|hold| hold.pin.0).chain([self.next]);
+        let fits = |hold: &Hold| match hold.held {
+            Held::Region(realm, shape) => realms
+                .get(realm)
+                .map_or(realm.get() < realms.next_id, |it| shape.fits(it.grid())),
+            Held::Entity { .. } => true,
+        };
+        let counted = numbers.is_sorted_by(|a, b| a < b) && self.next <= crate::save::MAX_COUNT;
+        crate::save::ensure(counted && self.holds.iter().all(fits), "the pins")
     }
 }
 

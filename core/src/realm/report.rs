@@ -74,7 +74,7 @@ pub enum FaultKind {
     IndexCollision,
 }
 
-/// What a simulation holds, over all realms.
+/// What a simulation holds, over all realms. Totals start again at a restore.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -84,6 +84,8 @@ pub struct Stats {
     pub cells: usize,
     /// Clusters that are asleep.
     pub sleeping_clusters: usize,
+    /// Changes of cell or realm so far.
+    pub migrations: u64,
     /// Host rows that have been reordered so far.
     pub reordered_rows: u64,
     pub(crate) awake: [usize; 4],

@@ -27,7 +27,7 @@ pub(crate) struct Roster {
     pages: Vec<Option<Box<Page>>>,
     /// The lowest slot is reused first, whatever order they were freed in.
     vacant: BinaryHeap<Reverse<u32>>,
-    next_id: u64,
+    pub next_id: u64,
 }
 
 impl Roster {
@@ -60,8 +60,14 @@ impl Roster {
         (self.handles[slot], self.ids[slot], self.lanes[slot]) =
             (handle, self.next_id, Lane::Waiting);
         self.next_id += 1;
-        self.live.insert(slot as u32);
+        self.register(slot as u32, handle);
+        slot as u32
+    }
 
+    /// Makes `slot` live, and the one that the free host index of `handle` leads to.
+    #[inline]
+    pub fn register(&mut self, slot: u32, handle: u64) {
+        self.live.insert(slot);
         let index = handle as u32 as usize;
         if self.pages.len() <= index / PAGE {
             self.pages.resize_with(index / PAGE + 1, || None);
@@ -73,9 +79,8 @@ impl Roster {
             })
         };
         let page = self.pages[index / PAGE].get_or_insert_with(blank);
-        page.slots[index % PAGE] = slot as u32;
+        page.slots[index % PAGE] = slot;
         page.used += 1;
-        slot as u32
     }
 
     /// Frees the entity's host index. Its slot stays taken until [`release`](Self::release).
@@ -88,6 +93,15 @@ impl Roster {
             page.used -= 1;
             entry.take_if(|page| page.used == 0);
         }
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        let pages = self.pages.iter().flatten().count() * size_of::<Page>() + bytes(&self.pages);
+        let columns =
+            bytes(&self.handles) + bytes(&self.ids) + bytes(&self.lanes) + bytes(&self.categories);
+        pages + columns + self.live.bytes()
     }
 
     pub fn release(&mut self, slot: u32) {

@@ -44,7 +44,7 @@ impl Realm {
 #[derive(Debug, Default)]
 pub(crate) struct Realms {
     pub all: Vec<Realm>,
-    next_id: u32,
+    pub next_id: u32,
 }
 
 impl Realms {
@@ -105,6 +105,7 @@ pub(crate) struct State {
     pub notes: Notes,
     pub reach: Reach,
     pub sweep_cursor: usize,
+    pub migrations: u64,
     pub row_order: RowOrder,
     /// Entities that join a realm at the next tick. The last entry for a slot counts.
     pub joining: Vec<(u32, RealmId)>,
@@ -158,6 +159,7 @@ impl State {
             notes: Notes::default(),
             reach: Reach::new(single_precision),
             sweep_cursor: 0,
+            migrations: 0,
             row_order: RowOrder::default(),
             joining: Vec::new(),
             leaving: Vec::new(),
@@ -256,6 +258,7 @@ impl State {
             entities: self.roster.live.len(),
             cells: self.realms.all.iter().map(|realm| realm.map.len()).sum(),
             sleeping_clusters: self.sleepers.as_ref().map_or(0, |it| it.sleeping_clusters),
+            migrations: self.migrations,
             reordered_rows: self.row_order.reordered,
             awake: self.lanes.awake.each_ref().map(|slots| slots.len()),
             asleep: self.lanes.asleep,

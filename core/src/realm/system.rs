@@ -1,5 +1,8 @@
 //! Registered dispatches.
 
+#[cfg(feature = "serde")]
+pub(crate) mod save;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -26,7 +29,7 @@ pub(crate) struct Selection {
 #[derive(Debug)]
 pub(crate) struct System {
     number: u32,
-    name: Arc<str>,
+    pub name: Arc<str>,
     pub realm: Option<RealmId>,
     periods: [u32; 4],
     /// The last tick in which it ran.
@@ -54,6 +57,20 @@ impl System {
         self.selection
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        // A running system holds its selection.
+        let lists = self.selection.try_lock().map_or(0, |selection| {
+            selection
+                .parts
+                .iter()
+                .map(|it| bytes(&it.handles) + bytes(&it.steps))
+                .sum()
+        });
+        lists + lock(&self.ledger).bytes()
     }
 
     /// Keeps what `slot` is owed as it changes lane or realm. A newcomer is owed nothing.
@@ -87,12 +104,7 @@ impl State {
         }
         let number = self.next_system;
         self.next_system += 1;
-        // Markers span realms, so they cannot stand for one realm's entities.
-        let marked = if realm.is_some() {
-            TierSet::EMPTY
-        } else {
-            self.settings.marked()
-        };
+        let marked = self.walkable(realm);
         let mut periods = [0; 4];
         Tier::ALL
             .into_iter()
@@ -107,6 +119,12 @@ impl State {
             selection: Mutex::default(),
         });
         Ok(Dispatch { instance, number })
+    }
+
+    /// The tiers whose markers a dispatch can walk. Markers span realms, so they cannot stand for
+    /// one realm's entities.
+    fn walkable(&self, realm: Option<RealmId>) -> TierSet {
+        realm.map_or(self.settings.marked(), |_| TierSet::EMPTY)
     }
 
     pub fn find_system(&self, name: &str) -> Option<Dispatch> {
@@ -143,6 +161,25 @@ impl State {
         lock(&system.ledger).select(&population, self.now, &mut selection.parts);
         selection.overhead = self.clock().saturating_sub(started);
         Some(selection)
+    }
+
+    /// The requests for the next tick by kind and slot, with a `Moved` for each entity that it
+    /// checks because a dispatch visited it.
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
+    pub fn pending_requests(&self) -> Vec<(super::Request, u32)> {
+        let (mut posted, marked) = (self.inbox.pending(), self.settings.marked());
+        for system in &self.systems {
+            let selection = lock(&system.selection);
+            for tier in Tier::ALL.into_iter().filter(|&tier| !marked.contains(tier)) {
+                let visited = &selection.parts[tier as usize].handles;
+                posted.extend(visited.iter().map(|&it| (super::Request::Moved, it)));
+            }
+        }
+        let tracked = |(request, handle)| Some((request, self.roster.slot(handle)?));
+        let mut requests: Vec<_> = posted.into_iter().filter_map(tracked).collect();
+        requests.sort_unstable();
+        requests.dedup();
+        requests
     }
 
     pub fn owed(&self, system: &System, slot: u32) -> i64 {

@@ -1,5 +1,8 @@
 //! Turns frame times into whole ticks.
 
+#[cfg(feature = "serde")]
+mod save;
+
 use std::time::Duration;
 
 /// The parts into which a tick is divided. Every number up to 16 divides it, so frames at the usual
@@ -48,6 +51,8 @@ pub struct Advance {
 /// # Ok::<(), tierra_core::schedule::ClockError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "save::Wire", try_from = "save::Wire"))]
 pub struct Clock {
     rate: f64,
     speed: f64,

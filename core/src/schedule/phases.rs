@@ -47,6 +47,7 @@ pub enum ScheduleError {
 
 /// What a schedule must remember across a save, as plain data.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ScheduleState {
     /// The number of the next tick.
@@ -109,9 +110,12 @@ impl<S: Schema, C> Schedule<S, C> {
         let tick = self.tick;
         self.tick = tick.wrapping_add(1);
         let mut failures = Vec::new();
-        for (_, task) in &mut self.tasks {
-            task.state.tick = tick;
-            failures.extend(task.tick(world, context, dt).err());
+        for tasks in self.tasks.chunk_by_mut(|a, b| a.0 == b.0) {
+            crate::trace::span!("tierra::phase", phase = ?tasks[0].0);
+            for (_, task) in tasks {
+                task.state.tick = tick;
+                failures.extend(task.tick(world, context, dt).err());
+            }
         }
         if failures.is_empty() {
             Ok(())

@@ -76,6 +76,7 @@ pub struct Run {
 
 /// What a task must remember across a save, as plain data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TaskState {
     /// The number of its next tick.
@@ -156,6 +157,7 @@ impl<S: Schema, C> Task<S, C> {
         if !self.state.due {
             return Ok(false);
         }
+        crate::trace::span!("tierra::task", name = &*self.name);
         let (started, run) = (
             world.version(),
             Run {

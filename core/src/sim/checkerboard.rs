@@ -90,6 +90,7 @@ impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
 
     fn with_plan(mut self, play: impl FnOnce(&Plan<'_, S, C>, &mut Q)) {
         let state = self.run.state;
+        crate::trace::span!("tierra::system", name = &*self.run.system.name);
         let Some(mut selection) = state.select(self.run.system) else {
             return;
         };

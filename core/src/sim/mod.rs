@@ -7,6 +7,8 @@ mod neighbours;
 mod realms;
 mod residents;
 mod run;
+#[cfg(feature = "serde")]
+mod save;
 mod sleep;
 mod step;
 mod tick;
@@ -43,6 +45,10 @@ pub struct Sim<S: AgentStorage> {
     batches: tick::Batches<S>,
 }
 
+fn is_single<P: Point>() -> bool {
+    P::SINGLE
+}
+
 impl<S: AgentStorage + Default> Sim<S> {
     /// A simulation whose main realm has `grid`. Pass a [`Sweep`] for the default settings.
     pub fn new(grid: Grid, settings: impl Into<Settings>) -> Result<Self, SimError> {
@@ -57,9 +63,6 @@ impl<S: AgentStorage> Sim<S> {
         grid: Grid,
         settings: impl Into<Settings>,
     ) -> Result<Self, SimError> {
-        fn is_single<P: Point>() -> bool {
-            P::SINGLE
-        }
         let state = State::new(grid, settings.into(), is_single::<S::Point>())?;
         Ok(Self {
             storage,

@@ -142,6 +142,7 @@ impl<S: AgentStorage, Q: TierQuery<S>> Run<'_, S, Q> {
 
     #[inline]
     fn for_each_part(mut self, mut visit: impl FnMut(&mut Q, Tier, &Part)) {
+        crate::trace::span!("tierra::system", name = &*self.system.name);
         let Some(mut selection) = self.state.select(self.system) else {
             return;
         };

@@ -9,10 +9,11 @@ use crate::host::{AgentStorage, Entities, MarkerChange, Newcomer, Observation, R
 use crate::realm::{State, trim};
 use crate::space::Coords;
 use crate::tier::{Tier, TierSet};
+use crate::trace::span;
 
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentStorage> {
-    departures: Vec<S::Entity>,
+    pub departures: Vec<S::Entity>,
     newcomers: Vec<Newcomer<S>>,
     observers: Vec<Observation<S>>,
     markers: Vec<MarkerChange<S::Entity>>,
@@ -48,6 +49,7 @@ impl<S: AgentStorage> Sim<S> {
         let started = self.state.clock();
         self.state.close_accounts();
         self.state.tick += 1;
+        span!("tierra::tick", tick = self.state.tick);
 
         self.adopt_copies(world);
         self.notice_departures(world);
@@ -70,6 +72,25 @@ impl<S: AgentStorage> Sim<S> {
         Ok(report)
     }
 
+    /// Takes in the clones and despawns that the next tick would find first. It changes no result.
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
+    pub(crate) fn catch_up(&mut self, world: &mut S::World) -> Result<(), super::HostError> {
+        self.storage.bind(world)?;
+        self.adopt_copies(world);
+        self.notice_departures(world);
+        Ok(())
+    }
+
+    /// Reads the host's rows, and changes nothing.
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
+    pub(crate) fn list_rows(&mut self, world: &mut S::World, rows: Rows) -> Vec<crate::host::Row> {
+        let mut found = Vec::new();
+        let mut rebin = Rebin::listing(&mut self.state, &mut found);
+        self.storage.scan(world, rows, &mut rebin);
+        self.state.work.missing.clear();
+        found
+    }
+
     /// A clone goes where its original is going, and clones get their ids in their originals' order.
     fn adopt_copies(&mut self, world: &mut S::World) {
         let (state, joining) = (&self.state, OnceCell::<BTreeMap<_, _>>::new());
@@ -86,14 +107,19 @@ impl<S: AgentStorage> Sim<S> {
         });
     }
 
-    fn notice_departures(&mut self, world: &mut S::World) {
-        self.storage.departures(world, &mut self.batches.departures);
+    pub(super) fn drop_departed(&mut self, world: &mut S::World) {
         while let Some(entity) = self.batches.departures.pop() {
             if let Some(slot) = self.state.roster.slot(S::to_bits(entity)) {
                 self.drop_if_detached(world, slot);
             }
         }
         trim(&mut self.batches.departures);
+    }
+
+    fn notice_departures(&mut self, world: &mut S::World) {
+        span!("tierra::despawns");
+        self.storage.departures(world, &mut self.batches.departures);
+        self.drop_departed(world);
         if self
             .storage
             .needs_audit(world, self.state.roster.live.len())
@@ -107,6 +133,7 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     pub(crate) fn admit_newcomers(&mut self, world: &mut S::World) {
+        span!("tierra::spawns");
         let mut newcomers = std::mem::take(&mut self.batches.newcomers);
         self.storage.newcomers(world, &mut newcomers);
         newcomers.sort_unstable_by(discovery_order);
@@ -149,6 +176,7 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     fn place_joiners(&mut self, world: &mut S::World) {
+        span!("tierra::place");
         self.state.sort_joining();
         let joining = std::mem::take(&mut self.state.joining);
         for group in joining.chunk_by(|a, b| a.1 == b.1) {
@@ -168,6 +196,7 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     fn rebin(&mut self, world: &mut S::World) {
+        span!("tierra::rebin");
         self.state.suspects(&mut self.batches.handles);
         if self.state.settings.sweep == Sweep::All {
             self.storage
@@ -229,6 +258,7 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     fn read_observers(&mut self, world: &mut S::World) {
+        span!("tierra::observers");
         self.storage.observers(world, &mut self.batches.observers);
         for Observation {
             entity,
@@ -243,6 +273,7 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     fn update_markers(&mut self, world: &mut S::World) {
+        span!("tierra::markers");
         let changes = &mut self.batches.markers;
         self.state.resolve_lanes(|(handle, from, to)| {
             changes.push(MarkerChange {

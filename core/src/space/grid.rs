@@ -1,9 +1,13 @@
 //! World bounds, the cell size, and the arithmetic between points and cells.
 
+#[cfg(feature = "serde")]
+mod save;
+
 use super::{Coords, Point};
 
 /// A cell, counted from the grid's minimum corner. The unused axis of a flat grid is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cell {
     /// The index along x.
     pub x: u32,
@@ -87,6 +91,8 @@ pub enum GridError {
 /// # Ok::<(), tierra_core::space::GridError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "save::Wire", try_from = "save::Wire"))]
 pub struct Grid {
     min: [f64; 3],
     size: [u32; 3],
@@ -330,6 +336,7 @@ impl Grid {
 
 /// A box of cells, both corners included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct CellRange {
     pub min: Cell,
     pub max: Cell,

@@ -103,6 +103,12 @@ impl Governor {
     const GROW_BELOW: f64 = 0.7;
     const AIM: f64 = 0.85;
 
+    /// Goes on from a saved scale.
+    #[cfg(feature = "serde")]
+    pub fn resume(&mut self, scale: f64) {
+        self.scale = scale.clamp(self.min, self.max);
+    }
+
     pub fn record(&mut self, utilisation: f64) {
         self.window.push(utilisation);
         if self.window.len() == Self::WINDOW {

@@ -64,6 +64,16 @@ impl Cells {
         self.places[slot as usize].member as usize
     }
 
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        let lists = self.cells.iter().filter(|it| it.members.spilled());
+        let members: usize = lists
+            .map(|it| it.members.capacity() * size_of::<u32>())
+            .sum();
+        members + bytes(&self.cells) + bytes(&self.vacant) + bytes(&self.places)
+    }
+
     pub fn create(&mut self, realm: u32, cell: Cell) -> u32 {
         let fresh = Occupied {
             cell,

@@ -4,6 +4,9 @@
 //! is owed the time since then, plus a balance that is settled whenever it changes clock. Most
 //! balances are zero, and a dispatch that has never needed one stores nothing per entity.
 
+#[cfg(feature = "serde")]
+pub(crate) mod save;
+
 use foldhash::HashMap;
 
 use super::bucket::{bucket_of, for_each_run};
@@ -144,6 +147,14 @@ impl Ledger {
             true => self.irregular.insert(slot),
             false => self.irregular.remove(slot),
         }
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        self.clocks.iter().map(bytes).sum::<usize>()
+            + bytes(&self.balances)
+            + self.irregular.bytes()
     }
 
     /// Forgets an entity that has left.

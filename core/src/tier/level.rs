@@ -7,6 +7,7 @@ use std::ops::BitOr;
 ///
 /// The names carry no rates: each dispatch chooses its own with [`Rates`](super::Rates).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Tier {
     /// Out of reach; usually not simulated.
     Dormant,

@@ -28,3 +28,5 @@ pub(crate) use paint::{Painter, Watcher};
 pub(crate) use sleep::{Arrival, Sleepers};
 pub(crate) use slot_set::SlotSet;
 pub(crate) use zone::Shape;
+#[cfg(feature = "serde")]
+pub(crate) use {ledger::save::SavedLedger, paint::save::SavedPaint, sleep::save::SavedCluster};

@@ -3,12 +3,16 @@
 //! Only the cells under a shape are touched, now or in the previous painting, and none at all
 //! while the shapes stay the same.
 
+#[cfg(feature = "serde")]
+pub(crate) mod save;
+
 use super::zone::Stroke;
 use super::{CellMap, Cells, NONE, Rings, Shape, Tier, Tiers};
 use crate::space::{Cell, CellRange, Grid};
 
 /// An observer's rings at its position in this tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Watcher {
     centre: [f64; 3],
     /// Squared enter and leave distances by tier; negative where there is no ring.

@@ -16,6 +16,8 @@ use super::{Tier, TierError};
 /// # Ok::<(), tierra_core::tier::TierError>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "RingsWire"))]
 pub struct Rings([Option<(f64, f64)>; 4]);
 
 impl Rings {
@@ -39,5 +41,21 @@ impl Rings {
     /// The enter and leave distances of the ring for `tier`.
     pub fn get(&self, tier: Tier) -> Option<(f64, f64)> {
         self.0[tier as usize]
+    }
+}
+
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+#[serde(rename = "Rings")]
+struct RingsWire([Option<(f64, f64)>; 4]);
+
+#[cfg(feature = "serde")]
+impl TryFrom<RingsWire> for Rings {
+    type Error = TierError;
+
+    fn try_from(wire: RingsWire) -> Result<Self, TierError> {
+        Tier::ALL.into_iter().try_fold(Self::new(), |rings, tier| {
+            wire.0[tier as usize].map_or(Ok(rings), |(enter, leave)| rings.ring(tier, enter, leave))
+        })
     }
 }

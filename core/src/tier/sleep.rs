@@ -1,5 +1,8 @@
 //! Puts idle clusters to sleep, and wakes them.
 
+#[cfg(feature = "serde")]
+pub(crate) mod save;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -133,6 +136,19 @@ impl Sleepers {
     #[inline]
     pub fn is_asleep(&self, slot: u32) -> bool {
         self.cluster(slot).is_some_and(|cluster| cluster.asleep)
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn cell_of(&self, slot: u32) -> u32 {
+        self.cluster(slot).map_or(NONE, |cluster| cluster.cell)
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        let agenda = self.agenda.capacity() * size_of::<(u64, u32)>();
+        let seats = bytes(&self.seats) + bytes(&self.seat_of) + bytes(&self.hints);
+        bytes(&self.clusters) + agenda + seats
     }
 
     /// Records activity during `tick` by an entity that is awake.

@@ -14,6 +14,12 @@ impl SlotSet {
         self.len
     }
 
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        bytes(&self.words) + bytes(&self.summary)
+    }
+
     /// The bits of the slots from `64 * index`.
     #[inline]
     pub fn word(&self, index: usize) -> u64 {

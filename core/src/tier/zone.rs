@@ -86,6 +86,7 @@ pub(super) fn check_radius(radius: f64) -> Result<f64, TierError> {
 
 /// A zone on one grid. A box is kept as cells, so one that moves within them has not changed.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Shape {
     Cells(CellRange),
     Sphere([f64; 3], f64),
@@ -97,6 +98,15 @@ impl Shape {
             min: cell,
             max: cell,
         })
+    }
+
+    /// Whether a zone on `grid` could have this shape.
+    #[cfg(feature = "serde")]
+    pub fn fits(&self, grid: &Grid) -> bool {
+        match *self {
+            Self::Cells(range) => range.contains(range.min) && grid.check(range.max).is_ok(),
+            Self::Sphere(centre, radius) => finite(centre).is_ok() && radius >= 0.0,
+        }
     }
 
     /// A range that holds every covered cell.
@@ -122,6 +132,7 @@ impl Shape {
 
 /// One assignment. They apply in order.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Stroke {
     pub shape: Shape,
     pub tier: Tier,

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// The position of a tile. Pairs convert to a coordinate with `z = 0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coord {
     /// The axis along which a chunk's tiles are adjacent in memory.
     pub x: i32,
@@ -89,6 +90,11 @@ impl fmt::Display for Coord {
 /// Wherever a slice goes with a `Bounds`, it holds exactly these tiles in the order of
 /// [`tiles`](Self::tiles): along x, then y, then z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::save::Corners", from = "super::save::Corners")
+)]
 pub struct Bounds {
     pub(super) min: Coord,
     pub(super) max: Coord,

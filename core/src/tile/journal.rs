@@ -154,6 +154,15 @@ impl Journal {
         }
     }
 
+    /// An empty journal of the same capacity, for another world.
+    #[cfg(feature = "serde")]
+    pub(super) fn successor(&self) -> Self {
+        Self {
+            capacity: self.capacity,
+            ..Self::new(0)
+        }
+    }
+
     #[inline]
     pub(super) fn now(&self) -> Version {
         self.now

@@ -6,6 +6,7 @@ use super::Field;
 
 /// A set of one schema's fields. Each field has its own as [`Field::MASK`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct FieldMask(u64);
 
 impl FieldMask {
@@ -88,6 +89,7 @@ impl BitAnd for FieldMask {
 /// [`World::raise`](super::World::raise). Nothing is ever cleared: each consumer asks what was
 /// raised since the version that it last saw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dirty {
     fields: FieldMask,
     tags: u64,

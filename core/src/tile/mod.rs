@@ -9,12 +9,14 @@
 mod chunk;
 mod columns;
 mod coord;
-mod edit;
+pub(crate) mod edit;
 mod error;
 mod field_set;
 mod journal;
 mod mask;
 mod residency;
+#[cfg(feature = "serde")]
+pub(crate) mod save;
 mod schema;
 mod shape;
 mod store;

@@ -18,10 +18,10 @@ pub(super) struct Residency<S: Schema> {
     pub(super) slots: HashMap<ChunkKey, usize>,
     /// Every unpinned chunk, under `Chunk::queued`. A use only stamps the chunk, and its entry
     /// catches up when it reaches the front: exact least-recently-used order, at no cost per write.
-    queue: BTreeMap<u64, ChunkKey>,
-    clock: u64,
+    pub(super) queue: BTreeMap<u64, ChunkKey>,
+    pub(super) clock: u64,
     capacity: usize,
-    store: Box<dyn ChunkStore<S>>,
+    pub(super) store: Box<dyn ChunkStore<S>>,
     generator: Option<Generator<S>>,
 }
 
@@ -251,7 +251,7 @@ impl<S: Schema> World<S> {
         store.downcast_mut()
     }
 
-    fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
+    pub(super) fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
         let capacity = self.chunk_capacity();
         if needed > capacity as u64 {
             Err(TileError::OverBudget { needed, capacity })

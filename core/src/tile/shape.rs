@@ -32,6 +32,7 @@ pub enum ShapeError {
 ///
 /// Keys sort along x, then y, then z, as tiles do within a chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ChunkKey([u32; 3]);
 
 impl ChunkKey {
@@ -75,6 +76,11 @@ impl fmt::Display for ChunkKey {
 /// holds a tile outside the world. An axis of size 1 is unused, and its chunk side becomes 1.
 /// [`shape!`](super::shape!) checks a constant shape at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::save::ShapeWire", try_from = "super::save::ShapeWire")
+)]
 pub struct Shape {
     origin: Coord,
     size: [u32; 3],

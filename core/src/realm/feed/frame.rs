@@ -4,6 +4,7 @@ use crate::realm::EntityId;
 
 /// An entity, and where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sighting {
     /// Its stable id.
     pub id: EntityId,
@@ -17,6 +18,7 @@ pub struct Sighting {
 /// A spawn or a transfer in is an entry, and a despawn or a transfer out is a leave, just as
 /// crossing the area's border is. No entity is in two lists, and each list is sorted by id.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EntityFrame {
     pub(super) base: Option<u64>,
     pub(super) version: u64,

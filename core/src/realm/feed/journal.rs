@@ -1,5 +1,8 @@
 //! The simulation's side: notices changed positions, and publishes them.
 
+#[cfg(feature = "serde")]
+mod save;
+
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -7,7 +10,7 @@ use foldhash::HashMap;
 
 use super::Sighting;
 use crate::realm::{EntityId, RealmId, State};
-use crate::space::{Cell, Coords};
+use crate::space::{Cell, Coords, Grid};
 
 /// The entities that stand in one cell, by id.
 pub(super) type Bin = Arc<Vec<Sighting>>;
@@ -16,6 +19,8 @@ pub(super) type Bin = Arc<Vec<Sighting>>;
 #[derive(Debug, Default)]
 pub(super) struct Published {
     pub version: u64,
+    /// After a restore, a count that each one raises, and the grid that the latest brought.
+    pub restored: Option<(u64, Grid)>,
     pub bins: HashMap<Cell, Bin>,
     /// The cells that changed in each of the latest versions.
     pub history: VecDeque<Vec<Cell>>,
@@ -30,6 +35,20 @@ pub(crate) struct Outlet {
 }
 
 impl Outlet {
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        use crate::diagnostics::bytes;
+        let published = self
+            .published
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        let bins = published
+            .bins
+            .values()
+            .map(|bin| bytes(bin) + size_of::<(Cell, Vec<Sighting>)>());
+        bins.chain(published.history.iter().map(bytes)).sum()
+    }
+
     fn commit(&mut self, version: u64, depth: usize) {
         let published = &mut *self
             .published
@@ -127,6 +146,7 @@ impl State {
         let Some((journal, depth)) = self.journal.as_mut().zip(self.settings.deltas) else {
             return;
         };
+        crate::trace::span!("tierra::deltas");
         let mut moved = std::mem::take(&mut journal.moved);
         moved.extend(
             self.work

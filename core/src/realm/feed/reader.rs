@@ -15,6 +15,8 @@ use crate::tier::Zone;
 pub struct EntityReader {
     published: Arc<RwLock<Published>>,
     grid: Grid,
+    /// The restores that it knows of.
+    restores: u64,
     wanted: Option<Zone>,
     /// The area and bins that the consumer's copy reflects.
     area: Option<Zone>,
@@ -29,6 +31,7 @@ impl EntityReader {
         Self {
             published,
             grid,
+            restores: 0,
             wanted: area,
             area,
             bins: HashMap::default(),
@@ -47,7 +50,8 @@ impl EntityReader {
     }
 
     /// One frame with all that has changed since the last, or `None` if nothing has. The first is
-    /// a snapshot, and so is the next after falling further behind than the history reaches.
+    /// a snapshot, and so is the next after falling further behind than the history reaches, or
+    /// after a restore.
     pub fn poll(&mut self) -> Option<EntityFrame> {
         let (version, pairs) = self.exchange_bins();
         let base = self.place.map(|(_, delivered)| delivered);
@@ -110,6 +114,11 @@ impl EntityReader {
             .published
             .read()
             .unwrap_or_else(PoisonError::into_inner);
+        if let Some((restores, grid)) = &published.restored
+            && *restores != self.restores
+        {
+            (self.restores, self.grid, self.place) = (*restores, grid.clone(), None);
+        }
         let behind = self.place.map(|(seen, _)| published.version - seen);
         let behind = behind.filter(|&versions| versions <= published.history.len() as u64);
         if behind.is_none() {

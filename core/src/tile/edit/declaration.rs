@@ -8,6 +8,7 @@ use crate::tile::{Bounds, ChunkKey, Coord, Dirty, FieldMask};
 
 /// The tiles that an operation runs on.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Domain {
     /// A box, which must lie inside the world. Absent chunks are loaded.
@@ -40,6 +41,7 @@ impl FromIterator<ChunkKey> for Domain {
 /// What happens when two operations of a batch overlap: that is, when one writes a field of a
 /// tile that the other reads or writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum WritePolicy {
     /// Any overlap is a [conflict](super::Conflict), so the outcome cannot depend on which system

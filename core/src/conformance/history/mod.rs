@@ -1,17 +1,20 @@
 //! Seeded random histories, played on a host and on the naive model side by side.
 
+mod actions;
+mod noise;
+
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::model::{Account, Assignment, Atlas, HALF, Lattice, Place, Point, Ring, Terms};
+use super::model::{Account, Atlas, HALF, Lattice, Place, Point, Ring, Terms};
 use super::rig::Rig;
 use super::{Entity, Host, checks};
-use crate::sim::{Dispatch, RealmId, Settings, Sweep, Tracking};
-use crate::space::{Cell, Grid};
-use crate::tier::{Rates, Rings, Sleep, Tier, TierSet, Zone};
+use crate::sim::{Dispatch, RealmId, Settings, Sweep};
+use crate::space::Grid;
+use crate::tier::{Rates, Rings, Sleep, Tier, TierSet};
 
 checks!(
     random_histories_match_the_model,
@@ -46,11 +49,22 @@ struct Body<E> {
     accounts: [Account; 4],
 }
 
+impl<E> Body<E> {
+    fn observer(&self) -> Option<(RealmId, Rings)> {
+        let (tier, enter, leave) = self.ring?;
+        Some((
+            RealmId::MAIN,
+            Rings::new().ring(tier, enter, leave).unwrap(),
+        ))
+    }
+}
+
 struct History<H: Host> {
     rig: Rig<H>,
     rng: Rng,
-    /// Drives what must not matter: decoys, archetypes, spawn order and threads.
+    /// Drives what must not matter: decoys, archetypes, spawn order, threads and restores.
     noise: Option<Rng>,
+    settings: Settings,
     sweep: Sweep,
     marked: TierSet,
     sleeps: bool,
@@ -68,9 +82,12 @@ pub(super) fn play<H: Host>(seed: u64, scrambled: bool) -> u64 {
     for _ in 0..80 {
         history.scramble();
         (0..history.rng.u32(0..8)).for_each(|_| history.act());
+        history.checkpoint();
         history.discover();
         history.tick();
-        (0..4).for_each(|index| history.dispatch(index));
+        (0..2).for_each(|index| history.dispatch(index));
+        history.checkpoint();
+        (2..4).for_each(|index| history.dispatch(index));
     }
     history.hasher.finish()
 }
@@ -143,7 +160,7 @@ impl<H: Host> History<H> {
                 cell_size,
             }
         });
-        let mut rig = Rig::on(grid(lattices[0]), settings);
+        let mut rig = Rig::on(grid(lattices[0]), settings.clone());
         rig.sim.add_realm(grid(lattices[1]));
         let plain = Terms {
             periods: [0, 0, 0, 1],
@@ -181,6 +198,7 @@ impl<H: Host> History<H> {
             hasher: DefaultHasher::new(),
             rig,
             rng,
+            settings,
             sweep,
             marked,
             sleeps,
@@ -194,22 +212,6 @@ impl<H: Host> History<H> {
 
     fn tier(&mut self) -> Tier {
         Tier::ALL[self.rng.u32(..4) as usize]
-    }
-
-    fn scramble(&mut self) {
-        let Some(noise) = &mut self.noise else { return };
-        let world = &mut self.rig.world;
-        for body in self.bodies.values() {
-            if noise.u32(..4) == 0 {
-                H::set_ballast(world, body.entity, noise.bool());
-            }
-        }
-        self.decoys
-            .extend((0..noise.u32(..4)).map(|_| H::spawn(world, [0.0; 3])));
-        noise.shuffle(&mut self.decoys);
-        self.decoys
-            .drain(self.decoys.len().min(6)..)
-            .for_each(|decoy| H::despawn(world, decoy));
     }
 
     fn enrol(&mut self, entity: Entity<H>, point: Point, realm: usize) {
@@ -227,127 +229,6 @@ impl<H: Host> History<H> {
         };
         self.bodies.insert(self.next_id, body);
         self.next_id += 1;
-    }
-
-    /// Spawns entities for the tick to find. Their ids follow those of this tick's `track` calls.
-    fn discover(&mut self) {
-        let count = if self.rig.sim.current_tick() == 0 {
-            60
-        } else {
-            self.rng.u32(..3)
-        };
-        let mut batch: Vec<_> = (0..count)
-            .map(|_| (self.rng.u64(..2), self.point(), self.rng.u32(..2)))
-            .collect();
-        if let Some(noise) = &mut self.noise {
-            noise.shuffle(&mut batch);
-        }
-        let spawn = |(key, point, realm)| {
-            let entity = H::spawn(&mut self.rig.world, point);
-            H::set_ballast(
-                &mut self.rig.world,
-                entity,
-                self.noise.as_mut().is_some_and(Rng::bool),
-            );
-            H::request(
-                &mut self.rig.world,
-                entity,
-                Tracking::new().key(key).realm(RealmId::new(realm)),
-            );
-            ((key, point), realm, entity)
-        };
-        let mut spawned: Vec<_> = batch.into_iter().map(spawn).collect();
-        spawned.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap());
-        for ((_, point), realm, entity) in spawned {
-            self.enrol(entity, point, realm as usize);
-        }
-    }
-
-    fn act(&mut self) {
-        let (point, tier, realm) = (self.point(), self.tier(), self.rng.u32(..2));
-        let (action, coin, radius) = (
-            self.rng.u32(..14),
-            self.rng.bool(),
-            f64::from(self.rng.u32(..24)),
-        );
-        let pick = self.rng.u32(..) as usize % self.bodies.len().max(1);
-        let (Rig { sim, world }, realm_id) = (&mut self.rig, RealmId::new(realm));
-        if action < 3 {
-            return self.assign(realm, point, radius, tier);
-        }
-        let Some((&id, body)) = self.bodies.iter_mut().nth(pick).filter(|_| action > 3) else {
-            let entity = H::spawn(world, point);
-            let id = sim.track_with(world, entity, Tracking::new().realm(realm_id));
-            assert_eq!(id.unwrap().get(), self.next_id, "the id that `track` gave");
-            return self.enrol(entity, point, realm as usize);
-        };
-        match action {
-            4..=6 => {
-                H::set_observer(world, body.entity, None);
-                match action {
-                    4 => sim.untrack(world, body.entity).unwrap(),
-                    _ => H::despawn(world, body.entity),
-                }
-                self.bodies.remove(&id);
-            }
-            7..=9 => {
-                body.point = if action == 7 {
-                    point
-                } else {
-                    [0, 1, 2].map(|at| body.point[at] + (point[at] / 4.0).round() / 8.0)
-                };
-                H::set_position(world, body.entity, Some(body.point));
-                // The model does not know whose turn it is in a partial sweep.
-                if coin || matches!(self.sweep, Sweep::PerTick(_)) {
-                    sim.moved(body.entity).unwrap();
-                    body.suspect = true;
-                }
-            }
-            10 => {
-                sim.transfer(body.entity, realm_id).unwrap();
-                (body.bound_for, body.suspect) = (realm as usize, true);
-            }
-            11 => {
-                body.ring = (coin && tier != Tier::Dormant).then_some((tier, radius / 2.0, radius));
-                let rings = body
-                    .ring
-                    .map(|(tier, enter, leave)| Rings::new().ring(tier, enter, leave).unwrap());
-                H::set_observer(
-                    world,
-                    body.entity,
-                    rings.map(|rings| (RealmId::MAIN, rings)),
-                );
-            }
-            _ => {
-                sim.wake(body.entity).unwrap();
-                body.bedtime = sim.current_tick() + 1 + IDLE_TICKS;
-            }
-        }
-    }
-
-    fn assign(&mut self, realm: u32, point: Point, radius: f64, tier: Tier) {
-        let tiers = self.rig.sim.tiers_in(RealmId::new(realm)).unwrap();
-        let (max, cell) = (
-            point.map(|at| at + 1.0 + radius as f32),
-            self.atlas.lattices[realm as usize].cell(point),
-        );
-        let (_, assignment) = match self.rng.u32(..6) {
-            0 => (tiers.reset(tier), Assignment::Reset(tier)),
-            1 => (tiers.reset(Tier::Dormant), Assignment::Reset(Tier::Dormant)),
-            2 => (
-                tiers.set(Cell::from_array(cell), tier).unwrap(),
-                Assignment::Set(cell, tier),
-            ),
-            3 => (
-                tiers.promote(Zone::aabb(point, max).unwrap(), tier),
-                Assignment::Box(point, max, tier),
-            ),
-            _ => (
-                tiers.promote(Zone::sphere(point, radius).unwrap(), tier),
-                Assignment::Sphere(point, radius, tier),
-            ),
-        };
-        self.atlas.assignments[realm as usize].push(assignment);
     }
 
     fn tick(&mut self) {

@@ -1,0 +1,16 @@
+//! Seeing what a simulation is doing: one [`Overview`] of all its counters, and
+//! [`validate`](crate::sim::Sim::validate), which checks its indexes against the host.
+
+mod findings;
+mod overview;
+mod validate;
+
+pub use findings::{Disagreement, Index, ValidationError};
+pub use overview::{Memory, Overview};
+
+pub(crate) use findings::Findings;
+
+/// The heap bytes of a vector's own buffer.
+pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}

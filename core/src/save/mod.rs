@@ -1,0 +1,28 @@
+//! Saving a simulation, and resuming it exactly.
+//!
+//! Each part of Tierra gives its state as a `Saved…` value, which implements serde's traits. Put
+//! those in one struct with your own components, and [`write()`] it. To resume, [`read`] it, spawn
+//! your entities, and call each part's `restore`. A restore checks all of its data first, and
+//! changes nothing if it fails.
+
+mod error;
+mod file;
+
+pub use error::SaveError;
+pub use file::{FORMAT_VERSION, from_bytes, read, to_bytes, write};
+
+pub use crate::realm::save::SavedSim;
+pub use crate::tile::edit::save::SavedBatch;
+pub use crate::tile::save::SavedTiles;
+
+/// The most that a saved counter may hold, so that no run can count it past the end of its type.
+pub(crate) const MAX_COUNT: u64 = 1 << 62;
+
+/// Refuses saved data that breaks a rule of `part`.
+#[inline]
+pub(crate) fn ensure(holds: bool, part: &'static str) -> Result<(), SaveError> {
+    match holds {
+        true => Ok(()),
+        false => Err(SaveError::Invalid(part)),
+    }
+}
