@@ -25,7 +25,7 @@ impl State {
             name: system.name.to_string(),
             realm: system.realm,
             ran: system.ran.load(Relaxed) == self.tick,
-            ledger: lock(&system.ledger).save(),
+            ledger: lock(&system.ledger).save(&self.roster.live),
         };
         let mut saved: Vec<_> = self.systems.iter().map(save).collect();
         saved.sort_unstable_by(|a, b| a.name.cmp(&b.name));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Ledger;
 use crate::save::{MAX_COUNT, SaveError, ensure};
-use crate::tier::{Rates, Tier, TierSet};
+use crate::tier::{Rates, SlotSet, Tier, TierSet};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedLedger {
@@ -20,15 +20,19 @@ pub(crate) struct SavedLedger {
 }
 
 impl Ledger {
-    pub fn save(&self) -> SavedLedger {
-        let used = self.balances.iter().rposition(|&balance| balance != 0);
+    pub fn save(&self, live: &SlotSet) -> SavedLedger {
+        let slots = (0..).zip(&self.balances);
+        let mut balances: Vec<_> = slots
+            .map(|(slot, &it)| if live.contains(slot) { it } else { 0 })
+            .collect();
+        while balances.pop_if(|last| *last == 0).is_some() {}
         SavedLedger {
             catch_up: self.rates.catch_up,
             max_step: self.rates.max_step,
             opened: self.opened,
             runs: self.runs,
             clocks: self.clocks.clone(),
-            balances: self.balances[..used.map_or(0, |last| last + 1)].to_vec(),
+            balances,
         }
     }
 
