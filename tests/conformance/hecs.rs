@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use tierra::conformance::{Failures, Host, check};
+use tierra::conformance::{Failures, Host, agents, check};
 use tierra::hecs::Storage;
 use tierra::hecs::hecs::{CommandBuffer, Component, Entity, With, Without, World};
 use tierra::hecs::prelude::*;
@@ -78,6 +78,50 @@ impl Host for Hecs {
     ) -> impl for<'a> TierQuery<Storage<Pos>, Item<'a>: DerefMut<Target = Pos> + Send + Sync> {
         QuerySource::<&mut Pos>::query(storage, world).unwrap()
     }
+}
+
+impl agents::Host for Hecs {
+    fn set_agent(world: &mut World, entity: Entity, agent: Option<Agent>) {
+        set(world, entity, agent);
+    }
+
+    fn set_destination(world: &mut World, entity: Entity, goal: Option<Destination>) {
+        set(world, entity, goal);
+    }
+
+    fn position_of(world: &World, entity: Entity) -> Option<[f32; 3]> {
+        world.get::<&Pos>(entity).ok().map(|it| it.0)
+    }
+
+    fn status_of(world: &World, entity: Entity) -> Option<Status> {
+        copy(world, entity)
+    }
+
+    fn duplicate(world: &mut World, entity: Entity) -> Entity {
+        let clone = world.spawn((Pos([0.0; 3]),));
+        set(world, clone, copy::<Agent>(world, entity));
+        set(world, clone, copy::<Destination>(world, entity));
+        set(world, clone, copy::<Status>(world, entity));
+        clone
+    }
+
+    fn clear(world: &mut World) {
+        world.clear();
+    }
+}
+
+fn copy<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
+    world.get::<&T>(entity).ok().as_deref().cloned()
+}
+
+#[test]
+fn agents_conform() -> Result<(), Failures> {
+    agents::check::<Hecs>()
+}
+
+#[test]
+fn agents_do_the_same_as_on_the_micro_ecs() {
+    crate::assert_same_agent_results::<Hecs>();
 }
 
 #[test]

@@ -9,18 +9,24 @@ mod flecs;
 mod hecs;
 mod micro;
 
-use tierra::conformance::fingerprint;
+use tierra::conformance::{agents, fingerprint};
 #[cfg(feature = "flecs")]
 use tierra::flecs::flecs_ecs;
 use tierra::host::PositionComponent;
 
+fn on(threads: usize, play: fn() -> u64) -> u64 {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.unwrap().install(play)
+}
+
 /// Every host's results are compared with the micro ECS's on one thread.
 fn assert_same_results<H: tierra::conformance::Host>() {
-    let on = |threads, play: fn() -> u64| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.unwrap().install(play)
-    };
     assert_eq!(on(3, fingerprint::<H>), on(1, fingerprint::<micro::Micro>));
+}
+
+fn assert_same_agent_results<H: agents::Host>() {
+    let expected = on(1, agents::fingerprint::<micro::Micro>);
+    assert_eq!(on(3, agents::fingerprint::<H>), expected);
 }
 
 #[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]

@@ -4,7 +4,8 @@ use std::ops::DerefMut;
 
 use micro_ecs::ecs::{Component, Entity, World};
 use micro_ecs::tiered::*;
-use tierra::conformance::{Failures, Host, check};
+use tierra::agent::{Agent, Destination};
+use tierra::conformance::{Failures, Host, agents, check};
 use tierra::host::{QuerySource, TierQuery};
 use tierra::prelude::*;
 use tierra::sim::HostError;
@@ -72,6 +73,50 @@ impl Host for Micro {
     ) -> impl for<'a> TierQuery<Storage<Pos>, Item<'a>: DerefMut<Target = Pos> + Send + Sync> {
         QuerySource::<&mut Pos>::query(storage, world).unwrap()
     }
+}
+
+impl agents::Host for Micro {
+    fn set_agent(world: &mut World, entity: Entity, agent: Option<Agent>) {
+        set(world, entity, agent);
+    }
+
+    fn set_destination(world: &mut World, entity: Entity, goal: Option<Destination>) {
+        set(world, entity, goal);
+    }
+
+    fn position_of(world: &World, entity: Entity) -> Option<[f32; 3]> {
+        world.get::<Pos>(entity).map(|it| it.0)
+    }
+
+    fn status_of(world: &World, entity: Entity) -> Option<Status> {
+        copy(world, entity)
+    }
+
+    fn duplicate(world: &mut World, entity: Entity) -> Entity {
+        let clone = world.spawn((Pos([0.0; 3]),));
+        set(world, clone, copy::<Agent>(world, entity));
+        set(world, clone, copy::<Destination>(world, entity));
+        set(world, clone, copy::<Status>(world, entity));
+        clone
+    }
+
+    fn clear(world: &mut World) {
+        world.clear();
+    }
+}
+
+fn copy<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
+    world.get::<T>(entity).cloned()
+}
+
+#[test]
+fn agents_conform() -> Result<(), Failures> {
+    agents::check::<Micro>()
+}
+
+#[test]
+fn agents_do_the_same_on_more_threads() {
+    crate::assert_same_agent_results::<Micro>();
 }
 
 #[test]

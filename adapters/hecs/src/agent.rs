@@ -1,6 +1,6 @@
 //! Path agents' batches, on hecs.
 
-use hecs::{Component, Entity, Query, With, Without, World};
+use hecs::{Component, Entity, Or, Query, With, Without, World};
 use tierra_core::agent::{Agent, AgentHost, Destination, Reader, Relocations, Status};
 use tierra_core::host::PositionComponent;
 
@@ -10,6 +10,9 @@ use crate::prepared::with_view;
 /// On the entities that had a `Destination` at the last look. Comparing the two by archetype finds
 /// those that have gained or lost one, at no cost for the others.
 struct Sent;
+
+/// Beside each `Status` that the adapter has written, so that a copied one hides no new agent.
+struct Shown;
 
 /// Lists the entities that have an `A` and no `B`, and returns that part of the list.
 fn lacking<'o, A: Query, B: Query>(world: &mut World, out: &'o mut Vec<Entity>) -> &'o [Entity] {
@@ -21,8 +24,8 @@ fn lacking<'o, A: Query, B: Query>(world: &mut World, out: &'o mut Vec<Entity>) 
 // Calls on a world below ignore their errors: each means that the work is already done.
 impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M> {
     fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
-        lacking::<&Agent, &Status>(world, out);
-        lacking::<&Status, &Agent>(world, out);
+        lacking::<&Agent, (&Status, &Shown)>(world, out);
+        lacking::<Or<&Status, &Shown>, &Agent>(world, out);
         for &entity in lacking::<&Destination, &Sent>(world, out) {
             _ = world.insert_one(entity, Sent);
         }
@@ -60,19 +63,23 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
         let mut structural = Vec::new();
-        with_view::<&mut Status, _>(world, |mut view| {
+        with_view::<With<&mut Status, &Shown>, _>(world, |mut view| {
             for &(entity, status) in statuses {
                 match (view.get_mut(entity), status) {
                     (Some(old), Some(new)) => *old = new,
-                    (None, None) => {}
                     _ => structural.push((entity, status)),
                 }
             }
         });
         for (entity, status) in structural {
             match status {
-                Some(status) => _ = world.insert_one(entity, status),
-                None => _ = world.remove_one::<Status>(entity),
+                Some(status) => _ = world.insert(entity, (status, Shown)),
+                None => {
+                    _ = (
+                        world.remove_one::<Status>(entity),
+                        world.remove_one::<Shown>(entity),
+                    )
+                }
             }
         }
     }

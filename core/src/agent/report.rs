@@ -27,7 +27,15 @@ pub enum Status {
 }
 
 impl Status {
-    pub(super) const COUNT: usize = 7;
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Idle,
+        Self::Planning,
+        Self::Following,
+        Self::Waiting,
+        Self::Arrived,
+        Self::Unreachable,
+        Self::Parked,
+    ];
 
     /// Whether it has a route to walk: it is following or waiting.
     #[inline]
@@ -128,7 +136,7 @@ pub struct AgentStats {
     pub detours: u64,
     /// Steps so far that took an agent no nearer to its goal, to let another pass.
     pub yields: u64,
-    pub(super) statuses: [usize; Status::COUNT],
+    pub(super) statuses: [usize; Status::ALL.len()],
 }
 
 impl AgentStats {

@@ -12,6 +12,7 @@ use super::host::Reading;
 use super::layout::Layout;
 use super::{AgentError, AgentHost, Agents, Event, Reader, Relocations, Status};
 use crate::host::{AgentStorage, Presence};
+use crate::path::Goal;
 use crate::realm::{Lane, Note, Request, State, lock, trim};
 use crate::sim::{EntityId, RealmId, Sim, Sweep, Tracking};
 use crate::space::Coords;
@@ -225,10 +226,16 @@ impl<S: AgentHost> Exchange<'_, S> {
                 let point = reading.position.map(|point| Coords::of(point).values);
                 point.unwrap_or([f64::NAN; 3]).into_iter()
             };
+            // Of those on one point only the first gets the tile, so their orders break the tie.
+            let orders = |a: &Reading<S::Point>, b: &Reading<S::Point>| {
+                let key = |it: &Reading<S::Point>| (it.class, it.interval);
+                let [first, second] = [a, b].map(|it| it.goal.as_ref().map(Goal::sort_key));
+                key(a).cmp(&key(b)).then(first.cmp(&second))
+            };
             newcomers.sort_unstable_by(|a, b| {
                 let mut axes = place(a).zip(place(b)).map(|(a, b)| a.total_cmp(&b));
                 axes.find(|order| order.is_ne())
-                    .unwrap_or(std::cmp::Ordering::Equal)
+                    .unwrap_or_else(|| orders(&a.1, &b.1))
             });
             let tracking = Tracking::new().realm(self.engine.settings.realm);
             for newcomer in &newcomers {

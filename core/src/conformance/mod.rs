@@ -1,8 +1,9 @@
 //! One behaviour suite for every adapter.
 //!
 //! Implement [`Host`] in a test, and call [`check`]. The suite runs known cases, and seeded random
-//! histories against a naive model.
+//! histories against a naive model. An adapter that carries path agents runs [`agents`] too.
 
+pub mod agents;
 mod bad_input;
 mod checkerboard;
 mod deltas;
@@ -88,6 +89,19 @@ use checks;
 pub struct Failures(Vec<(&'static str, String)>);
 
 impl Failures {
+    fn of(checks: impl Iterator<Item = Check>) -> Result<(), Self> {
+        let failed = checks.filter_map(|(name, check)| {
+            let panic = catch_unwind(check).err()?;
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Some((name, message.unwrap_or("a panic").to_owned()))
+        });
+        match failed.collect::<Vec<_>>() {
+            failed if failed.is_empty() => Ok(()),
+            failed => Err(Self(failed)),
+        }
+    }
+
     /// Each failed check's name, and what it found.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0
@@ -127,16 +141,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         bad_input::checks::<H>(),
         history::checks::<H>(),
     ];
-    let failed = groups.into_iter().flatten().filter_map(|(name, check)| {
-        let panic = catch_unwind(check).err()?;
-        let message = panic.downcast_ref::<String>().map(String::as_str);
-        let message = message.or(panic.downcast_ref::<&str>().copied());
-        Some((name, message.unwrap_or("a panic").to_owned()))
-    });
-    match failed.collect::<Vec<_>>() {
-        failed if failed.is_empty() => Ok(()),
-        failed => Err(Failures(failed)),
-    }
+    Failures::of(groups.into_iter().flatten())
 }
 
 /// A hash of everything that happens in some random histories. It is the same for every correct

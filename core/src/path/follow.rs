@@ -32,6 +32,15 @@ impl NavMap {
 }
 
 impl Goal {
+    /// Orders goals in a way that no hash or address decides.
+    pub(crate) fn sort_key(&self) -> (u8, &[Coord]) {
+        match self {
+            Self::Tile(tile) => (0, std::slice::from_ref(tile)),
+            Self::Beside(tile) => (1, std::slice::from_ref(tile)),
+            Self::Nearest(tiles) => (2, tiles),
+        }
+    }
+
     /// Whether a path could end on a passable tile.
     pub(crate) fn is_met(&self, map: &NavMap, at: Coord) -> bool {
         match self {

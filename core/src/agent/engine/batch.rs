@@ -43,19 +43,23 @@ impl Engine {
     fn catch_up(&mut self, maps: Maps<'_>, agent: u32) {
         let (now, body) = (self.now(), self.bodies[agent as usize]);
         let mind = &self.minds[agent as usize];
-        if !mind.status.has_route() || self.scratch.decided.contains(agent) {
+        if !mind.status.has_route() {
             return;
         }
+        // Steps that it cannot take now stay owed, but not for long.
         let period = self.settings.period(mind.tier).unwrap_or(1);
+        let oldest = (now + TICK).saturating_sub(u64::from(period - 1) * TICK);
+        if self.scratch.decided.contains(agent) {
+            self.bodies[agent as usize].ready = body.ready.max(oldest);
+            return;
+        }
         let due = (now + TICK).saturating_sub(body.ready);
         let (mut limit, mut tries) = (due.div_ceil(body.interval.into()), 0);
         while limit > 0 {
             let mut landing = self.rehearse(maps, agent, limit);
             let taken = self.board.occupant(landing.body.cell);
             if landing.steps > 0 && taken.is_none_or(|other| other == agent) {
-                // What it could not take stays owed, but not for long.
                 let ready = body.ready + landing.steps * u64::from(body.interval);
-                let oldest = (now + TICK).saturating_sub(u64::from(period - 1) * TICK);
                 landing.body.ready = ready.max(oldest);
                 return self.land(agent, landing);
             }

@@ -3,7 +3,7 @@
 //! A dense world of moderate size is one page of cells. Any other gets small pages where agents
 //! go. Cell numbers depend on the order of those visits, so nothing may break a tie by them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -80,6 +80,8 @@ pub(in crate::agent) struct Board {
     /// The directions that each class walks in.
     gaits: Vec<u16>,
     pub reservations: BTreeMap<Coord, Option<u32>>,
+    /// Those that have a holder, by holder.
+    held: BTreeSet<(u32, [i32; 3])>,
 }
 
 impl Board {
@@ -108,6 +110,7 @@ impl Board {
             exits: Vec::new(),
             gaits: Vec::new(),
             reservations: BTreeMap::new(),
+            held: BTreeSet::new(),
         }
     }
 
@@ -263,19 +266,24 @@ impl Board {
         let cell = self.cell(tile);
         self.cells[cell as usize] |= RESERVED;
         self.reservations.insert(tile, holder);
+        self.held.extend(holder.map(|it| (it, tile.to_array())));
     }
 
     pub fn release(&mut self, tile: Coord) -> bool {
         if let Some(cell) = self.find(tile) {
             self.cells[cell as usize] &= !RESERVED;
         }
-        self.reservations.remove(&tile).is_some()
+        let holder = self.reservations.remove(&tile);
+        if let Some(Some(holder)) = holder {
+            self.held.remove(&(holder, tile.to_array()));
+        }
+        holder.is_some()
     }
 
     pub(super) fn release_all(&mut self, holder: u32) {
-        let held = self.reservations.iter().filter(|it| *it.1 == Some(holder));
-        for tile in held.map(|it| *it.0).collect::<Vec<_>>() {
-            self.release(tile);
+        let own = (holder, [i32::MIN; 3])..=(holder, [i32::MAX; 3]);
+        while let Some(&(_, tile)) = self.held.range(own.clone()).next() {
+            self.release(tile.into());
         }
     }
 

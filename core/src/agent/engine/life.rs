@@ -179,6 +179,9 @@ impl Engine {
             } else if *ready < now {
                 self.owed.insert(agent);
             }
+            if mind.status == Status::Waiting {
+                self.make_urgent(agent);
+            }
         }
         self.enqueue(agent);
     }
@@ -228,7 +231,10 @@ impl Engine {
     }
 
     pub fn reserve(&mut self, tile: Coord, holder: Option<u32>) -> Result<(), Refusal> {
-        self.claimable(holder, tile)?;
+        // Reserving a tile again for the same holder, or again for none, changes nothing.
+        if self.board.reservations.get(&tile) != Some(&holder) {
+            self.claimable(holder, tile)?;
+        }
         self.board.reserve(tile, holder);
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::board::{Spot, TRANSITION};
 use super::marks::members;
 use super::steer::{Bearing, Leg, Pilot};
 use super::{Body, Engine, Errand, Maps, Mind, TICK};
-use crate::agent::{EventKind, Status};
+use crate::agent::{Agent, EventKind, Status};
 use crate::path::{Goal, Path};
 use crate::tier::Tier;
 
@@ -25,11 +25,14 @@ impl Engine {
         while let Some(agent) = self.urgent.next(from) {
             from = agent as usize + 1;
             let mind = &mut self.minds[agent as usize];
-            mind.urgency = mind.urgency.saturating_sub(1);
+            let is_near = self.settings.period(mind.tier) == Some(1);
+            // The tight loop keeps no status, so one that waits stays here until it has moved.
+            let least = u8::from(is_near && mind.status == Status::Waiting);
+            mind.urgency = mind.urgency.saturating_sub(1).max(least);
             if mind.urgency == 0 {
                 self.urgent.remove(agent);
             }
-            if self.settings.period(mind.tier) == Some(1) {
+            if is_near {
                 ranked.push(mind.rank(agent));
             }
         }
@@ -48,12 +51,13 @@ impl Engine {
         self.scratch.hindered = list;
 
         self.scratch.decided.clear();
-        while !self.scratch.again.is_empty() {
+        for _ in 1..Agent::MAX_SPEED as u32 {
             let rank = |agent: u32| self.minds[agent as usize].rank(agent);
             ranked.extend(self.scratch.again.drain(..).map(rank));
             self.take_turns(maps, &mut ranked);
             self.scratch.decided.clear();
         }
+        self.scratch.again.clear();
         self.scratch.ranked = ranked;
     }
 

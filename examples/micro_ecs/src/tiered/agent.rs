@@ -9,6 +9,9 @@ use crate::ecs::{Component, Entity, World};
 /// On the entities that had a `Destination` at the last look.
 struct Sent;
 
+/// Beside each `Status` that the adapter has written, so that a copied one hides no new agent.
+struct Shown;
+
 const DISTINCT: &str = "the stores have different types";
 
 /// Lists the entities that have an `A` and no `B`, and returns that part of the list.
@@ -27,7 +30,8 @@ fn lacking<'o, A: Component, B: Component>(
 // An insert or a remove fails only on a despawned entity, which needs neither.
 impl<P: PositionComponent + Component> AgentHost for Storage<P> {
     fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
-        lacking::<Agent, Status>(world, out);
+        lacking::<Agent, Shown>(world, out);
+        lacking::<Shown, Status>(world, out);
         lacking::<Status, Agent>(world, out);
         for &entity in lacking::<Destination, Sent>(world, out) {
             _ = world.insert(entity, Sent);
@@ -69,8 +73,8 @@ impl<P: PositionComponent + Component> AgentHost for Storage<P> {
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
         for &(entity, status) in statuses {
             _ = match status {
-                Some(status) => world.insert(entity, status),
-                None => world.remove(entity),
+                Some(status) => (world.insert(entity, status), world.insert(entity, Shown)),
+                None => (world.remove(entity), world.remove(entity)),
             };
         }
     }
