@@ -1,6 +1,7 @@
 //! What is particular to Bevy. The conformance suite covers what all hosts share.
 #![cfg(feature = "bevy")]
 
+mod agents;
 mod app;
 mod lifecycle;
 mod queries;

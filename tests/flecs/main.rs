@@ -1,6 +1,7 @@
 //! What is particular to flecs. The behaviour that all hosts share is in the conformance suite.
 #![cfg(feature = "flecs")]
 
+mod agents;
 mod borrows;
 mod lifecycle;
 mod module;

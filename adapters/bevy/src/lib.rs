@@ -1,6 +1,7 @@
 //! Tierra on [Bevy](https://bevy.org): a [`TierraPlugin`] for an app, or plain calls on a [`Sim`]
 //! for a bare world.
 
+mod agent;
 mod claim;
 mod columns;
 mod components;
@@ -17,6 +18,7 @@ mod source;
 mod storage;
 mod tracked;
 
+pub use agent::{Agent, AgentEvent, AgentStatus, Destination, Navigation, Tiles};
 #[cfg(feature = "reflect")]
 pub use bevy_reflect;
 pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
@@ -34,12 +36,18 @@ pub use {bevy_app, bevy_ecs, bevy_time, bevy_transform};
 /// their `Transform`.
 pub type Sim<P = WorldTransform> = tierra_core::sim::Sim<Storage<P>>;
 
+/// The path agents of a [`Sim`], on a tile world whose schema is `T`.
+///
+/// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
+pub type Agents<T, P = WorldTransform> = tierra_core::agent::Agents<Storage<P>, T>;
+
 /// The names that most programs need. None of them clashes with Bevy's prelude.
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
     pub use crate::{
-        CoarseTier, DormantTier, Filtered, FullTier, ReducedTier, Sim, Simulation, TierFault,
-        TierObserver, Tiered, TierraPlugin, TierraSystems, Track, Tracked, WorldTransform,
+        Agent, AgentEvent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, Filtered,
+        FullTier, Navigation, ReducedTier, Sim, Simulation, TierFault, TierObserver, Tiered,
+        TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
 }

@@ -10,8 +10,9 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy_time::Time;
 use tierra_core::sim::{Fault, Report};
+use tierra_core::tile::{self, Schema};
 
-use crate::{Position, Sim, WorldTransform};
+use crate::{Agents, Position, Sim, WorldTransform};
 
 /// Makes a simulation the app's [`Simulation`], and ticks it by the delta of `Time`.
 ///
@@ -21,16 +22,32 @@ use crate::{Position, Sim, WorldTransform};
 pub struct TierraPlugin<P: Position = WorldTransform> {
     /// `Plugin::build` has only `&self` to move it out of.
     sim: Mutex<Option<Sim<P>>>,
+    agents: Mutex<Option<Installer>>,
     schedule: InternedScheduleLabel,
 }
+
+/// Adds agents whose schema the plugin does not name.
+type Installer = Box<dyn FnOnce(&mut App, InternedScheduleLabel) + Send>;
 
 impl<P: Position> TierraPlugin<P> {
     /// Ticks `sim` in `FixedUpdate`.
     pub fn new(sim: Sim<P>) -> Self {
         Self {
             sim: Mutex::new(Some(sim)),
+            agents: Mutex::new(None),
             schedule: FixedUpdate.intern(),
         }
+    }
+
+    /// Also moves `agents`, which were made for this simulation, over `tiles`. They become the
+    /// app's [`Navigation`](crate::Navigation) and [`Tiles`](crate::Tiles), and report by
+    /// [`AgentEvent`](crate::AgentEvent).
+    #[must_use]
+    pub fn with_agents<T: Schema>(mut self, agents: Agents<T, P>, tiles: tile::World<T>) -> Self {
+        self.agents = Mutex::new(Some(Box::new(move |app, schedule| {
+            crate::agent::install(app, schedule, agents, tiles);
+        })));
+        self
     }
 
     /// Ticks in `schedule` instead.
@@ -43,7 +60,7 @@ impl<P: Position> TierraPlugin<P> {
 
 impl<P: Position> Plugin for TierraPlugin<P> {
     fn build(&self, app: &mut App) {
-        use TierraSystems::{Assign, Run, Tick};
+        use TierraSystems::{Assign, Run, Tick, Walk};
 
         let mut sim = self.sim.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(sim) = sim.take() {
@@ -53,8 +70,12 @@ impl<P: Position> Plugin for TierraPlugin<P> {
         app.register_type::<crate::Track>()
             .register_type::<crate::TierObserver>();
         app.add_message::<TierFault>()
-            .configure_sets(self.schedule, (Assign, Tick, Run).chain())
+            .configure_sets(self.schedule, (Assign, Tick, Walk, Run).chain())
             .add_systems(self.schedule, tick::<P>.in_set(Tick));
+        let mut agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(install) = agents.take() {
+            install(app, self.schedule);
+        }
     }
 }
 
@@ -74,6 +95,8 @@ pub enum TierraSystems {
     Assign,
     /// The tick boundary, which holds the world exclusively.
     Tick,
+    /// Path agents plan, move and report. It holds the world exclusively too.
+    Walk,
     /// For the game's systems that run dispatches or filter by markers.
     Run,
 }

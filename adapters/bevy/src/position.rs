@@ -1,6 +1,6 @@
 //! Where an entity keeps its position.
 
-use bevy_ecs::component::Component;
+use bevy_ecs::component::{Component, Mutable};
 use bevy_ecs::hierarchy::ChildOf;
 use bevy_ecs::world::{EntityRef, World};
 use bevy_transform::components::Transform;
@@ -16,21 +16,24 @@ use tierra_core::host::PositionComponent;
 )]
 pub trait Position: 'static {
     /// The component.
-    type Component: Component + PositionComponent<Self::Marker>;
+    type Component: Component<Mutability = Mutable> + PositionComponent<Self::Marker>;
     /// The marker under which it is a [`PositionComponent`].
     type Marker;
 
     /// For a position that is relative to the entity's `ChildOf`: takes a point from the space of
     /// a parent's children to the space that the parent itself is in.
     const TO_PARENT_SPACE: Option<ToParentSpace<Self>> = None;
+    /// The reverse, if there is one, with which a path agent that has a parent is put on its tile.
+    const FROM_PARENT_SPACE: Option<FromParentSpace<Self>> = None;
 }
 
 pub(crate) type PointOf<P> =
     <<P as Position>::Component as PositionComponent<<P as Position>::Marker>>::Point;
 
 type ToParentSpace<P> = fn(&<P as Position>::Component, PointOf<P>) -> PointOf<P>;
+type FromParentSpace<P> = fn(&<P as Position>::Component, PointOf<P>) -> Option<PointOf<P>>;
 
-impl<P: Component + PositionComponent> Position for P {
+impl<P: Component<Mutability = Mutable> + PositionComponent> Position for P {
     type Component = P;
     type Marker = ();
 }
@@ -49,6 +52,11 @@ impl Position for WorldTransform {
 
     const TO_PARENT_SPACE: Option<ToParentSpace<Self>> =
         Some(|parent, point| parent.transform_point(point.into()).to_array());
+    const FROM_PARENT_SPACE: Option<FromParentSpace<Self>> = Some(|parent, point| {
+        let outer = Transform::from_translation(point.into()).translation;
+        let inner = parent.rotation.inverse() * (outer - parent.translation) / parent.scale;
+        inner.is_finite().then(|| inner.to_array())
+    });
 }
 
 impl PositionComponent<WorldTransform> for Transform {

@@ -7,6 +7,7 @@ use bevy_ecs::resource::IsResource;
 use bevy_ecs::world::World;
 use tierra_core::storage::{StorageReport, Table, TypeNames};
 
+use crate::agent::{Agent, AgentStatus, Benched, Destination, Sent};
 use crate::components::Shelved;
 use crate::tracked::CopyOf;
 use crate::{
@@ -28,6 +29,12 @@ pub fn storage_report<P: Position>(world: &World, names: &TypeNames) -> StorageR
         .with::<FullTier>()
         .with::<ReducedTier>()
         .with::<CoarseTier>();
+    let names = names
+        .with::<Agent>()
+        .with::<Destination>()
+        .with::<AgentStatus>()
+        .with::<Sent>()
+        .with::<Benched>();
     let names = &names
         .with::<DormantTier>()
         .with::<Shelved>()

@@ -10,6 +10,7 @@ use tierra_core::host::{
 use tierra_core::sim::{HostError, Tracking};
 use tierra_core::tier::Tier;
 
+use crate::agent::Census;
 use crate::claim::Claim;
 use crate::columns::Columns;
 use crate::components::{Marker, MarkerIds, Shelved, Tags, with_marker};
@@ -22,6 +23,7 @@ use crate::{TierObserver, Track, Tracked, WorldTransform};
 pub struct Storage<P: Position = WorldTransform> {
     bound: Option<Box<Bound<P>>>,
     pub(crate) queries: QueryCache,
+    pub(crate) census: Census,
 }
 
 /// What a simulation knows of its world.
@@ -38,6 +40,7 @@ impl<P: Position> Default for Storage<P> {
         Self {
             bound: None,
             queries: QueryCache::default(),
+            census: Census::default(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Tierra on [flecs](https://docs.rs/flecs_ecs): through plain calls on a [`Sim`], or inside
 //! `world.progress()` through a [`Simulation`].
 
+mod agent;
 mod binding;
 mod components;
 mod fields;
@@ -14,6 +15,7 @@ mod simulation;
 mod storage;
 mod system;
 
+pub use agent::{Agent, AgentEvent, AgentStatus, AgentsFailed, Destination, Navigation};
 pub use components::{
     CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked,
 };
@@ -29,12 +31,18 @@ pub use system::{Tiered, TieredSystem};
 /// A simulation over a flecs world whose entities keep their position in a `P`.
 pub type Sim<P, Marker = ()> = tierra_core::sim::Sim<Storage<P, Marker>>;
 
+/// The path agents of a [`Sim`], on a tile world whose schema is `T`.
+///
+/// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
+pub type Agents<T, P, Marker = ()> = tierra_core::agent::Agents<Storage<P, Marker>, T>;
+
 /// The names that most programs need.
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
     pub use crate::{
-        AssignTiers, BeginTick, CoarseTier, DormantTier, FullTier, ReducedTier, Sim, Simulation,
-        TierObserver, Tiered, TierraModule, Track, Tracked,
+        Agent, AgentEvent, AgentStatus, Agents, AssignTiers, BeginTick, CoarseTier, Destination,
+        DormantTier, FullTier, Navigation, ReducedTier, Sim, Simulation, TierObserver, Tiered,
+        TierraModule, Track, Tracked,
     };
 }

@@ -11,8 +11,11 @@ use std::sync::{Arc, Mutex};
 
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
+use tierra_core::agent::AgentError;
 use tierra_core::sim::{Fault, Report, SimError};
 
+use crate::AgentsFailed;
+use crate::agent::{self, InstalledAgents};
 use crate::binding::lock;
 use crate::components::Ids;
 use crate::raw::Host;
@@ -54,6 +57,7 @@ impl Module for TierraModule {
         world.component::<Installed>();
         world.component::<TickFault>();
         world.component::<SimFailed>();
+        agent::register(world);
         world.set(LastReport::default());
         let unwinding = Unwinding::default();
         world.set(unwinding.clone());
@@ -66,13 +70,14 @@ impl Module for TierraModule {
         assign.add(phase).depends_on(flecs::pipeline::OnLoad::ID);
         begin.add(phase).depends_on(AssignTiers);
 
-        let mut reporter = Reporter::new(world);
+        let (mut reporter, mut agent_reporter) = (Reporter::new(world), Reporter::new(world));
         let mut known = Vec::new();
         let mut ticking = world.system_named::<()>("Tick");
         ticking.kind(BeginTick).immediate(true).run(move |it| {
             let (world, dt) = (it.real_world(), it.delta_system_time());
             let system = it.system().id();
             reporter.guard(&world, system, || tick(&world, dt, &mut known));
+            agent_reporter.guard_with(&world, system, AgentsFailed, || walk(&world, dt));
             reporter.unwinding.resume_if_alone(&world, || it.fini());
         });
 
@@ -93,14 +98,7 @@ fn tick(world: &World, dt: f32, known: &mut Vec<Fault<Entity>>) -> Result<(), Si
     let Some(Installed(sim)) = Installed::of(world).filter(|_| dt != 0.0) else {
         return Ok(());
     };
-    // Ending the deferral, unlike suspending it, applies what earlier systems have queued. And it
-    // leaves the world deferred, so that the tick refuses, if a caller further out wants it so.
-    let report = {
-        let _resume = Undeferred::begin(world);
-        // SAFETY: the copy is never dropped, and the original outlives it.
-        let mut world = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(world) });
-        sim.tick(&mut world, dt)?
-    };
+    let report = exclusively(world, |world| sim.tick(world, dt))?;
     if let Some(first) = report.faults.first().filter(|_| report.faults != *known) {
         let count = report.faults.len();
         log(WARNING, format!("{first} (faults in this tick: {count})"));
@@ -111,6 +109,28 @@ fn tick(world: &World, dt: f32, known: &mut Vec<Fault<Entity>>) -> Result<(), Si
         world.entity_from_id(fault.entity).emit(&TickFault(fault));
     }
     Ok(())
+}
+
+fn walk(world: &World, dt: f32) -> Result<(), AgentError> {
+    let Some(InstalledAgents(agents)) = InstalledAgents::of(world) else {
+        return Ok(());
+    };
+    for event in exclusively(world, |world| agents.walk(world, dt == 0.0))? {
+        event.emit(world);
+    }
+    Ok(())
+}
+
+/// Lends the module's system its world, open to structural changes.
+///
+/// Ending the deferral, unlike suspending it, applies what earlier systems have queued. And it
+/// leaves the world deferred, so that the tick refuses, if a caller further out wants it so.
+fn exclusively<R>(world: &World, body: impl FnOnce(&mut World) -> R) -> R {
+    let _resume = Undeferred::begin(world);
+    // SAFETY: the copy is never dropped, and the original outlives it.
+    body(&mut std::mem::ManuallyDrop::new(unsafe {
+        std::ptr::read(world)
+    }))
 }
 
 struct Undeferred<'w>(&'w World);
@@ -170,6 +190,17 @@ impl Reporter {
         system: Entity,
         body: impl FnOnce() -> Result<(), SimError>,
     ) {
+        self.guard_with(world, system, SimFailed, body);
+    }
+
+    /// As [`guard`](Self::guard), with the event that an error becomes.
+    fn guard_with<E: std::fmt::Display, Event: ComponentId>(
+        &mut self,
+        world: &World,
+        system: Entity,
+        event: fn(E) -> Event,
+        body: impl FnOnce() -> Result<(), E>,
+    ) {
         if lock(&self.unwinding.0).is_some() {
             return;
         }
@@ -182,7 +213,7 @@ impl Reporter {
             if self.last_error.replace(message.clone()).as_ref() != Some(&message) {
                 log(ERROR, message);
             }
-            system.emit(&SimFailed(error));
+            system.emit(&event(error));
         }));
         if let Err(panic) = outcome {
             *lock(&self.unwinding.0) = Some(panic);

@@ -161,12 +161,16 @@ impl Table {
         unsafe { sys::ecs_table_column_count(self.0) as i16 }
     }
 
+    /// Whether it has this `EcsTable*` flag.
+    #[inline]
+    pub fn has_flag(self, flag: u32) -> bool {
+        // SAFETY: the table is live.
+        unsafe { sys::ecs_table_has_flags(self.0, flag) }
+    }
+
     /// Whether flecs's queries see it by default.
     pub fn is_active(self) -> bool {
-        [sys::EcsTableIsPrefab, sys::EcsTableIsDisabled]
-            .into_iter()
-            // SAFETY: the table is live.
-            .all(|flag| !unsafe { sys::ecs_table_has_flags(self.0, flag) })
+        !self.has_flag(sys::EcsTableIsPrefab) && !self.has_flag(sys::EcsTableIsDisabled)
     }
 
     /// # Safety

@@ -70,7 +70,7 @@ impl Installed {
 }
 
 /// A panic leaves a simulation usable, so poison means nothing.
-fn borrowed<G>(attempt: TryLockResult<G>) -> Result<G, SimError> {
+pub(crate) fn borrowed<G>(attempt: TryLockResult<G>) -> Result<G, SimError> {
     match attempt {
         Ok(guard) => Ok(guard),
         Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),

@@ -61,7 +61,7 @@ impl<P, M> Storage<P, M> {
     /// The binding, if the world is its own and is open to changes. The trait's methods are public,
     /// so each makes sure.
     #[inline]
-    fn open<'a>(&'a self, world: &'a World) -> Option<(Host<'a>, &'a Binding)> {
+    pub(crate) fn open<'a>(&'a self, world: &'a World) -> Option<(Host<'a>, &'a Binding)> {
         let host = Host::of(world);
         let binding = self.binding.as_ref().filter(|it| it.holds(host))?;
         (!host.is_deferred()).then_some((host, binding))

@@ -9,7 +9,7 @@ use crate::prepared::with_view;
 
 /// On the entities that had a `Destination` at the last look. Comparing the two by archetype finds
 /// those that have gained or lost one, at no cost for the others.
-struct Sent;
+pub(crate) struct Sent;
 
 /// Beside each `Status` that the adapter has written, so that a copied one hides no new agent.
 struct Shown;

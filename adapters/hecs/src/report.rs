@@ -1,8 +1,10 @@
 //! Lists a hecs world's archetypes for the storage report.
 
 use hecs::World;
+use tierra_core::agent::{Agent, Destination, Status};
 use tierra_core::storage::{StorageReport, Table, TypeNames};
 
+use crate::agent::Sent;
 use crate::components::Shelved;
 use crate::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked};
 
@@ -20,6 +22,11 @@ pub fn storage_report(world: &World, names: &TypeNames) -> StorageReport {
         .with::<ReducedTier>()
         .with::<CoarseTier>();
     let names = names.with::<DormantTier>().with::<Shelved>();
+    let names = names
+        .with::<Agent>()
+        .with::<Destination>()
+        .with::<Status>()
+        .with::<Sent>();
     StorageReport::new(world.archetypes().map(|archetype| {
         let table = Table::new(archetype.len() as usize);
         archetype

@@ -8,6 +8,7 @@ mod agents;
 mod components;
 mod engine;
 mod error;
+mod forward;
 mod host;
 mod layout;
 mod report;

@@ -1,0 +1,32 @@
+//! The components of a path agent.
+
+use bevy_ecs::component::Component;
+use tierra_core::agent::{self, Status};
+
+/// Makes an entity an agent. The next tick tracks it and puts it on the tile under its position.
+///
+/// Overwrite it to change class or speed, and remove it to free the tile.
+#[derive(Component, Clone, Debug, Default)]
+#[must_use]
+pub struct Agent(pub(super) agent::Agent);
+
+/// Sends an agent somewhere. Insert or assign another to change the goal, and remove it to stop.
+#[derive(Component, Clone, Debug)]
+pub struct Destination(pub(super) agent::Destination);
+
+/// What an agent is doing. It is marked as changed only when it differs.
+#[derive(Component, Debug, PartialEq, Eq)]
+#[component(clone_behavior = Ignore)]
+pub struct AgentStatus(pub(super) Status);
+
+/// On the agents that had a [`Destination`] at the last look.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Sent;
+
+/// On the agents that were disabled at the last look.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Benched;
+
+tierra_core::forward_agent_components!(Agent, Destination, AgentStatus);

@@ -1,0 +1,231 @@
+//! Path agents in an app.
+
+use tierra::agent::{Failure, Refusal};
+use tierra::bevy::bevy_app::prelude::*;
+use tierra::bevy::bevy_ecs::{self, entity_disabling::Disabled, prelude::*};
+use tierra::bevy::bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
+use tierra::bevy::{bevy_transform::prelude::*, prelude::*};
+use tierra::path::{MovementClass, Moves, Passable};
+use tierra::tile::{self, Coord, schema, shape};
+
+schema! { struct Terrain { Wall: bool } }
+
+#[derive(Resource, Default)]
+struct Log {
+    messages: Vec<(Entity, EventKind)>,
+    moved: Vec<Entity>,
+    statuses: Vec<Status>,
+    orders: usize,
+}
+
+type Reordered = Or<(Changed<Agent>, Changed<Destination>)>;
+
+fn record(
+    mut log: ResMut<Log>,
+    mut events: MessageReader<AgentEvent>,
+    moved: Query<Entity, Changed<Transform>>,
+    statuses: Query<&AgentStatus, Changed<AgentStatus>>,
+    orders: Query<(), Reordered>,
+) {
+    log.messages
+        .extend(events.read().map(|it| (it.entity, it.kind)));
+    log.moved.extend(moved);
+    log.statuses.extend(statuses.iter().map(AgentStatus::get));
+    log.orders += orders.iter().count();
+}
+
+struct Game(App);
+
+impl Game {
+    fn new() -> Self {
+        let tiles = tile::World::<Terrain>::dense(shape!([16, 16], [8, 8])).unwrap();
+        let grid = Grid::flat_xz([0.0; 2], [16.0; 2], 4.0).unwrap();
+        let mut sim: Sim = Sim::new(grid, Sweep::Off).unwrap();
+        let class = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
+        let agents = Agents::new(&mut sim, &tiles, class, AgentSettings::new()).unwrap();
+        let plugin = TierraPlugin::new(sim).with_agents(agents, tiles);
+        let mut app = App::new();
+        app.add_plugins((TimePlugin, plugin.in_schedule(Update)))
+            .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
+            .init_resource::<Log>()
+            .add_systems(Update, record.in_set(TierraSystems::Run));
+        app.update();
+        Self(app)
+    }
+
+    fn spawn(&mut self, [x, z]: [i32; 2], rest: impl Bundle) -> Entity {
+        let at = Transform::from_xyz(x as f32 + 0.5, 7.0, z as f32 + 0.5);
+        self.0.world_mut().spawn((at, Agent::new(), rest)).id()
+    }
+
+    fn run(&mut self, frames: u32) -> Log {
+        (0..frames).for_each(|_| self.0.update());
+        std::mem::take(&mut self.0.world_mut().resource_mut::<Log>())
+    }
+
+    fn edit(&mut self, entity: Entity) -> EntityWorldMut<'_> {
+        self.0.world_mut().entity_mut(entity)
+    }
+
+    fn agents(&self) -> &Agents<Terrain> {
+        self.0.world().resource::<Navigation<Terrain>>()
+    }
+
+    fn status(&self, entity: Entity) -> Option<Status> {
+        self.0.world().get(entity).map(AgentStatus::get)
+    }
+
+    fn transform(&self, entity: Entity) -> Transform {
+        *self.0.world().get(entity).unwrap()
+    }
+}
+
+fn arrival(x: i32, y: i32) -> EventKind {
+    EventKind::Arrived(Coord::from([x, y]))
+}
+
+#[test]
+fn only_real_changes_are_marked() {
+    let mut game = Game::new();
+    let walker = game.spawn([0, 0], Destination::new([5, 0]));
+    game.spawn([0, 9], ());
+    assert_eq!(game.run(1).orders, 2);
+    let log = game.run(20);
+    assert_eq!(log.moved, [walker; 4]);
+    assert_eq!((log.statuses, log.orders), (vec![Status::Arrived], 0));
+    assert_eq!(log.messages, [(walker, arrival(5, 0))]);
+    assert_eq!(game.transform(walker), Transform::from_xyz(5.5, 7.0, 0.5));
+}
+
+#[test]
+fn observers_find_the_resources_and_may_despawn() {
+    let mut game = Game::new();
+    let [first, second] = [0, 1].map(|y| game.spawn([0, y], Destination::new([3, y])));
+    let leave = move |on: On<AgentEvent>, agents: Res<Navigation<Terrain>>, mut then: Commands| {
+        assert_eq!(agents.at([3, 0]), Some(on.entity));
+        then.entity(second).despawn();
+    };
+    game.edit(first).observe(leave);
+    assert_eq!(game.run(6).messages.len(), 2);
+    assert_eq!(
+        [0, 1].map(|y| game.agents().at([3, y])),
+        [Some(first), None]
+    );
+}
+
+#[test]
+fn a_wall_in_the_resource_fails_a_goal() {
+    let mut game = Game::new();
+    let walker = game.spawn([0, 0], Destination::new([9, 9]));
+    game.run(2);
+    let mut tiles = game.0.world_mut().resource_mut::<Tiles<Terrain>>();
+    tiles.set::<Wall>([9, 9], true).unwrap();
+    let failure = EventKind::Unreachable(Failure::BlockedGoal);
+    assert_eq!(game.run(3).messages, [(walker, failure)]);
+}
+
+#[test]
+fn orders_can_be_assigned_and_taken() {
+    let mut game = Game::new();
+    let walker = game.spawn([0, 0], Destination::new([15, 0]));
+    game.run(2);
+    *game.edit(walker).get_mut().unwrap() = Destination::new([2, 2]);
+    assert_eq!(game.run(5).messages, [(walker, arrival(2, 2))]);
+
+    // Nothing is dropped here.
+    let goal = game.edit(walker).take::<Destination>();
+    game.run(1);
+    assert_eq!(game.status(walker), Some(Status::Idle));
+    let agent = game.edit(walker).take::<Agent>();
+    game.run(1);
+    assert_eq!(
+        (game.status(walker), game.agents().at([2, 2])),
+        (None, None)
+    );
+    drop((goal, agent));
+}
+
+#[test]
+fn a_disabled_agent_frees_its_tile_and_goes_on_later() {
+    #[derive(Component, Default)]
+    struct Shelved;
+
+    fn check<C: Component + Default>(mut game: Game) {
+        let walker = game.spawn([0, 0], Destination::new([9, 0]));
+        // With these, the one check per tick on no suspicion does not find it.
+        (0..16).for_each(|x| _ = game.spawn([x, 9], ()));
+        game.run(3);
+        game.edit(walker).insert(C::default());
+        game.run(1);
+        assert_eq!(game.agents().at([3, 0]), None);
+        assert_eq!(game.status(walker), Some(Status::Parked));
+        game.edit(walker).remove::<C>();
+        assert_eq!(game.run(7).messages, [(walker, arrival(9, 0))]);
+    }
+
+    check::<Disabled>(Game::new());
+    let mut game = Game::new();
+    game.0.world_mut().register_disabling_component::<Shelved>();
+    check::<Shelved>(game);
+}
+
+#[test]
+fn a_clone_is_an_agent_of_its_own() {
+    let mut game = Game::new();
+    let original = game.spawn([0, 0], Destination::new([1, 0]));
+    game.run(3);
+    let [twin, moved] = [(); 2].map(|()| game.edit(original).clone_and_spawn());
+    game.edit(moved).insert(Transform::from_xyz(9.5, 0.0, 0.5));
+    let log = game.run(1);
+    let is_refused =
+        |it: &_| matches!(*it, (who, EventKind::Refused(Refusal::Taken(..))) if who == twin);
+    assert!(log.messages.iter().any(is_refused));
+    assert_eq!(game.status(moved), Some(Status::Following));
+    game.edit(twin).despawn();
+    game.run(1);
+    assert_eq!(game.agents().at([1, 0]), Some(original));
+    assert_eq!(game.agents().stats().agents, 2);
+}
+
+#[test]
+fn a_paused_game_places_agents_and_moves_none() {
+    let mut game = Game::new();
+    game.0.world_mut().resource_mut::<Time<Virtual>>().pause();
+    let walker = game.spawn([4, 4], Destination::new([4, 6]));
+    game.run(5);
+    assert_eq!(game.agents().at([4, 4]), Some(walker));
+    game.0.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    assert_eq!(game.run(3).messages, [(walker, arrival(4, 6))]);
+}
+
+#[test]
+fn a_child_walks_in_world_space_even_under_another_agent() {
+    let mut game = Game::new();
+    let parent = game.spawn([8, 8], Destination::new([8, 12]));
+    let mut transform = game.edit(parent).into_mut::<Transform>().unwrap();
+    transform.rotate_y(std::f32::consts::PI);
+    transform.scale *= 2.0;
+    let local = Transform::from_xyz(2.0, 0.0, 0.0);
+    let child = game.spawn([0, 0], (ChildOf(parent), Destination::new([0, 8])));
+    game.edit(child).insert(local);
+    assert_eq!(game.run(6).messages.len(), 2);
+    let point = game.transform(parent) * game.transform(child).translation;
+    assert!(point.abs_diff_eq([0.5, 7.0, 8.5].into(), 1e-4), "{point}");
+}
+
+#[test]
+fn clearing_a_bare_world_frees_every_tile() {
+    let tiles = tile::World::<Terrain>::dense(shape!([16, 16], [8, 8])).unwrap();
+    let (mut world, (mut sim, _)) = (World::new(), crate::simulation::<crate::Pos>(Sweep::Off));
+    let class = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
+    let mut agents = Agents::new(&mut sim, &tiles, class, AgentSettings::new()).unwrap();
+    for x in [1, 2] {
+        let walker = world
+            .spawn((crate::Pos([x as f32, 0.0]), Agent::new()))
+            .id();
+        sim.tick(&mut world, 1.0).unwrap();
+        agents.tick(&mut sim, &mut world, &tiles).unwrap();
+        assert_eq!([x - 1, x].map(|x| agents.at([x, 0])), [None, Some(walker)]);
+        world.clear_entities();
+    }
+}
