@@ -1,0 +1,132 @@
+//! A colony: path agents, construction, regions, tiers and delta frames together, on any ECS.
+//!
+//! This file is the command line. The game is in `examples/colony_sim`.
+
+mod hosts;
+mod picture;
+mod trace;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+use colony_sim::{Charter, Colony, Host, TOWN};
+use tierra::prelude::*;
+use tierra_support::Progress;
+use tierra_support::cli::{Common, Outcome};
+use tierra_support::movingai::read_scenarios;
+
+use trace::Trace;
+
+/// Colonists haul goods through a town while fences go up and come down in their way
+#[derive(Parser)]
+#[command(name = "colony")]
+struct Args {
+    /// Colonists [default: 1500, or every row of a scenario]
+    #[arg(long, value_name = "N")]
+    agents: Option<usize>,
+    /// Ticks to run, at 20 a simulated second
+    #[arg(long, value_name = "T", default_value_t = 900)]
+    ticks: u32,
+    #[command(flatten)]
+    common: Common,
+    /// Takes starts and goals from a Moving AI scenario. Agents move four-way, and nothing is built
+    #[arg(long, value_name = "FILE", requires = "map")]
+    scen: Option<PathBuf>,
+    /// Writes every agent's tile at every tick to this file, as CSV
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    tierra_support::cli::exit(hosts::run_on(args.common.ecs, &args))
+}
+
+impl hosts::Job for &Args {
+    fn run<H: Host>(self) -> Outcome {
+        self.common.start_threads()?;
+        let mut colony = Colony::<H>::new(self.charter()?)?;
+        let mut trace = self.trace.as_deref().map(Trace::create).transpose()?;
+        let png = self.common.png.as_deref();
+        let mut screen = png.map(|_| colony.screen()).transpose()?;
+
+        let (mut progress, mut spent) = (Progress::new("ticks", self.ticks.into()), Duration::ZERO);
+        for done in 0..=self.ticks {
+            if done > 0 {
+                let began = Instant::now();
+                colony.tick(colony.roaming_camera())?;
+                spent += began.elapsed();
+            }
+            if let Some(trace) = &mut trace {
+                trace.add(colony.sim().current_tick(), colony.positions())?;
+            }
+            if let Some(screen) = &mut screen {
+                screen.update();
+            }
+            progress.update(done.into());
+        }
+        trace.map(Trace::finish).transpose()?;
+
+        let summary = self.summary(&colony, spent)?;
+        if let Some((path, screen)) = png.zip(screen.as_mut()) {
+            colony.finish(screen)?;
+            picture::draw(screen, self.scen.is_none()).save(path)?;
+        }
+        println!("{summary}");
+        Ok(())
+    }
+}
+
+impl Args {
+    fn charter(&self) -> Outcome<Charter> {
+        let map = self.common.map_or_town(TOWN[0], TOWN[1])?;
+        let Some(path) = &self.scen else {
+            return Charter::haulers(&map, self.agents.unwrap_or(1500), self.common.seed);
+        };
+        let rows = read_scenarios(path, &map)?;
+        Charter::scenario(&map, &rows, self.agents.unwrap_or(rows.len()))
+    }
+
+    fn summary<H: Host>(&self, colony: &Colony<H>, spent: Duration) -> Outcome<String> {
+        let (stats, tiers) = (colony.agents().stats(), colony.sim().stats());
+        let (agents, arrivals, digest) = (stats.agents, colony.arrivals(), colony.digest()?);
+        if self.common.json {
+            return Ok(format!(
+                r#"{{"agents":{agents},"arrivals":{arrivals},"digest":"{digest}"}}"#
+            ));
+        }
+        let statuses = [
+            Status::Following,
+            Status::Waiting,
+            Status::Planning,
+            Status::Arrived,
+            Status::Unreachable,
+        ];
+        let statuses = statuses.map(|status| format!("{} {status}", stats.count(status)));
+        let awake = Tier::ALL.map(|tier| format!("{} {tier}", tiers.awake(tier)));
+        let lines = [
+            format!(
+                "{agents} colonists on {}, at tick {}\n",
+                self.common.ecs,
+                colony.sim().current_tick()
+            ),
+            format!("arrivals  {arrivals}"),
+            format!("now       {}", statuses.join(", ")),
+            format!(
+                "tiers     {}; {} asleep",
+                awake.join(", "),
+                tiers.asleep(TierSet::ALL)
+            ),
+            format!(
+                "planning  {} searches, {} region repairs",
+                stats.searches,
+                colony.rebuilds()
+            ),
+            format!("time      {:.0?} a tick", spent / self.ticks.max(1)),
+            format!("digest    {digest}"),
+        ];
+        Ok(lines.join("\n"))
+    }
+}

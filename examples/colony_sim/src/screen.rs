@@ -1,0 +1,183 @@
+//! A renderer's copy of the colony. It is fed by delta frames, and can reach nothing else.
+
+use std::collections::BTreeMap;
+
+use tierra::delta::{EntityFrame, EntityReader, Frame, Reader};
+use tierra::sim::EntityId;
+use tierra::tile::{Coord, Field};
+use tierra_support::Colour;
+
+use crate::Trade;
+use crate::land::{Fence, Land, Site, Wall};
+
+const GROUND: Colour = [19, 23, 33];
+const WALL: Colour = [86, 98, 126];
+const FENCE: Colour = [255, 138, 48];
+const DEPOT: Colour = [226, 230, 242];
+/// The ticks after which trails fade a little.
+const FADE_PERIOD: u64 = 16;
+
+/// `from`, with a share of `to`.
+pub fn blend(from: Colour, to: Colour, share: f32) -> Colour {
+    [0, 1, 2].map(|it| (f32::from(from[it]) * (1.0 - share) + f32::from(to[it]) * share) as u8)
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Patch {
+    wall: bool,
+    fence: bool,
+    site: u8,
+    /// Recent footsteps, by trade.
+    wear: [f32; 4],
+}
+
+/// A colonist, as frames have shown it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Figure {
+    /// Where it stands.
+    pub at: [f32; 2],
+    /// Where it stood before.
+    pub from: [f32; 2],
+    /// The version of the frame that moved it.
+    pub since: u64,
+}
+
+/// The tiles and colonists, and the trails that they leave.
+#[derive(Debug)]
+pub struct Screen {
+    tile_frames: Reader<Land>,
+    entity_frames: EntityReader,
+    camera_id: EntityId,
+    camera: [f32; 2],
+    size: [u32; 2],
+    patches: Vec<Patch>,
+    figures: BTreeMap<EntityId, Figure>,
+    version: u64,
+}
+
+impl Screen {
+    pub(crate) fn new(tiles: Reader<Land>, entities: EntityReader, camera: EntityId) -> Self {
+        Self {
+            tile_frames: tiles,
+            entity_frames: entities,
+            camera_id: camera,
+            camera: [0.0; 2],
+            size: [0; 2],
+            patches: Vec::new(),
+            figures: BTreeMap::new(),
+            version: 0,
+        }
+    }
+
+    /// Applies the frames that have come, and returns whether there were any.
+    pub fn update(&mut self) -> bool {
+        let mut changed = false;
+        while let Some(frame) = self.tile_frames.poll() {
+            self.apply_tiles(&frame);
+            changed = true;
+        }
+        let frame = self.entity_frames.poll();
+        frame.map(|frame| self.apply_entities(&frame)).is_some() || changed
+    }
+
+    fn apply_tiles(&mut self, frame: &Frame<Land>) {
+        if frame.is_snapshot() {
+            let [width, height, _] = frame.shape().size();
+            self.size = [width, height];
+            self.patches = vec![Patch::default(); width as usize * height as usize];
+        }
+        self.copy::<Wall>(frame, |patch| &mut patch.wall);
+        self.copy::<Fence>(frame, |patch| &mut patch.fence);
+        self.copy::<Site>(frame, |patch| &mut patch.site);
+    }
+
+    fn copy<F: Field<Schema = Land>>(
+        &mut self,
+        frame: &Frame<Land>,
+        part: fn(&mut Patch) -> &mut F::Value,
+    ) {
+        for (Coord { x, y, .. }, value) in frame.patches::<F>().flat_map(|patch| patch.tiles()) {
+            *part(&mut self.patches[y as usize * self.size[0] as usize + x as usize]) = value;
+        }
+    }
+
+    fn apply_entities(&mut self, frame: &EntityFrame) {
+        if frame.is_snapshot() {
+            self.figures.clear();
+        }
+        if frame.version() / FADE_PERIOD != self.version / FADE_PERIOD {
+            for patch in &mut self.patches {
+                patch.wear = patch.wear.map(|wear| (wear * 0.97 - 0.002).max(0.0));
+            }
+        }
+        self.version = frame.version();
+        for id in frame.left() {
+            self.figures.remove(id);
+        }
+        for sighting in frame.entered().iter().chain(frame.changed()) {
+            let at = [0, 1].map(|axis| sighting.position[axis] as f32);
+            if sighting.id == self.camera_id {
+                self.camera = at;
+                continue;
+            }
+            let from = self.figures.get(&sighting.id).map_or(at, |old| old.at);
+            let since = self.version;
+            self.figures.insert(sighting.id, Figure { at, from, since });
+            // A far colonist is seen once in many steps, so each sighting counts for more.
+            let steps = (at[0] - from[0]).abs().max((at[1] - from[1]).abs());
+            let index = at[1] as usize * self.size[0] as usize + at[0] as usize;
+            if let Some(patch) = self.patches.get_mut(index) {
+                patch.wear[Trade::of(sighting.id) as usize] += steps.sqrt();
+            }
+        }
+    }
+
+    /// The map's width and height, which are 0 before the first frame.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// The version of the latest frame of entities.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// Where the camera is.
+    pub fn camera(&self) -> [f32; 2] {
+        self.camera
+    }
+
+    /// Every colonist, by id.
+    pub fn figures(&self) -> impl Iterator<Item = (EntityId, Figure)> {
+        self.figures.iter().map(|(&id, &figure)| (id, figure))
+    }
+
+    /// Whether a tile of the map has a wall or a fence.
+    pub fn is_solid(&self, x: u32, y: u32) -> bool {
+        let patch = self.patch(x, y);
+        patch.wall || patch.fence
+    }
+
+    /// The colour of a tile of the map.
+    pub fn colour(&self, x: u32, y: u32) -> Colour {
+        let patch = self.patch(x, y);
+        let site = Trade::ALL.get(usize::from(patch.site).wrapping_sub(1));
+        match patch {
+            Patch { wall: true, .. } => WALL,
+            Patch { fence: true, .. } => FENCE,
+            Patch { site: 1.., .. } => blend(GROUND, site.map_or(DEPOT, |it| it.colour()), 0.5),
+            Patch { wear, .. } => {
+                let (mut total, mut mixed) = (0.0, GROUND);
+                for (trade, &wear) in Trade::ALL.iter().zip(wear).filter(|it| *it.1 > 0.0) {
+                    total += wear;
+                    mixed = blend(mixed, trade.colour(), wear / total);
+                }
+                blend(GROUND, mixed, 0.5 * total / (total + 14.0))
+            }
+        }
+    }
+
+    fn patch(&self, x: u32, y: u32) -> &Patch {
+        &self.patches[y as usize * self.size[0] as usize + x as usize]
+    }
+}

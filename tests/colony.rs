@@ -1,0 +1,123 @@
+//! The colony gives one result on every host and number of threads.
+
+#[path = "../examples/colony/hosts/mod.rs"]
+mod hosts;
+
+use std::collections::BTreeSet;
+
+use colony_sim::{Charter, Colony, Fence, Host, TOWN, Wall};
+use tierra_support::cli::{Ecs, Outcome};
+use tierra_support::movingai::{Map, Scenario};
+use tierra_support::{Digest, town};
+
+use hosts::{Job, run_on};
+
+fn compiled_hosts() -> impl Iterator<Item = Ecs> {
+    let hosts = [
+        (Ecs::Micro, true),
+        (Ecs::Hecs, cfg!(feature = "hecs")),
+        (Ecs::Bevy, cfg!(feature = "bevy")),
+        (Ecs::Flecs, cfg!(feature = "flecs")),
+    ];
+    hosts.into_iter().filter_map(|(ecs, on)| on.then_some(ecs))
+}
+
+/// Runs the example's default colony.
+struct Run {
+    ticks: u32,
+}
+
+impl Job<(u64, Digest)> for Run {
+    fn run<H: Host>(self) -> Outcome<(u64, Digest)> {
+        let mut colony = Colony::<H>::new(Charter::haulers(&town(TOWN[0], TOWN[1], 1), 1500, 1)?)?;
+        for _ in 0..self.ticks {
+            colony.tick(colony.roaming_camera())?;
+        }
+        Ok((colony.arrivals(), colony.digest()?))
+    }
+}
+
+#[test]
+fn every_host_and_thread_count_gives_one_digest() {
+    let on = |ecs, threads, ticks| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.unwrap()
+            .install(|| run_on(ecs, Run { ticks }).unwrap())
+    };
+    let expected = on(Ecs::Micro, 1, 900);
+    assert!(expected.0 >= 1500, "{} arrivals", expected.0);
+    for (ecs, threads) in compiled_hosts().zip(2..) {
+        assert_eq!(on(ecs, threads, 900), expected, "{ecs}");
+    }
+    assert_ne!(on(Ecs::Micro, 1, 1).1, on(Ecs::Micro, 1, 2).1);
+}
+
+/// Compares a screen with the colony, and checks the rules of the board on the way.
+struct Watch;
+
+impl Job for Watch {
+    fn run<H: Host>(self) -> Outcome {
+        let mut colony = Colony::<H>::new(Charter::haulers(&town(96, 64, 2), 400, 2)?)?;
+        let (mut screen, mut fences) = (colony.screen()?, BTreeSet::new());
+        let (area, mut removed) = (colony.tiles().shape().bounds(), 0);
+        for _ in 0..200 {
+            let before: Vec<_> = colony.positions().collect();
+            colony.tick(colony.roaming_camera())?;
+            screen.update();
+            assert!(screen.figures().map(|it| it.1.at).eq(before));
+
+            let taken = BTreeSet::from_iter(colony.positions().map(|at| at.map(|it| it as i32)));
+            assert_eq!(taken.len(), 400);
+            for at in area.tiles() {
+                let fence = colony.tiles().get::<Fence>(at)?;
+                let solid = fence || colony.tiles().get::<Wall>(at)?;
+                assert_eq!(screen.is_solid(at.x as u32, at.y as u32), solid);
+                assert!(
+                    !(solid && taken.contains(&[at.x, at.y])),
+                    "an agent is in {at}"
+                );
+                match fence {
+                    true => _ = fences.insert(at),
+                    false => removed += usize::from(fences.remove(&at)),
+                }
+            }
+        }
+        assert!(removed > 0 && !fences.is_empty());
+        let last: Vec<_> = colony.positions().collect();
+        colony.finish(&mut screen)?;
+        assert!(screen.figures().map(|it| it.1.at).eq(last));
+        Ok(())
+    }
+}
+
+#[test]
+fn a_screen_fed_by_frames_shows_the_colony() -> Outcome {
+    compiled_hosts().try_for_each(|ecs| run_on(ecs, Watch))
+}
+
+#[test]
+fn impossible_starts_are_named() {
+    let map = Map::from_fn(4, 1, |x, _| x < 3);
+    let rows = |rows: &[(i32, i32)], agents| {
+        let row = |&(start, goal)| Scenario {
+            start: [start, 0],
+            goal: [goal, 0],
+            length: 0.0,
+        };
+        Charter::scenario(&map, &rows.iter().map(row).collect::<Vec<_>>(), agents)
+    };
+    for (charter, cause) in [
+        (Charter::haulers(&map, 4, 1), "the map has 3"),
+        (rows(&[(0, 1)], 2), "the scenario has 1"),
+        (
+            rows(&[(0, 1), (1, 2), (0, 2)], 3),
+            "rows 1 and 3 have the same start",
+        ),
+        (rows(&[(3, 1)], 1), "row 1 has its start on a wall"),
+        (rows(&[(0, 3)], 1), "row 1 has its goal on a wall"),
+    ] {
+        let message = charter.unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    assert!(rows(&[(0, 1), (1, 2), (0, 2)], 2).is_ok());
+}
