@@ -3,6 +3,8 @@
 pub mod contenders;
 pub mod diffusion;
 pub mod swarm;
+pub mod tracked;
+mod upkeep;
 
 use std::time::Duration;
 
@@ -12,8 +14,10 @@ use swarm::{Spread, Swarm, Tick};
 
 /// Measures the rows that were asked for.
 pub fn rows(board: &mut Board) {
+    tracked::rows(board);
     board.row("space.uniform", || against_the_best(Spread::Uniform));
     board.row("space.crowded", || against_the_best(Spread::Crowded));
+    upkeep::rows(board);
     board.row("checker.threads", diffusion::on_entities);
     board.row("checker.layer", diffusion::on_a_layer);
 }

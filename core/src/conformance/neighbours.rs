@@ -95,7 +95,7 @@ fn queries_are_opt_in_and_can_start_late<H: Host>() {
         Some(SimError::UnknownRealm(unknown))
     );
     let bad = Upkeep {
-        boost: 0,
+        bulk_spawn: 0,
         ..Upkeep::default()
     };
     assert!(matches!(

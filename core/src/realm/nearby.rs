@@ -151,7 +151,7 @@ impl State {
                 // A host index is in one seat at most, so the hint's own index needs no check.
                 for hint in &hints[start..] {
                     let (host_index, position) = read(row);
-                    if position.is_finite() && !writer.write(hint.seat, host_index, position) {
+                    if !writer.write(hint.seat, host_index, position) {
                         break;
                     }
                     row += 1;

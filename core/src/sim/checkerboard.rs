@@ -11,7 +11,7 @@ use super::{Around, RealmId, Residents, Run, SimError};
 use crate::host::{AgentStorage, Entities, TierQuery};
 use crate::realm::State;
 use crate::space::{Colouring, Layer, Site, colour, spread_over};
-use crate::tier::{NONE, Part, Pick};
+use crate::tier::{NONE, Part, Pick, SlotSet};
 
 impl<'a, S: AgentStorage, Q: TierQuery<S>> Run<'a, S, Q> {
     /// Groups the selected entities by stored cell, so that a system can also reach the entities
@@ -38,6 +38,36 @@ pub struct Checkerboard<'a, S, Q, C> {
 impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
     /// Calls `system` for each cell that has a selected entity, on the current rayon pool. Without
     /// the `threads` feature it runs on this thread.
+    ///
+    /// ```
+    /// # use tierra_core::{host::*, sim::Checkerboard, space::RedBlack};
+    /// fn run<S: AgentStorage, Q>(board: Checkerboard<'_, S, Q, RedBlack>)
+    /// where Q: for<'a> TierQuery<S, Item<'a> = &'a mut f32> {
+    ///     let kept = std::sync::Mutex::new(Vec::new());
+    ///     board.par_for_each(|own, _| kept.lock().unwrap().extend(own.iter().map(|it| **it.0)));
+    /// }
+    /// ```
+    ///
+    /// No reference outlives its visit, after which another thread may write there:
+    ///
+    /// ```compile_fail,E0521
+    /// # use tierra_core::{host::*, sim::Checkerboard, space::RedBlack};
+    /// fn run<S: AgentStorage, Q>(board: Checkerboard<'_, S, Q, RedBlack>)
+    /// where Q: for<'a> TierQuery<S, Item<'a> = &'a mut f32> {
+    ///     let kept = std::sync::Mutex::new(Vec::new());
+    ///     board.par_for_each(|own, _| kept.lock().unwrap().extend(own.iter().map(|it| &**it.0)));
+    /// }
+    /// ```
+    ///
+    /// Two threads can read one neighbour, so items must be `Sync`:
+    ///
+    /// ```compile_fail,E0277
+    /// # use tierra_core::{host::*, sim::Checkerboard, space::RedBlack};
+    /// fn run<S: AgentStorage, Q>(board: Checkerboard<'_, S, Q, RedBlack>)
+    /// where Q: for<'a> TierQuery<S, Item<'a> = &'a mut std::cell::Cell<f32>> {
+    ///     board.par_for_each(|_, _| {});
+    /// }
+    /// ```
     pub fn par_for_each(
         self,
         system: impl Fn(&mut Residents<'_, S, Q::Item<'_>>, &mut Around<'_, S, Q::Item<'_>, C>) + Sync,
@@ -134,37 +164,45 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
             storage: PhantomData,
         };
         let mut known = HashMap::default();
-        let mut select = |slot: u32, nanos: i64| {
-            let patch = plan.include(state.cells.of(slot), &mut known);
-            plan.rows[plan.patches[patch as usize].rows + state.cells.member(slot)].nanos = nanos;
+        // Most entities share their cell, and a bit is quicker to ask than the map.
+        let mut seen = SlotSet::default();
+        let mut visit = |slot: u32| {
+            let number = state.cells.of(slot);
+            if !seen.contains(number) {
+                seen.insert(number);
+                plan.include(number, &mut known);
+            }
         };
+        let slot_of = |&handle: &u64| state.roster.at_index(handle as u32);
         for (part, awake) in parts.iter().zip(&state.lanes.awake) {
-            match (part.pick, part.marked_nanos()) {
-                (Pick::Nobody, _) => {}
-                (Pick::Marked, None) => {
-                    awake.iter_from(0).for_each(|slot| select(slot, part.nanos))
-                }
-                (Pick::Marked, Some(nanos)) => awake.iter_from(0).for_each(|slot| {
-                    select(slot, nanos(state.roster.handles[slot as usize] as u32));
-                }),
-                (Pick::Listed, _) => {
-                    for (at, &handle) in part.handles.iter().enumerate() {
-                        select(state.roster.at_index(handle as u32), part.listed_nanos(at));
-                    }
-                }
+            match part.pick {
+                Pick::Nobody => {}
+                Pick::Marked => awake.iter_from(0).for_each(&mut visit),
+                Pick::Listed => part.handles.iter().map(slot_of).for_each(&mut visit),
             }
         }
         plan.visited = plan.patches.len();
         plan.link(&mut known);
-        plan.sort_rows();
+        plan.rows = vec![Row::IDLE; plan.row_count()];
+        for part in parts.iter().filter(|part| part.pick == Pick::Listed) {
+            for (at, slot) in part.handles.iter().map(slot_of).enumerate() {
+                let patch = &plan.patches[known[&state.cells.of(slot)] as usize];
+                plan.rows[patch.rows + state.cells.member(slot)].nanos = part.listed_nanos(at);
+            }
+        }
+        plan.fill_rows(parts);
         plan
+    }
+
+    fn row_count(&self) -> usize {
+        self.patches.last().map_or(0, |last| last.rows + last.len)
     }
 
     /// The patch of the cell with this number, which is made if there is none.
     #[inline]
     fn include(&mut self, number: u32, known: &mut HashMap<u32, u32>) -> u32 {
         *known.entry(number).or_insert_with(|| {
-            let (stored, rows) = (&self.state.cells[number], self.rows.len());
+            let (stored, rows) = (&self.state.cells[number], self.row_count());
             let (cell, len) = (stored.cell, stored.members.len());
             self.patches.push(Patch {
                 number,
@@ -174,7 +212,6 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
                 items: 0,
                 links: 0,
             });
-            self.rows.resize(rows + len, Row::IDLE);
             self.patches.len() as u32 - 1
         })
     }
@@ -200,7 +237,8 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
         self.directions = directions;
     }
 
-    fn sort_rows(&mut self) {
+    /// Names each row, gives the marked entities their time, and sorts each patch by id.
+    fn fill_rows(&mut self, parts: &[Part; 4]) {
         let (state, mut rest) = (self.state, &mut self.rows[..]);
         let shares = self.patches.iter_mut().map(|patch| {
             let (share, later) = std::mem::take(&mut rest).split_at_mut(patch.len);
@@ -208,13 +246,20 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
             (share, patch)
         });
         spread_over(&mut shares.collect::<Vec<_>>(), |(rows, patch)| {
-            for (row, &slot) in rows.iter_mut().zip(&state.cells[patch.number].members) {
+            let stored = &state.cells[patch.number];
+            let tier = stored.tier as usize;
+            let (part, awake) = (&parts[tier], &state.lanes.awake[tier]);
+            let exceptions = part.marked_nanos();
+            for (row, &slot) in rows.iter_mut().zip(&stored.members) {
                 // One that has left keeps its cell until the next tick, but not its host index.
                 match state.roster.live.contains(slot) {
                     true => row.id = state.roster.ids[slot as usize],
                     false => patch.len -= 1,
                 }
                 row.handle = state.roster.handles[slot as usize];
+                if part.pick == Pick::Marked && awake.contains(slot) {
+                    row.nanos = exceptions.map_or(part.nanos, |nanos| nanos(row.handle as u32));
+                }
             }
             rows.sort_unstable_by_key(|row| row.id);
         });

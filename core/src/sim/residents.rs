@@ -228,6 +228,24 @@ impl<'a, S: AgentStorage, I> Residents<'a, S, I> {
 ///     around.get_mut(Face::PosX).for_each(|(heat, _)| **heat = 0.0);
 /// }
 /// ```
+///
+/// A cell can be written again, but only through one borrow at a time:
+///
+/// ```
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn write<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, WriteAround>) {
+///     let first = around.get_mut(Face::PosX).count();
+///     assert_eq!(around.get(Face::PosX).count(), first);
+/// }
+/// ```
+///
+/// ```compile_fail,E0502
+/// # use tierra_core::{host::AgentStorage, sim::Around, space::*};
+/// fn write<S: AgentStorage>(around: &mut Around<'_, S, &mut f32, WriteAround>) {
+///     let first = around.get_mut(Face::PosX);
+///     assert_eq!(around.get(Face::PosX).count(), first.count());
+/// }
+/// ```
 pub struct Around<'a, S, I, C: Colouring> {
     board: &'a Board<'a, I>,
     ways: &'a [C::Direction],

@@ -9,8 +9,8 @@ mod point;
 pub use colouring::{Colouring, Face, Offset, ReadAround, RedBlack, WriteAround};
 pub use grid::{Cell, Grid, GridError};
 pub use index::{
-    Batch, Change, Neighbour, Neighbours, Placement, PointError, PointIndex, PointKey, QueryError,
-    Upkeep, UpkeepError, UpkeepStats,
+    Batch, Change, Neighbour, Neighbours, PointError, PointIndex, PointKey, QueryError, Upkeep,
+    UpkeepError, UpkeepStats,
 };
 pub use layer::{Layer, Site};
 pub use point::Point;

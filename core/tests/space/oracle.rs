@@ -1,7 +1,7 @@
 //! Random histories, checked against a list that is searched by brute force.
 
 use fastrand::Rng;
-use tierra_core::space::{Change, Grid, Neighbour, Placement, PointIndex, PointKey, Upkeep};
+use tierra_core::space::{Change, Grid, Neighbour, PointIndex, PointKey, Upkeep};
 
 #[derive(Clone, Copy)]
 struct Body {
@@ -186,9 +186,8 @@ fn run(seed: u64, axes: [f64; 3], grid: impl Fn(f64, f64, f64) -> Grid) {
         upkeep.target_extent = 0.01 + 0.7 * rng.f64();
         upkeep.drift_margin = [0.0, 1e6][rng.usize(..2)];
         upkeep.bulk_spawn = [1, 20, usize::MAX][rng.usize(..3)];
-        upkeep.placement = [Placement::GrowthCapped(0.1), upkeep.placement][rng.usize(..2)];
         upkeep.repair_budget = [0, 50, usize::MAX][rng.usize(..3)];
-        (upkeep.queue_cap, upkeep.cooldown) = (rng.usize(1..4), rng.u32(..3));
+        upkeep.cooldown = rng.u32(..3);
     }
     let mut index = PointIndex::with_upkeep(&grid, upkeep).unwrap();
     index.record_changes(true);

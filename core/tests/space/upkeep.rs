@@ -1,7 +1,7 @@
 //! What upkeep does, seen through its counters.
 
 use fastrand::Rng;
-use tierra_core::space::{Grid, Placement, PointIndex, PointKey, Upkeep, UpkeepStats};
+use tierra_core::space::{Grid, PointIndex, PointKey, Upkeep, UpkeepStats};
 
 /// A row of cells of side 1, with points that stay in theirs.
 struct Crowd {
@@ -14,7 +14,7 @@ impl Crowd {
     fn new(cells: u32, each: u32, tune: impl FnOnce(&mut Upkeep)) -> Self {
         let mut upkeep = Upkeep::default();
         tune(&mut upkeep);
-        let grid = Grid::flat([-8.0; 2], [64.0; 2], 1.0).unwrap();
+        let grid = Grid::flat([-8.0; 2], [80.0; 2], 1.0).unwrap();
         let mut index = PointIndex::with_upkeep(&grid, upkeep).unwrap();
         let (mut batch, mut rng) = (index.batch(), Rng::with_seed(5));
         let points = Vec::from_iter((0..cells * each).map(|point| {
@@ -111,25 +111,11 @@ fn large_spawns_are_seated_in_morton_order() {
 }
 
 #[test]
-fn a_growth_cap_opens_clusters() {
-    let stats = |placement| {
-        let tune = |it: &mut Upkeep| (it.placement, it.bulk_spawn) = (placement, usize::MAX);
-        Crowd::new(1, 500, tune).index.stats()
-    };
-    let (plain, capped) = (
-        stats(Placement::LeastEnlargement),
-        stats(Placement::GrowthCapped(0.1)),
-    );
-    assert_eq!(plain.capped_placements, 0);
-    assert!(capped.capped_placements > 0 && capped.clusters > plain.clusters);
-}
-
-#[test]
 fn a_cell_is_sorted_again_past_three_quarters_and_then_rests() {
-    let mut crowd = Crowd::new(1, 2000, |it| {
-        (it.drift_margin, it.repair_budget) = (1e6, 5000)
-    });
-    assert_eq!(crowd.stretch(&[(0, 0.7)]).nominations, 0);
+    let tune = |it: &mut Upkeep| (it.drift_margin, it.repair_budget) = (1e6, 5000);
+    let [mut short, mut crowd] = [(); 2].map(|()| Crowd::new(1, 2000, tune));
+    let stats = short.stretch(&[(0, 0.7)]);
+    assert_eq!((stats.repairs, stats.resorts), (1, 0));
     let stats = crowd.stretch(&[(0, 0.85)]);
     assert_eq!((stats.resorts, stats.critical), (1, 0));
     assert_eq!(crowd.stretch(&[(0, 0.85)]).queued, 1);
@@ -142,14 +128,14 @@ fn a_cell_is_sorted_again_past_three_quarters_and_then_rests() {
 }
 
 /// The wait of the cell served after a debt, which tells an old nomination from a new one.
-fn wait_of_next_served(ageing: f64, newcomer: f64) -> u64 {
+fn wait_of_next_served(head_start: u32, newcomer: f64) -> u64 {
     let mut crowd = Crowd::new(3, 2000, |upkeep| {
-        (upkeep.drift_margin, upkeep.repair_budget, upkeep.boost) = (1e6, 200, 1);
-        upkeep.ageing = ageing;
+        (upkeep.drift_margin, upkeep.repair_budget) = (1e6, 200);
     });
     crowd.stretch(&[(0, 0.85)]);
+    crowd.idle(8 - head_start);
     crowd.stretch(&[(1, 0.8)]);
-    crowd.idle(7);
+    crowd.idle(head_start - 1);
     assert_eq!(crowd.stretch(&[(2, newcomer)]).resorts, 1);
     let stats = crowd.idle(1);
     assert_eq!((stats.resorts, stats.queued), (2, 1));
@@ -158,20 +144,20 @@ fn wait_of_next_served(ageing: f64, newcomer: f64) -> u64 {
 
 #[test]
 fn waiting_outweighs_severity_but_not_a_critical_cell() {
-    assert_eq!(wait_of_next_served(0.0, 0.9), 1);
-    assert_eq!(wait_of_next_served(0.05, 0.9), 9);
-    assert_eq!(wait_of_next_served(0.05, 0.999), 1);
+    assert_eq!(wait_of_next_served(1, 0.9), 1);
+    assert_eq!(wait_of_next_served(8, 0.9), 9);
+    assert_eq!(wait_of_next_served(8, 0.999), 1);
 }
 
 #[test]
 fn the_queue_is_capped() {
-    let mut crowd = Crowd::new(5, 2000, |upkeep| {
-        (upkeep.drift_margin, upkeep.repair_budget, upkeep.queue_cap) = (1e6, 0, 3);
+    let mut crowd = Crowd::new(66, 500, |upkeep| {
+        (upkeep.drift_margin, upkeep.repair_budget) = (1e6, 0);
     });
-    let stats = crowd.stretch(&[0, 1, 2, 3, 4].map(|cell| (cell, 0.85)));
+    let stats = crowd.stretch(&Vec::from_iter((0..66).map(|cell| (cell, 0.99))));
     assert_eq!(
         (stats.nominations, stats.queued, stats.dropped_nominations),
-        (5, 3, 2)
+        (66, 64, 2)
     );
 }
 
@@ -255,8 +241,6 @@ fn bad_settings_are_refused_by_name() {
         refusal(|upkeep| upkeep.resort_extent = 0.2),
         "target_extent (0.25) must not exceed resort_extent (0.2)"
     );
-    assert!(refusal(|upkeep| upkeep.critical_extent = 0.5).contains("critical_extent (0.5)"));
     assert!(refusal(|upkeep| upkeep.drift_margin = -1.0).contains("is -1"));
-    assert!(refusal(|upkeep| upkeep.queue_cap = 0).starts_with("queue_cap"));
-    assert!(refusal(|upkeep| upkeep.placement = Placement::GrowthCapped(0.0)).contains("cap"));
+    assert!(refusal(|upkeep| upkeep.bulk_spawn = 0).starts_with("bulk_spawn"));
 }

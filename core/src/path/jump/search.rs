@@ -47,7 +47,8 @@ pub(in crate::path) struct JumpSearch {
     states: Vec<State>,
     /// Falls by more than any cost that a search can meet, which makes all older states look unseen.
     base: u64,
-
+    /// The edges of a tile that has none stored.
+    found: Vec<Edge>,
     start: Point,
     started: bool,
     targets: SmallVec<[Target; FEW_GOALS]>,
@@ -150,7 +151,7 @@ impl JumpSearch {
     }
 
     pub fn bytes(&self) -> usize {
-        self.states.capacity() * size_of::<State>()
+        self.states.capacity() * size_of::<State>() + self.found.capacity() * size_of::<Edge>()
     }
 }
 
@@ -284,9 +285,29 @@ impl Run<'_> {
         estimate: impl Fn(Point) -> u64 + Copy,
     ) {
         let (graph, mut reach) = (self.graph, [0; 4]);
-        graph.explore::<DIAGONAL>(origin.at, cone, &mut reach, |edge| {
-            self.follow::<DIAGONAL>(origin, edge, estimate)
-        });
+        if DIAGONAL {
+            // The edges lead all over the map. Listing them first lets their cache misses overlap.
+            let mut found = std::mem::take(&mut self.search.found);
+            graph.explore::<true>(
+                origin.at,
+                cone,
+                &mut reach,
+                #[inline(always)]
+                |edge| found.push(edge),
+            );
+            for edge in &found {
+                prefetch(&self.search.states, edge.node as usize / 4);
+                prefetch(&graph.corners, edge.node as usize / 4);
+            }
+            for edge in found.drain(..) {
+                self.follow::<true>(origin, edge, estimate);
+            }
+            self.search.found = found;
+        } else {
+            graph.explore::<false>(origin.at, cone, &mut reach, |edge| {
+                self.follow::<false>(origin, edge, estimate)
+            });
+        }
         self.look_for_goal::<DIAGONAL>(origin, &reach, || cone);
         if graph.is_hub(origin.at) {
             for link in self.map.links.leaving(graph.pos(origin.at)) {

@@ -36,6 +36,7 @@ impl Index {
     /// Makes every insert, write and removal since the last commit visible to queries.
     pub fn commit(&mut self) {
         self.stats.commits += 1;
+        self.marks.drain_into(&mut self.changed);
         self.write_journal();
         self.refit_changed();
 
@@ -43,7 +44,6 @@ impl Index {
         self.deep |= self.arrivals.iter().any(|entry| entry.at[2] != 0.0);
         self.route_arrivals(0, None, &mut bound_for);
         let mut suspects = std::mem::take(&mut self.scratch.suspects);
-        suspects.sort_unstable();
         for cluster in suspects.drain(..) {
             self.shed(cluster, &mut bound_for);
         }
@@ -59,6 +59,7 @@ impl Index {
         }
         self.probe();
         self.repair();
+        self.marks.fit(self.clusters.items.len());
     }
 
     fn write_journal(&mut self) {

@@ -5,6 +5,7 @@
 
 mod commit;
 mod lanes;
+mod marks;
 mod morton;
 mod nearest;
 mod neighbour;
@@ -18,7 +19,7 @@ mod upkeep;
 pub use neighbour::{Change, Neighbour};
 pub use points::{Batch, PointError, PointIndex, PointKey};
 pub use query::{Neighbours, QueryError};
-pub use upkeep::{Placement, Upkeep, UpkeepError, UpkeepStats};
+pub use upkeep::{Upkeep, UpkeepError, UpkeepStats};
 
 pub(crate) use parts::Entry;
 
@@ -26,6 +27,7 @@ use foldhash::HashMap;
 
 use super::{Cell, Coords, Grid};
 use lanes::WIDTH;
+use marks::{Marker, Marks};
 use parts::{Arena, Cluster, Frame, NONE, Node, Tree};
 
 /// Marks a seat number as a place among the arrivals.
@@ -55,7 +57,8 @@ pub(crate) struct Index {
 
     /// Entries that the next commit seats. One that was removed again has the slot [`NONE`].
     arrivals: Vec<Entry>,
-    /// The clusters whose `changed` is not zero, in the order of the writes.
+    marks: Marks,
+    /// During a commit, the clusters that were marked.
     changed: Vec<u32>,
     stale: Vec<u32>,
     scratch: commit::Scratch,
@@ -85,6 +88,7 @@ impl Index {
             seats: Vec::new(),
             len: 0,
             arrivals: Vec::new(),
+            marks: Marks::default(),
             changed: Vec::new(),
             stale: Vec::new(),
             scratch: commit::Scratch::default(),
@@ -171,26 +175,35 @@ impl Index {
         match self.seat(slot) {
             NONE => {}
             seat if seat >= WAITING => self.arrivals[(seat - WAITING) as usize].at = at,
-            seat => _ = self.writer().write_if(seat, at, |_, _| true),
+            seat => {
+                self.deep |= at[2] != 0.0;
+                let (number, lane) = (cluster_of(seat), lane_of(seat));
+                let cluster = &mut self.clusters[number];
+                if cluster.shift(lane, at, self.deep) {
+                    self.marks.marker().mark(number);
+                    if self.journal.is_some() {
+                        cluster.changed |= 1 << lane;
+                    }
+                }
+            }
         }
     }
 
+    /// A faster way to write, for an index that records no changes.
     #[inline]
     pub fn writer(&mut self) -> Writer<'_> {
+        debug_assert!(self.journal.is_none());
         Writer {
             clusters: &mut self.clusters.items,
-            changed: &mut self.changed,
-            deep: &mut self.deep,
+            marker: self.marks.marker(),
+            deep: self.deep,
             swapped: self.swapped,
         }
     }
 
     fn touch(&mut self, number: u32) {
-        let cluster = &mut self.clusters[number];
-        if cluster.changed == 0 {
-            self.changed.push(number);
-        }
-        cluster.changed |= Cluster::TOUCHED;
+        self.marks.marker().mark(number);
+        self.clusters[number].changed |= Cluster::TOUCHED;
     }
 
     #[inline]
@@ -209,6 +222,7 @@ impl Index {
             cells: self.occupied.len(),
             clusters: self.clusters.len(),
             bytes: self.clusters.bytes()
+                + self.marks.bytes()
                 + self.nodes.bytes()
                 + self.trees.bytes()
                 + self.cells.capacity() * (size_of::<(Cell, (u32, u32))>() + 1)
@@ -224,49 +238,28 @@ impl Index {
 /// The parts of an index that a write needs, for a loop to keep in registers.
 pub(crate) struct Writer<'a> {
     clusters: &'a mut [Cluster],
-    changed: &'a mut Vec<u32>,
-    deep: &'a mut bool,
+    marker: Marker<'a>,
+    deep: bool,
     swapped: bool,
 }
 
 impl Writer<'_> {
-    /// Moves the entry whose handle has these low bits to a finite position if it sits in `seat`,
-    /// and says whether it does. Any number may be tried as a seat.
+    /// Moves the entry whose handle has these low bits, if it sits in `seat` and the position is
+    /// finite and nothing new to the index, and says whether it did. Any number may be tried as a
+    /// seat.
     #[inline(always)]
     pub fn write(&mut self, seat: u32, low_bits: u32, position: Coords) -> bool {
-        self.write_if(seat, inward(position, self.swapped), |cluster, lane| {
-            cluster.handle[0][lane] == low_bits && cluster.live >> lane & 1 != 0
-        })
-    }
-
-    #[inline(always)]
-    fn write_if(
-        &mut self,
-        seat: u32,
-        at: [f64; 3],
-        test: impl Fn(&Cluster, usize) -> bool,
-    ) -> bool {
-        let (number, lane) = (cluster_of(seat), lane_of(seat));
-        let Some(cluster) = self
-            .clusters
-            .get_mut(number as usize)
-            .filter(|it| test(it, lane))
-        else {
+        let (at, number) = (inward(position, self.swapped), cluster_of(seat));
+        let (Some(cluster), lane) = (self.clusters.get_mut(number as usize), lane_of(seat)) else {
             return false;
         };
-        let [x, y, z] = &mut cluster.at;
-        let mut moved = x[lane] != at[0] || y[lane] != at[1];
-        if *self.deep || at[2] != 0.0 {
-            *self.deep = true;
-            moved |= std::mem::replace(&mut z[lane], at[2]) != at[2];
+        // Such a product is NaN exactly when a coordinate is not finite.
+        let plain = (0.0 * at[0] * at[1] * at[2] == 0.0) && (self.deep || at[2] == 0.0);
+        if !plain || cluster.handle[0][lane] != low_bits || cluster.at[0][lane].is_nan() {
+            return false;
         }
-        if moved {
-            (x[lane], y[lane]) = (at[0], at[1]);
-            let (len, first) = (self.changed.len(), cluster.changed == 0);
-            cluster.changed |= 1 << lane;
-            // A branch here would be a guess, and a wrong one stalls the loads of later writes.
-            self.changed.push(number);
-            self.changed.truncate(len + usize::from(first));
+        if cluster.shift(lane, at, self.deep) {
+            self.marker.mark(number);
         }
         true
     }

@@ -32,7 +32,8 @@ pub(super) struct Cluster {
     pub categories: Lanes<u32>,
     pub slot: Lanes<u32>,
     pub live: u16,
-    /// The lanes that moved since the last commit, and [`Self::TOUCHED`] after any other change.
+    /// The lanes that moved since the last commit, if changes are recorded, and
+    /// [`Self::TOUCHED`] after any other change.
     pub changed: u32,
     pub tree: u32,
     pub parent: u32,
@@ -80,6 +81,12 @@ impl Cluster {
     #[inline]
     pub fn put(&mut self, entry: &Entry) -> usize {
         let lane = self.live.trailing_ones() as usize;
+        self.put_in(lane, entry);
+        lane
+    }
+
+    #[inline]
+    pub fn put_in(&mut self, lane: usize, entry: &Entry) {
         for axis in 0..3 {
             self.at[axis][lane] = entry.at[axis];
         }
@@ -89,7 +96,21 @@ impl Cluster {
         self.slot[lane] = entry.slot;
         self.categories[lane] = entry.categories;
         self.live |= 1 << lane;
-        lane
+    }
+
+    /// Moves an entry, and says whether that changed anything. Unless `deep`, it stays at zero on
+    /// the last axis.
+    #[inline(always)]
+    pub fn shift(&mut self, lane: usize, at: [f64; 3], deep: bool) -> bool {
+        let [x, y, z] = &mut self.at;
+        if x[lane] == at[0] && y[lane] == at[1] && (!deep || z[lane] == at[2]) {
+            return false;
+        }
+        (x[lane], y[lane]) = (at[0], at[1]);
+        if deep {
+            z[lane] = at[2];
+        }
+        true
     }
 
     #[inline]
@@ -217,7 +238,7 @@ impl Bounds {
 }
 
 /// What a node knows of one child.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Child {
     pub number: u32,
     pub bounds: Bounds,
@@ -379,6 +400,10 @@ impl<T> Arena<T> {
         if let Some(number) = self.free.pop() {
             self[number] = item;
             return number;
+        }
+        if self.items.len() == self.items.capacity() {
+            // Populations hover, so doubling would mostly buy slack.
+            self.items.reserve_exact(self.items.len() / 4 + 1);
         }
         self.items.push(item);
         self.items.len() as u32 - 1

@@ -16,6 +16,12 @@ const WORTH_SORTING: u32 = 4 * WIDTH as u32;
 const WORST: usize = 8;
 /// A cluster of this many target extents nominates its cell for repair.
 const WORN: f32 = 2.25;
+/// The extent past which a cell that needs a re-sort goes to the front of the queue.
+const CRITICAL_EXTENT: f64 = 0.95;
+/// What the budget is multiplied by while candidates per hit are getting worse.
+const BOOST: usize = 8;
+/// The urgency that a waiting cell gains per commit. A cell starts with 1 to 4.
+const AGEING: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
@@ -65,13 +71,13 @@ impl Index {
         if self.trees[tree].entries < WORTH_SORTING {
             return;
         }
-        let (resort, critical) = (self.upkeep.resort_extent, self.upkeep.critical_extent);
+        let resort = self.upkeep.resort_extent;
         if f64::from(extent) > resort {
             // Edge cells, and the columns of a flat grid, can hold more than a cell's side.
             let side = self.nodes[self.trees[tree].root].bounds().extent();
             let share = f64::from(extent / side.max(1.0));
             if share > resort {
-                let need = if share > critical {
+                let need = if share > CRITICAL_EXTENT {
                     Need::Critical
                 } else {
                     Need::Resort
@@ -110,7 +116,8 @@ impl Index {
             since,
         });
         self.repairs.queue.push(tree);
-        if self.repairs.queue.len() > self.upkeep.queue_cap {
+        // Long enough to keep the budget busy.
+        if self.repairs.queue.len() > (self.upkeep.repair_budget / WIDTH).clamp(64, 1024) {
             let places = 0..self.repairs.queue.len();
             let last = places.rev().min_by_key(|&place| self.urgency(place));
             let dropped = self.repairs.queue.remove(last.unwrap_or(0));
@@ -123,14 +130,14 @@ impl Index {
     fn urgency(&self, place: usize) -> Option<(bool, u64)> {
         let held = self.trees[self.repairs.queue[place]].nomination?;
         let waited = (self.stats.commits - held.since) as f64;
-        let score = f64::from(held.severity) + waited * self.upkeep.ageing;
+        let score = f64::from(held.severity) + waited * AGEING;
         Some((held.need == Need::Critical, score.to_bits()))
     }
 
     /// Serves the queue until this commit's budget is spent.
     pub(super) fn repair(&mut self) {
         let worse = self.repairs.recent > 1.25 * self.repairs.usual;
-        let boost = if worse { self.upkeep.boost } else { 1 };
+        let boost = if worse { BOOST } else { 1 };
         let budget = self.upkeep.repair_budget.saturating_mul(boost);
         let mut spent = self.repairs.debt;
         loop {
@@ -219,7 +226,6 @@ impl Index {
     /// Measures candidates per hit around a few entries, chosen by the count of commits alone.
     pub(super) fn probe(&mut self) {
         let mut probed = std::mem::take(&mut self.scratch.probed);
-        probed.sort_unstable();
         let stride = probed.len().div_ceil(MOST_PROBES).max(1);
         let first = (self.stats.commits % stride as u64) as usize;
         for number in probed.drain(..).skip(first).step_by(stride) {

@@ -1,8 +1,8 @@
 //! Keeps each cell's tree whole while entries, clusters and nodes come and go.
 
+use super::Index;
 use super::lanes::{self, WIDTH};
 use super::parts::{Child, Cluster, Entry, NONE, Node, Tree, union};
-use super::{Index, Placement};
 use crate::space::Cell;
 
 impl Index {
@@ -11,10 +11,18 @@ impl Index {
         if let Some(&(tree, _)) = self.cells.get(&cell) {
             return tree;
         }
+        let root = self.nodes.add(Node::new(0));
+        let tree = self.trees.add(self.blank_tree(cell, root));
+        self.occupied.push(tree);
+        self.cells.insert(cell, (tree, root));
+        tree
+    }
+
+    /// A tree with no entry, for the next place in the list of occupied cells.
+    pub(super) fn blank_tree(&self, cell: Cell, root: u32) -> Tree {
         let (frame, margin) = (self.frame(cell), self.grid.margin());
         let spans = [0, 1, 2].map(|axis| self.grid.span(axis, cell.to_array()[axis]));
-        let root = self.nodes.add(Node::new(0));
-        let tree = self.trees.add(Tree {
+        Tree {
             cell,
             frame,
             keep: frame.bounds(spans.map(|s| s.0 - margin), spans.map(|s| s.1 + margin)),
@@ -25,10 +33,7 @@ impl Index {
             waste: 0.0,
             nomination: None,
             rests_until: 0,
-        });
-        self.occupied.push(tree);
-        self.cells.insert(cell, (tree, root));
-        tree
+        }
     }
 
     /// Forgets a cell that has no cluster left.
@@ -68,7 +73,7 @@ impl Index {
         self.cluster_as_child(number)
     }
 
-    fn cluster_as_child(&self, number: u32) -> Child {
+    pub(super) fn cluster_as_child(&self, number: u32) -> Child {
         let cluster = &self.clusters[number];
         Child {
             number,
@@ -152,16 +157,7 @@ impl Index {
         let (cluster, extent) = loop {
             let node = &mut self.nodes[number];
             let lane = node.best_for(point);
-            let before = node.bounds_of(lane);
-            let after = before.with(point);
-            if let (0, Placement::GrowthCapped(cap)) = (node.height, self.upkeep.placement)
-                && after.extent() - before.extent() > cap as f32 * node.target
-                && self.trees[tree].entries as usize > WIDTH
-            {
-                self.stats.capped_placements += 1;
-                let alone = self.new_cluster(tree, [entry]);
-                return self.add_child(tree, number, alone);
-            }
+            let after = node.bounds_of(lane).with(point);
             node.set_bounds(lane, &after);
             node.categories[lane] |= entry.categories;
             if node.height == 0 {
@@ -209,7 +205,8 @@ impl Index {
         let axis = node.bounds().longest_axis();
         let mut children = [child; WIDTH + 1];
         children[..WIDTH].fill_with(|| node.pop());
-        let middle = |child: &Child| child.bounds.min[axis] + child.bounds.max[axis];
+        // Adding zero clears the sign of a zero, which depends on how a box came about.
+        let middle = |child: &Child| child.bounds.min[axis] + child.bounds.max[axis] + 0.0;
         children.sort_by(|a, b| middle(a).total_cmp(&middle(b)));
         let (lower, upper) = children.split_at(WIDTH / 2);
         let Node {
@@ -283,7 +280,7 @@ impl Index {
                 let cluster = &mut self.clusters[child];
                 entries.extend(lanes::each(cluster.live).map(|lane| cluster.entry(lane)));
                 // No old hint may find its handle in a free cluster.
-                cluster.live = 0;
+                (cluster.live, cluster.at[0]) = (0, [f64::NAN; WIDTH]);
                 self.clusters.release(child);
             }
         }

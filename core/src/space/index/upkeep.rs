@@ -1,16 +1,5 @@
 //! The settings and the counters of cluster upkeep.
 
-/// How an entry that arrives alone chooses its cluster.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Placement {
-    /// The cluster whose box grows least.
-    LeastEnlargement,
-    /// The same, but a new cluster if that box would grow by more than this many target extents.
-    /// It spends memory on tighter clusters where entries stand in small, separate groups.
-    GrowthCapped(f64),
-}
-
 /// How a neighbour index keeps its clusters tight. No setting changes what a query finds, only
 /// its speed and the order of its hits, and the defaults suit most worlds.
 ///
@@ -30,27 +19,18 @@ pub struct Upkeep {
     /// How far a cluster outgrows its target, as a share of it, before its outermost entries are
     /// moved to other clusters. Default 1.5.
     pub drift_margin: f64,
-    /// The number of arrivals in one commit from which they are seated in Morton order.
-    /// Default 128.
+    /// The number of arrivals in one commit from which they are seated in Morton order. Others
+    /// go to the cluster that grows least. Default 128.
     pub bulk_spawn: usize,
-    /// How other arrivals are seated. Default [`Placement::LeastEnlargement`].
-    pub placement: Placement,
-    /// The extent past which a cluster nominates its cell for a Morton re-sort. Default 0.75.
+    /// The extent past which a cluster nominates its cell for a Morton re-sort. Past 0.95 the
+    /// cell also goes to the front of the queue. Default 0.75.
     pub resort_extent: f64,
-    /// The extent past which that cell goes to the front of the queue. Default 0.95.
-    pub critical_extent: f64,
     /// The candidates per hit past which probes nominate a cell for a re-sort. Four times as
     /// many are critical. Default 5.5.
     pub resort_candidates: f64,
-    /// The entries that repairs and re-sorts may handle per commit, on average. Zero turns them
-    /// off. Default 1,024.
+    /// The entries that repairs and re-sorts may handle per commit, on average. It grows
+    /// eightfold while candidates per hit are getting worse. Zero turns them off. Default 1,024.
     pub repair_budget: usize,
-    /// What the budget is multiplied by while candidates per hit are getting worse. Default 8.
-    pub boost: usize,
-    /// The most cells that wait for repair. The least urgent one gives way. Default 64.
-    pub queue_cap: usize,
-    /// The urgency that a waiting cell gains per commit. A cell starts with 1 to 4. Default 0.05.
-    pub ageing: f64,
     /// The commits for which a repaired cell is not repaired again. Default 16.
     pub cooldown: u32,
 }
@@ -61,14 +41,9 @@ impl Default for Upkeep {
             target_extent: 0.25,
             drift_margin: 1.5,
             bulk_spawn: 128,
-            placement: Placement::LeastEnlargement,
             resort_extent: 0.75,
-            critical_extent: 0.95,
             resort_candidates: 5.5,
             repair_budget: 1024,
-            boost: 8,
-            queue_cap: 64,
-            ageing: 0.05,
             cooldown: 16,
         }
     }
@@ -99,21 +74,12 @@ pub enum UpkeepError {
 
 impl Upkeep {
     pub(crate) fn check(&self) -> Result<(), UpkeepError> {
-        let cap = match self.placement {
-            Placement::LeastEnlargement => 1.0,
-            Placement::GrowthCapped(cap) => cap,
-        };
         let ranges = [
             ("target_extent", self.target_extent, 0.01, 1.0),
             ("drift_margin", self.drift_margin, 0.0, 1e6),
             ("bulk_spawn", self.bulk_spawn as f64, 1.0, f64::INFINITY),
-            ("the growth cap", cap, 0.01, 1e6),
             ("resort_extent", self.resort_extent, 0.01, 1.0),
-            ("critical_extent", self.critical_extent, 0.01, 1.0),
             ("resort_candidates", self.resort_candidates, 1.0, 1e6),
-            ("boost", self.boost as f64, 1.0, 1024.0),
-            ("queue_cap", self.queue_cap as f64, 1.0, 4096.0),
-            ("ageing", self.ageing, 0.0, 1e6),
         ];
         for (setting, value, min, max) in ranges {
             if !(min..=max).contains(&value) {
@@ -125,20 +91,13 @@ impl Upkeep {
                 });
             }
         }
-        let rising = [
-            ("target_extent", self.target_extent),
-            ("resort_extent", self.resort_extent),
-            ("critical_extent", self.critical_extent),
-        ];
-        for &[(lower, lower_value), (upper, upper_value)] in rising.array_windows() {
-            if lower_value > upper_value {
-                return Err(UpkeepError::Contradiction {
-                    lower,
-                    lower_value,
-                    upper,
-                    upper_value,
-                });
-            }
+        if self.target_extent > self.resort_extent {
+            return Err(UpkeepError::Contradiction {
+                lower: "target_extent",
+                lower_value: self.target_extent,
+                upper: "resort_extent",
+                upper_value: self.resort_extent,
+            });
         }
         Ok(())
     }
@@ -173,8 +132,6 @@ pub struct UpkeepStats {
     pub bulk_placements: u64,
     /// Full clusters that were halved.
     pub splits: u64,
-    /// Clusters opened by [`Placement::GrowthCapped`].
-    pub capped_placements: u64,
     /// Cells nominated for a repair or a re-sort.
     pub nominations: u64,
     /// Nominations that became critical.

@@ -78,6 +78,25 @@ impl<'a, T, C: Colouring> Ground<'a, T, C> {
 
 /// One cell of a [`Layer`] during a pass, and as much of its surroundings as the colouring `C`
 /// makes safe.
+///
+/// A value is lent to one writer at a time:
+///
+/// ```compile_fail,E0499
+/// # use tierra_core::space::*;
+/// fn alias(site: &mut Site<'_, f32, WriteAround>) {
+///     let first = site.neighbour_mut(Face::PosX).unwrap();
+///     std::mem::swap(first, site.neighbour_mut(Face::PosX).unwrap());
+/// }
+/// ```
+///
+/// Two threads can read one neighbour, so values must be `Sync`:
+///
+/// ```compile_fail,E0599
+/// # use tierra_core::space::*;
+/// fn race(layer: &mut Layer<std::cell::Cell<f32>>) {
+///     layer.pass(RedBlack, |_| {});
+/// }
+/// ```
 pub struct Site<'a, T, C: Colouring> {
     ground: &'a Ground<'a, T, C>,
     links: &'a [u32; 27],

@@ -53,8 +53,14 @@ impl<T: Component> Fetch for &mut T {
         view.get_mut(entity)
     }
 
-    // Safe Rust lends many rows of a slice only in ascending order, so this sorts them first.
+    // Safe Rust lends many rows of a slice only in ascending order. So this borrows them all if
+    // many are wanted, and otherwise sorts those that are.
     fn split<'a>(view: &'a mut ViewMut<'_, T>, entities: &[Entity]) -> Vec<Option<&'a mut T>> {
+        if entities.len() >= view.values.len() / 8 {
+            let mut all: Vec<_> = view.values.iter_mut().map(Some).collect();
+            let take = |&entity| all[view.members.row(entity)?].take();
+            return entities.iter().map(take).collect();
+        }
         let rows = entities
             .iter()
             .enumerate()
