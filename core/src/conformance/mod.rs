@@ -151,6 +151,6 @@ pub fn check<H: Host>() -> Result<(), Failures> {
 /// If `H` disagrees with the naive model.
 pub fn fingerprint<H: Host>() -> u64 {
     (100..108).fold(0, |sum, seed| {
-        sum.rotate_left(7) ^ history::play::<H>(seed, false) ^ neighbours::play::<H>(seed)
+        sum.rotate_left(7) ^ history::play::<H>(seed, false) ^ neighbours::play::<H>(seed, false)
     })
 }

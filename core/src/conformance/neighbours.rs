@@ -6,8 +6,9 @@ use fastrand::Rng;
 
 use super::rig::{Rig, grid};
 use super::{Entity, Host, checks};
+use crate::diagnostics::{Index, ValidationError};
 use crate::host::PositionComponent;
-use crate::sim::{RealmId, Settings, SimError, Sweep, Tracking};
+use crate::sim::{EntityId, RealmId, Settings, SimError, Sweep, Tracking};
 use crate::space::{Grid, Upkeep};
 use crate::tier::{Sleep, Tier, TierSet};
 
@@ -17,7 +18,9 @@ checks!(
     a_heap_an_edge_and_an_overhang_are_found,
     queries_are_opt_in_and_can_start_late,
     queries_run_in_parallel_systems_and_wake_nobody,
-    queries_match_brute_force_in_every_realm,
+    queries_match_brute_force_and_a_restore_keeps_their_order,
+    a_restore_finds_nobody_who_was_gone,
+    validate_names_a_stale_entry,
 );
 
 const MAIN: RealmId = RealmId::MAIN;
@@ -133,8 +136,44 @@ fn queries_run_in_parallel_systems_and_wake_nobody<H: Host>() {
     assert_eq!(hits, [298, 298, 0, 0]);
 }
 
-fn queries_match_brute_force_in_every_realm<H: Host>() {
-    (0..3).for_each(|seed| _ = play::<H>(seed));
+fn a_restore_finds_nobody_who_was_gone<H: Host>() {
+    let mut old = indexed::<H>(Sweep::Off);
+    let [gone, _] = [old.add(1.0, 1.0), old.add(2.0, 2.0)];
+    old.tick();
+    H::despawn(&mut old.world, gone);
+    let saved = old.sim.save(&mut old.world).unwrap();
+    let mut new = Rig::<H>::new(Sweep::Off);
+    let stays = H::spawn(&mut new.world, [2.0, 2.0, 0.0]);
+    let pairs = [(EntityId::new(1), stays)];
+    new.sim.restore(&mut new.world, &saved, pairs).unwrap();
+    for entries in [2, 1] {
+        assert_eq!(within(&new, [0.0, 0.0], 9.0), [stays]);
+        let near = new.sim.neighbours(MAIN).unwrap();
+        let nearest = near.nearest_matching([1.0f32; 2], None, |_| true).unwrap();
+        assert_eq!(nearest.map(|hit| hit.entity()), Some(stays));
+        assert_eq!(new.sim.upkeep_stats(MAIN).unwrap().entries, entries);
+        new.tick();
+    }
+}
+
+fn validate_names_a_stale_entry<H: Host>() {
+    let mut rig = indexed::<H>(Sweep::Off);
+    let [_, nudged] = [rig.add(1.0, 1.0), rig.add(2.0, 2.0)];
+    rig.sim.tiers().reset(Tier::Dormant);
+    rig.tick();
+    rig.write(nudged, 3.0, 2.0);
+    let Err(ValidationError::Disagreements(found)) = rig.sim.validate(&mut rig.world) else {
+        panic!("the move went unnoticed");
+    };
+    let found = Vec::from_iter(found.iter().map(|it| (it.index, it.entity)));
+    assert_eq!(found, [(Index::Neighbours, Some(EntityId::new(1)))]);
+    rig.sim.moved(nudged).unwrap();
+    rig.sim.validate(&mut rig.world).unwrap();
+    assert!(rig.sim.overview().memory.neighbours > rig.sim.upkeep_stats(MAIN).unwrap().bytes);
+}
+
+fn queries_match_brute_force_and_a_restore_keeps_their_order<H: Host>() {
+    (0..3).for_each(|seed| assert_eq!(play::<H>(seed, false), play::<H>(seed, true)));
 }
 
 struct Body<E> {
@@ -146,15 +185,17 @@ struct Body<E> {
 }
 
 /// Plays a random history in two indexed realms and a plain one, and hashes the order of all hits.
-pub(super) fn play<H: Host>(seed: u64) -> u64 {
+/// If it `resumes`, it moves to a new world every few ticks.
+pub(super) fn play<H: Host>(seed: u64, resumes: bool) -> u64 {
     let mut rng = Rng::with_seed(seed);
-    let mut rig = indexed::<H>([Sweep::Off, Sweep::All][seed as usize % 2]);
+    let sweep = [Sweep::Off, Sweep::All][seed as usize % 2];
+    let mut rig = indexed::<H>(sweep);
     let solid = rig
         .sim
         .add_realm(Grid::new([-32.0; 3], [32.0; 3], 24.0).unwrap());
     let realms = [MAIN, rig.sim.add_realm(grid()), solid, MAIN];
     rig.sim.enable_neighbours(solid, Upkeep::default()).unwrap();
-    let dispatch = rig.every(TierSet::ALL, 1);
+    let mut dispatch = rig.every(TierSet::ALL, 1);
     let point = |rng: &mut Rng| [40.0, 40.0, 8.0].map(|side| (rng.f32() - 0.5) * side);
     let (mut bodies, mut hash) = (Vec::<Body<Entity<H>>>::new(), 0u64);
     for tick in 0..30 {
@@ -198,6 +239,19 @@ pub(super) fn play<H: Host>(seed: u64) -> u64 {
                 }
             }
         }
+        if resumes && tick % 4 == 0 {
+            let mut new = Rig::<H>::new(sweep);
+            dispatch = new.every(TierSet::ALL, 1);
+            for body in bodies.iter_mut().rev() {
+                body.entity = H::spawn(&mut new.world, body.at);
+            }
+            let pairs = bodies.iter().map(|it| (EntityId::new(it.id), it.entity));
+            let saved = rig.sim.save(&mut rig.world).unwrap();
+            new.sim.restore(&mut new.world, &saved, pairs).unwrap();
+            assert!(new.bytes() == rig.bytes());
+            rig = new;
+        }
+        rig.sim.validate(&mut rig.world).unwrap();
         rig.sim
             .tiers()
             .reset([Tier::Full, Tier::Coarse][tick / 8 % 2]);
@@ -212,7 +266,8 @@ pub(super) fn play<H: Host>(seed: u64) -> u64 {
             .iter_mut()
             .for_each(|body| walk(&mut body.at, body.id));
     }
-    hash
+    let fold = |hash: u64, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    rig.bytes().iter().fold(hash, fold)
 }
 
 fn compare<H: Host>(

@@ -104,7 +104,7 @@ impl<S: AgentStorage> Sim<S> {
             costs: self.costs().clone(),
             memory: Memory {
                 sim: heap_bytes(&self.state),
-                neighbours: neighbours.iter().map(|it| it.1.bytes).sum(),
+                neighbours: self.state.nearby.bytes(),
                 ..Memory::default()
             },
             neighbours,

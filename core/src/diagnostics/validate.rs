@@ -11,8 +11,8 @@ impl<S: AgentStorage> Sim<S> {
     /// world, and changes no result.
     ///
     /// With a correct adapter it can find two mistakes of a game's: a tier marker that was added or
-    /// removed by hand, and, under [`Sweep::Off`], an entity that left its cell without a call of
-    /// [`moved`](Self::moved).
+    /// removed by hand, and, under [`Sweep::Off`], an entity that left its cell, or moved at all in
+    /// a realm with a neighbour index, without a call of [`moved`](Self::moved).
     pub fn validate(&mut self, world: &mut S::World) -> Result<(), ValidationError> {
         self.catch_up(world)?;
         let mut found = Findings::default();
@@ -32,6 +32,7 @@ impl<S: AgentStorage> Sim<S> {
         }
         self.state.check_cells(&mut found);
         self.state.check_lanes(&mut found);
+        self.state.check_neighbours(&mut found);
         found.finish()
     }
 }
@@ -77,7 +78,7 @@ impl State {
             else {
                 continue;
             };
-            let (subject, cell) = (self.subject(Index::Cells, slot), cell.cell);
+            let (subject, realm, cell) = (self.subject(Index::Cells, slot), cell.realm, cell.cell);
             let (point, anchored) = (grid.lift(position), grid.lift(anchor));
             found.check(
                 !anchor.is_finite() || grid.keeps(cell, anchored),
@@ -90,6 +91,12 @@ impl State {
             found.check(stays || checked || suspects.contains(slot), subject, || {
                 format!("stands at {point:?}, outside {cell:?}; call `moved` after such a write")
             });
+            let awaited = checked || suspects.contains(slot) || !position.is_finite();
+            found.check(
+                awaited || self.nearby.shows(realm, slot, position),
+                self.subject(Index::Neighbours, slot),
+                || format!("is not found at {point:?}; call `moved` after such a write"),
+            );
         }
         seen
     }

@@ -1,5 +1,10 @@
 //! Keeps the realms' neighbour indexes in step with the positions that a tick boundary reads.
 
+#[cfg(feature = "serde")]
+pub(super) mod save;
+#[cfg(feature = "diagnostics")]
+mod validate;
+
 use super::placement::Move;
 use super::{RealmId, SimError, State, trim};
 use crate::space::{Coords, Entry, Index, Upkeep};
@@ -111,7 +116,9 @@ impl State {
             .map
             .values()
             .flat_map(|&cell| &self.cells[cell].members);
-        self.joining.splice(..0, members.map(|&slot| (slot, id)));
+        let mut members = Vec::from_iter(members.map(|&slot| (slot, id)));
+        members.sort_unstable();
+        self.joining.splice(..0, members);
         Ok(())
     }
 

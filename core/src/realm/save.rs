@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::lanes::Lane;
+use super::nearby::save::SavedNearby;
 use super::pins::Pins;
 use super::system::save::SavedSystem;
 use super::{EntityId, RealmId, Request, State};
@@ -11,7 +12,8 @@ use crate::space::{Cell, Grid};
 use crate::tier::{NONE, SavedCluster, SavedPaint, Tier};
 
 /// The state of a [`Sim`](crate::sim::Sim): its realms, cells, tiers, sleep, timers, pins, owed
-/// time and waiting requests. It names entities by stable id, and is the same on every host.
+/// time, neighbour indexes and waiting requests. It names entities by stable id, and is the same on
+/// every host.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct SavedSim(Versions);
@@ -39,6 +41,7 @@ struct Body {
     pins: Pins,
     clusters: Option<Vec<SavedCluster>>,
     systems: Vec<SavedSystem>,
+    neighbours: SavedNearby,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -116,6 +119,7 @@ impl State {
             pins: self.pins.clone(),
             clusters: self.sleepers.as_ref().map(|sleepers| sleepers.save()),
             systems: self.save_systems(),
+            neighbours: self.save_neighbours(),
         }))
     }
 
@@ -144,6 +148,7 @@ impl State {
         state.restore_realms(body)?;
         state.restore_roster(body, handles)?;
         state.restore_cells(body)?;
+        state.restore_neighbours(&body.neighbours)?;
         state.restore_lanes(body)?;
         state.restore_requests(body)?;
         state.restore_systems(&body.systems, self)?;

@@ -151,3 +151,27 @@ fn nothing_lies_beyond_the_grid() {
     assert_eq!((layer.iter().count(), layer.remove(beyond)), (4, None));
     assert_eq!((Offset::new(2, 0, 0), Offset::new(0, 0, 0)), (None, None));
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_layer_is_saved_with_its_grid_and_checked_on_the_way_back() {
+    use tierra_core::save::{from_bytes, to_bytes};
+
+    let grid = Grid::flat([0.0; 2], [40.0; 2], 1.0).unwrap();
+    let (a, b) = (Cell::new(7, 8, 0), Cell::new(39, 0, 0));
+    let mut layer = Layer::new(&grid);
+    layer.insert(a, 5u8).unwrap();
+    layer.insert(b, 9).unwrap();
+    let back: Layer<u8> = from_bytes("scent", &to_bytes("scent", &layer).unwrap()).unwrap();
+    assert_eq!(back.grid(), &grid);
+    assert_eq!(Vec::from_iter(back.iter()), Vec::from_iter(layer.iter()));
+
+    let accepts = |second: Cell| {
+        let bytes = to_bytes("scent", &(&grid, vec![(a, 1u8), (second, 2)])).unwrap();
+        from_bytes::<Layer<u8>>("scent", &bytes).is_ok()
+    };
+    assert_eq!(
+        [b, a, Cell::new(40, 0, 0)].map(accepts),
+        [true, false, false]
+    );
+}

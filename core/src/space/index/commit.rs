@@ -36,6 +36,7 @@ impl Index {
     /// Makes every insert, write and removal since the last commit visible to queries.
     pub fn commit(&mut self) {
         self.stats.commits += 1;
+        self.hidden.clear();
         self.marks.drain_into(&mut self.changed);
         self.write_journal();
         self.refit_changed();

@@ -3,6 +3,8 @@
 //! A write changes only the entry's own seat, so writes commute. Whatever changes the structure
 //! waits for [`Index::commit`], which works in an order that no order of writes can alter.
 
+#[cfg(any(feature = "diagnostics", all(test, feature = "serde")))]
+mod audit;
 mod commit;
 mod lanes;
 mod marks;
@@ -13,6 +15,8 @@ mod parts;
 mod points;
 mod query;
 mod repair;
+#[cfg(feature = "serde")]
+mod save;
 mod tree;
 mod upkeep;
 
@@ -22,6 +26,8 @@ pub use query::{Neighbours, QueryError};
 pub use upkeep::{Upkeep, UpkeepError, UpkeepStats};
 
 pub(crate) use parts::Entry;
+#[cfg(feature = "serde")]
+pub(crate) use save::SavedIndex;
 
 use foldhash::HashMap;
 
@@ -57,6 +63,8 @@ pub(crate) struct Index {
 
     /// Entries that the next commit seats. One that was removed again has the slot [`NONE`].
     arrivals: Vec<Entry>,
+    /// The seats that a restore has hidden from queries, each with its place on the first axis.
+    hidden: Vec<(u32, f64)>,
     marks: Marks,
     /// During a commit, the clusters that were marked.
     changed: Vec<u32>,
@@ -88,6 +96,7 @@ impl Index {
             seats: Vec::new(),
             len: 0,
             arrivals: Vec::new(),
+            hidden: Vec::new(),
             marks: Marks::default(),
             changed: Vec::new(),
             stale: Vec::new(),
@@ -215,6 +224,16 @@ impl Index {
         }
     }
 
+    /// The index with its hidden entries back in place.
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub fn revealed(&self) -> std::borrow::Cow<'_, Self> {
+        let mut whole = std::borrow::Cow::Borrowed(self);
+        for &(seat, x) in &self.hidden {
+            whole.to_mut().clusters[cluster_of(seat)].at[0][lane_of(seat)] = x;
+        }
+        whole
+    }
+
     pub fn stats(&self) -> UpkeepStats {
         let lists = self.seats.capacity() + self.occupied.capacity() + self.changed.capacity();
         UpkeepStats {
@@ -223,6 +242,7 @@ impl Index {
             clusters: self.clusters.len(),
             bytes: self.clusters.bytes()
                 + self.marks.bytes()
+                + self.scratch.sort.bytes()
                 + self.nodes.bytes()
                 + self.trees.bytes()
                 + self.cells.capacity() * (size_of::<(Cell, (u32, u32))>() + 1)

@@ -20,6 +20,14 @@ pub(super) struct Scratch {
     children: Vec<Child>,
 }
 
+impl Scratch {
+    pub fn bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>()
+            + (self.keys.capacity() + self.above.capacity()) * size_of::<Key>()
+            + self.children.capacity() * size_of::<Child>()
+    }
+}
+
 impl Index {
     /// Sorts the entries of `tree`, and those in `self.scratch.sort.entries`, into new clusters.
     pub(super) fn rebuild(&mut self, tree: u32) {

@@ -384,7 +384,7 @@ pub(super) struct Tree {
 #[derive(Clone, Debug)]
 pub(super) struct Arena<T> {
     pub items: Vec<T>,
-    free: Vec<u32>,
+    pub free: Vec<u32>,
 }
 
 impl<T> Arena<T> {

@@ -24,6 +24,7 @@ const BOOST: usize = 8;
 const AGEING: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Need {
     Repair,
     Resort,
@@ -31,11 +32,12 @@ pub(super) enum Need {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Nomination {
     need: Need,
     /// How far past its threshold the cell is, from 1 up.
-    severity: f32,
-    since: u64,
+    pub severity: f32,
+    pub since: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,11 +45,11 @@ pub(super) struct Repairs {
     /// The trees that have a nomination.
     pub queue: Vec<u32>,
     /// Entries handled beyond the budgets so far.
-    debt: usize,
+    pub debt: usize,
     /// Candidates per hit over the last few probes. Zero before the first.
     pub recent: f32,
     /// The same over a long time. It falls readily and rises slowly.
-    usual: f32,
+    pub usual: f32,
 }
 
 impl Index {

@@ -11,6 +11,7 @@
 /// upkeep.repair_budget *= 4;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Upkeep {
     /// The extent to aim for in a flat cell of 256 entries. It is scaled to the density around

@@ -1,6 +1,8 @@
 //! Sparse data per cell, in blocks of 64 cells that know their neighbours.
 
 mod pass;
+#[cfg(feature = "serde")]
+mod save;
 mod site;
 
 pub use site::Site;
@@ -71,7 +73,8 @@ struct Block {
 /// One value per cell of a grid, for the cells that have one. It is independent of entities, so a
 /// value stays when its cell empties.
 ///
-/// Memory comes in blocks of 8×8 cells, or 4×4×4 in 3D, so box a large `T`.
+/// Memory comes in blocks of 8×8 cells, or 4×4×4 in 3D, so box a large `T`. With the `serde`
+/// feature it serialises, together with its grid.
 ///
 /// ```
 /// use tierra_core::space::{Cell, Grid, Layer, RedBlack};
