@@ -38,8 +38,12 @@ impl<P: PositionComponent + Component, Q: Fetch> TierQuery<Storage<P>> for Query
         borrower: impl FnOnce(Vec<Option<Q::Item<'_>>>) -> R,
     ) -> R {
         let entities: Vec<_> = entities.iter().collect();
-        let items = <(Q, &Tracked)>::split(&mut self.views, &entities);
-        borrower(items.into_iter().map(|item| Some(item?.0)).collect())
+        let (views, tracked) = &mut self.views;
+        let mut items = Q::split(views, &entities);
+        for (item, &entity) in items.iter_mut().zip(&entities) {
+            item.take_if(|_| !tracked.members.contains(entity));
+        }
+        borrower(items)
     }
 
     // Optional: a serial run needs no list of items.

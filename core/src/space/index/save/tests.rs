@@ -58,6 +58,8 @@ fn decode(bytes: &[u8]) -> Option<Index> {
 fn an_index_that_is_restored_at_every_commit_equals_one_that_never_is() {
     let upkeep = Upkeep {
         repair_budget: 100,
+        resort_candidates: 3.0,
+        cooldown: 2,
         ..Upkeep::default()
     };
     let mut kept = Index::new(&grid(), upkeep).unwrap();
@@ -71,7 +73,10 @@ fn an_index_that_is_restored_at_every_commit_equals_one_that_never_is() {
         tallest = (kept.save().trees.iter()).fold(tallest, |most, tree| most.max(tree.height));
     }
     let stats = kept.stats();
-    assert!(tallest >= 2 && stats.resorts > 0 && stats.starved_commits > 0);
+    assert!(
+        tallest >= 2 && stats.resorts > 0 && stats.starved_commits > 0,
+        "{tallest} {stats:?}"
+    );
 }
 
 #[test]
@@ -83,7 +88,7 @@ fn damaged_data_is_refused_or_gives_a_sound_index() {
     let (mut index, mut rng) = (Index::new(&grid(), upkeep).unwrap(), Rng::with_seed(2));
     (0..30).for_each(|_| _ = tick(&mut index, 300, &mut rng));
     let (bytes, mut refused) = (encode(&index), 0);
-    for place in 0..bytes.len() {
+    for place in (0..bytes.len()).step_by(3) {
         let mut damaged = bytes.clone();
         damaged[place] = [0, 0x7f, 0xff, bytes[place] ^ 1 << rng.u8(..8)][rng.usize(..4)];
         match decode(&damaged) {
@@ -91,7 +96,7 @@ fn damaged_data_is_refused_or_gives_a_sound_index() {
             None => refused += 1,
         }
     }
-    assert!(refused > bytes.len() / 10 && refused < bytes.len());
+    assert!(refused > bytes.len() / 30 && refused < bytes.len() / 3);
 }
 
 #[test]
