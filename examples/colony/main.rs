@@ -105,7 +105,13 @@ impl Args {
             Status::Unreachable,
         ];
         let statuses = statuses.map(|status| format!("{} {status}", stats.count(status)));
-        let awake = Tier::ALL.map(|tier| format!("{} {tier}", tiers.awake(tier)));
+        // The camera is tracked too, in the full tier.
+        let colonists = |tier| {
+            tiers
+                .awake(tier)
+                .saturating_sub(usize::from(tier == Tier::Full))
+        };
+        let awake = Tier::ALL.map(|tier| format!("{} {tier}", colonists(tier)));
         let lines = [
             format!(
                 "{agents} colonists on {}, at tick {}\n",

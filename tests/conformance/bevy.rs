@@ -4,9 +4,10 @@ use std::ops::DerefMut;
 
 use tierra::bevy::Storage;
 use tierra::bevy::bevy_ecs::component::{Mutable, StorageType};
+use tierra::bevy::bevy_ecs::entity_disabling::Disabled;
 use tierra::bevy::bevy_ecs::prelude::*;
 use tierra::bevy::prelude::*;
-use tierra::conformance::{Failures, Host, check};
+use tierra::conformance::{Failures, Host, agents, check};
 use tierra::host::{QuerySource, TierQuery};
 
 use crate::{Ballast, Pos};
@@ -82,6 +83,51 @@ impl Host for Bevy {
     ) -> impl for<'a> TierQuery<Storage<Pos>, Item<'a>: DerefMut<Target = Pos> + Send + Sync> {
         QuerySource::<&mut Pos>::query(storage, world).unwrap()
     }
+}
+
+impl agents::Host for Bevy {
+    fn set_agent(world: &mut World, entity: Entity, agent: Option<tierra::agent::Agent>) {
+        set(world, entity, agent.map(Agent::from));
+    }
+
+    fn set_destination(
+        world: &mut World,
+        entity: Entity,
+        goal: Option<tierra::agent::Destination>,
+    ) {
+        set(world, entity, goal.map(Destination::from));
+    }
+
+    fn position_of(world: &World, entity: Entity) -> Option<[f32; 3]> {
+        world.get::<Pos>(entity).map(|it| it.0)
+    }
+
+    fn status_of(world: &World, entity: Entity) -> Option<Status> {
+        world.get(entity).map(AgentStatus::get)
+    }
+
+    fn duplicate(world: &mut World, entity: Entity) -> Entity {
+        world.entity_mut(entity).clone_and_spawn()
+    }
+
+    fn clear(world: &mut World) {
+        world.clear_entities();
+    }
+
+    fn set_enabled(world: &mut World, entity: Entity, enabled: bool) -> bool {
+        set(world, entity, (!enabled).then_some(Disabled));
+        true
+    }
+}
+
+#[test]
+fn agents_conform() -> Result<(), Failures> {
+    agents::check::<Bevy>()
+}
+
+#[test]
+fn agents_do_the_same_as_on_the_micro_ecs() {
+    crate::assert_same_agent_results::<Bevy>();
 }
 
 #[test]

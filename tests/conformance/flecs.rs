@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use tierra::conformance::{Failures, Host, check};
+use tierra::conformance::{Failures, Host, agents, check};
 use tierra::flecs::prelude::*;
 use tierra::flecs::{Storage, flecs_ecs};
 use tierra::host::{QuerySource, TierQuery};
@@ -15,7 +15,7 @@ use crate::Pos;
 
 pub(crate) struct Flecs;
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 struct Ballast(#[expect(dead_code, reason = "it only takes up a column")] u8);
 
 fn set<T>(world: &World, entity: Entity, component: Option<T>)
@@ -79,6 +79,61 @@ impl Host for Flecs {
     ) -> impl for<'a> TierQuery<Storage<Pos>, Item<'a>: DerefMut<Target = Pos> + Send + Sync> {
         QuerySource::<&mut Pos>::query(storage, world).unwrap()
     }
+}
+
+impl agents::Host for Flecs {
+    fn set_agent(world: &mut World, entity: Entity, agent: Option<tierra::agent::Agent>) {
+        set(world, entity, agent.map(Agent::from));
+    }
+
+    fn set_destination(
+        world: &mut World,
+        entity: Entity,
+        goal: Option<tierra::agent::Destination>,
+    ) {
+        set(world, entity, goal.map(Destination::from));
+    }
+
+    fn position_of(world: &World, entity: Entity) -> Option<[f32; 3]> {
+        world
+            .entity_from_id(entity)
+            .try_cloned::<&Pos>()
+            .map(|it| it.0)
+    }
+
+    fn status_of(world: &World, entity: Entity) -> Option<Status> {
+        world
+            .entity_from_id(entity)
+            .try_cloned::<&AgentStatus>()
+            .map(|it| it.get())
+    }
+
+    fn duplicate(world: &mut World, entity: Entity) -> Entity {
+        *world.entity_from_id(entity).duplicate(true)
+    }
+
+    fn clear(world: &mut World) {
+        world.delete_entities_with(Pos::id());
+    }
+
+    fn set_enabled(world: &mut World, entity: Entity, enabled: bool) -> bool {
+        let entity = world.entity_from_id(entity);
+        match enabled {
+            true => entity.enable_self(),
+            false => entity.disable_self(),
+        };
+        true
+    }
+}
+
+#[test]
+fn agents_conform() -> Result<(), Failures> {
+    agents::check::<Flecs>()
+}
+
+#[test]
+fn agents_do_the_same_as_on_the_micro_ecs() {
+    crate::assert_same_agent_results::<Flecs>();
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn assert_same_agent_results<H: agents::Host>() {
     assert_eq!(on(3, agents::fingerprint::<H>), expected);
 }
 
+#[derive(Clone)]
 #[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
 struct Pos([f32; 3]);
 

@@ -7,7 +7,7 @@ use bevy_ecs::resource::IsResource;
 use bevy_ecs::world::World;
 use tierra_core::storage::{StorageReport, Table, TypeNames};
 
-use crate::agent::{Agent, AgentStatus, Benched, Destination, Sent};
+use crate::agent::{Agent, AgentStatus, Benched, Destination, Known, Sent};
 use crate::components::Shelved;
 use crate::tracked::CopyOf;
 use crate::{
@@ -33,6 +33,7 @@ pub fn storage_report<P: Position>(world: &World, names: &TypeNames) -> StorageR
         .with::<Agent>()
         .with::<Destination>()
         .with::<AgentStatus>()
+        .with::<Known>()
         .with::<Sent>()
         .with::<Benched>();
     let names = &names

@@ -172,7 +172,7 @@ impl Screen {
                     total += wear;
                     mixed = blend(mixed, trade.colour(), wear / total);
                 }
-                blend(GROUND, mixed, 0.5 * total / (total + 14.0))
+                blend(GROUND, mixed, 0.55 * total / (total + 10.0))
             }
         }
     }

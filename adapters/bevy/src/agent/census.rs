@@ -5,7 +5,7 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::prelude::*;
 
-use super::components::{Benched, Sent};
+use super::components::{Benched, Known, Sent};
 use super::{Agent, AgentStatus, Destination};
 
 /// An archetype that its entities should leave.
@@ -13,6 +13,7 @@ use super::{Agent, AgentStatus, Destination};
 struct Unsettled {
     archetype: ArchetypeId,
     /// Whether they should have each tag.
+    known: bool,
     sent: bool,
     benched: bool,
 }
@@ -46,16 +47,18 @@ impl Census {
             world.component_id::<Agent>(),
             world.component_id::<AgentStatus>(),
             world.component_id::<Destination>(),
+            world.component_id::<Known>(),
             world.component_id::<Sent>(),
             world.component_id::<Benched>(),
         ];
         for archetype in world.archetypes().iter().skip(self.seen) {
-            let [agent, status, destination, was_sent, was_benched] =
+            let [agent, status, destination, known, was_sent, was_benched] =
                 ids.map(|id| id.is_some_and(|id| archetype.contains(id)));
             let (sent, benched) = (agent && destination, agent && self.is_disabled(archetype));
-            if (agent, sent, benched) != (status, was_sent, was_benched) {
+            if (agent, agent, sent, benched) != (status, known, was_sent, was_benched) {
                 self.unsettled.push(Unsettled {
                     archetype: archetype.id(),
+                    known: agent,
                     sent,
                     benched,
                 });
@@ -77,6 +80,7 @@ impl Census {
         }
         for (unsettled, places) in groups {
             for &entity in &out[places] {
+                retag(world, entity, unsettled.known.then_some(Known));
                 retag(world, entity, unsettled.sent.then_some(Sent));
                 retag(world, entity, unsettled.benched.then_some(Benched));
             }

@@ -19,6 +19,11 @@ pub struct Destination(pub(super) agent::Destination);
 #[component(clone_behavior = Ignore)]
 pub struct AgentStatus(pub(super) Status);
 
+/// On the entities that were agents at the last look, so that a borrowed status hides no new one.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Known;
+
 /// On the agents that had a [`Destination`] at the last look.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]

@@ -8,6 +8,6 @@ mod positions;
 
 pub(crate) use census::Census;
 pub use components::{Agent, AgentStatus, Destination};
-pub(crate) use components::{Benched, Sent};
+pub(crate) use components::{Benched, Known, Sent};
 pub(crate) use navigation::install;
 pub use navigation::{AgentEvent, Navigation, Tiles};

@@ -40,6 +40,11 @@ impl Default for AgentStatus {
 
 tierra_core::forward_agent_components!(Agent, Destination, AgentStatus);
 
+/// On the entities that were agents at the last look, so that a copied status hides no new one.
+#[derive(Component)]
+#[flecs(traits((OnInstantiate, DontInherit)))]
+struct Known;
+
 /// On the agents that had a [`Destination`] at the last look.
 #[derive(Component)]
 #[flecs(traits((OnInstantiate, DontInherit)))]
@@ -56,6 +61,7 @@ pub(super) struct Ids {
     pub agent: u64,
     pub destination: u64,
     pub status: u64,
+    pub known: u64,
     pub sent: u64,
     pub benched: u64,
 }
@@ -66,6 +72,7 @@ impl Ids {
             agent: Agent::entity_id(world),
             destination: Destination::entity_id(world),
             status: AgentStatus::entity_id(world),
+            known: Known::entity_id(world),
             sent: Sent::entity_id(world),
             benched: Benched::entity_id(world),
         }

@@ -20,13 +20,14 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
             return;
         };
         let (ids, mut groups) = (Ids::register(world), Vec::new());
-        let former = [ids.status, ids.sent, ids.benched].map(|id| host.tables(id));
+        let former = [ids.status, ids.known].map(|id| host.tables(id));
         let former = former.into_iter().flatten();
         let former = former.filter(|&table| !host.table_has(table, ids.agent));
         for table in host.tables(ids.agent).chain(former) {
             let has = |id| host.table_has(table, id);
             let agent = has(ids.agent) && !table.has_flag(sys::EcsTableIsPrefab);
             let tags = [
+                (ids.known, agent),
                 (ids.sent, agent && has(ids.destination)),
                 (
                     ids.benched,
