@@ -21,6 +21,13 @@ fn lacking<'o, A: Query, B: Query>(world: &mut World, out: &'o mut Vec<Entity>) 
     &out[first..]
 }
 
+fn set<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
+    match component {
+        Some(component) => _ = world.insert_one(entity, component),
+        None => _ = world.remove_one::<T>(entity),
+    }
+}
+
 // Calls on a world below ignore their errors: each means that the work is already done.
 impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M> {
     fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
@@ -59,6 +66,17 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M
                 }
             });
         });
+    }
+
+    fn write_agent(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        components: Option<(Agent, Option<Destination>)>,
+    ) {
+        let (agent, destination) = components.unzip();
+        set(world, entity, agent);
+        set(world, entity, destination.flatten());
     }
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::components::Dropped;
-use super::engine::Engine;
+use super::engine::{Engine, GONE};
 use super::layout::Layout;
 use super::sync::Batches;
 use super::{
@@ -15,6 +15,7 @@ use super::{
 use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
 use crate::sim::{EntityId, Sim};
 use crate::tile::{Coord, Schema, World};
+use crate::trace::span;
 
 /// The path agents of one simulation, on one tile world whose schema is `T`.
 ///
@@ -35,6 +36,7 @@ pub(super) fn maps<'a, T: Schema>(
     pathfinders: &'a mut [Pathfinder<T>],
     tiles: &'a World<T>,
 ) -> Result<SmallVec<[&'a NavMap; 8]>, PathError> {
+    span!("tierra::agents::maps");
     pathfinders.iter_mut().map(|it| it.sync(tiles)).collect()
 }
 
@@ -166,13 +168,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The reserved tiles in order, each with its holder.
     pub fn reservations(&self) -> impl Iterator<Item = (Coord, Option<S::Entity>)> {
         let all = self.engine.board.reservations.iter();
-        all.map(|(&tile, holder)| (tile, holder.map(|agent| self.entity(agent))))
+        all.map(|(&tile, holder)| (tile, holder.and_then(|agent| self.entity(agent))))
     }
 
     /// The agent that stands on a tile.
     pub fn at(&self, tile: impl Into<Coord>) -> Option<S::Entity> {
         let agent = self.engine.board.occupant_of(tile.into())?;
-        Some(self.entity(agent))
+        self.entity(agent)
     }
 
     /// The tile of an agent, unless it is parked.
@@ -200,7 +202,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// Every agent with its stable id, in an order that is the same on every host.
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, S::Entity)> {
         let live = self.engine.live.iter_from(0);
-        live.map(|agent| (self.engine.minds[agent as usize].id, self.entity(agent)))
+        live.filter_map(|agent| Some((self.engine.minds[agent as usize].id, self.entity(agent)?)))
     }
 
     /// The tile under a position, if that is finite. It may be outside the world.
@@ -216,9 +218,15 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.layout.centre(tile.into(), zero())
     }
 
-    /// Counts agents and their work.
+    /// Counts agents and their work. The cost follows the number of agents.
     pub fn stats(&self) -> AgentStats {
-        self.engine.stats()
+        let mut stats = self.engine.stats();
+        stats.bytes += self
+            .pathfinders
+            .iter()
+            .map(Pathfinder::bytes)
+            .sum::<usize>();
+        stats
     }
 
     pub(super) fn check_shape(&self, tiles: &World<T>) -> Result<(), AgentError> {
@@ -234,8 +242,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         agent.copied().ok_or(AgentError::NotAnAgent(handle))
     }
 
-    fn entity(&self, agent: u32) -> S::Entity {
-        S::from_bits(self.engine.handles[agent as usize])
+    fn entity(&self, agent: u32) -> Option<S::Entity> {
+        let handle = self.engine.handles[agent as usize];
+        (handle != GONE).then(|| S::from_bits(handle))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::realm::lock;
 
 /// Names a movement class of one [`Agents`](super::Agents). They count up in the order of adding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ClassId(pub(super) u8);
 
 impl ClassId {
@@ -51,18 +52,22 @@ impl Agent {
     /// The highest speed, in steps per tick.
     pub const MAX_SPEED: f32 = 16.0;
 
+    /// The times of a step at those speeds.
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub(super) const INTERVALS: std::ops::RangeInclusive<u32> = 1 << 12..=1 << 30;
+
     /// An agent of the first class that takes one step per tick.
     pub const fn new() -> Self {
         Self {
             class: ClassId::FIRST,
             interval: TICK as u32,
-            watch: Watch(None),
+            watch: Watch::NONE,
         }
     }
 
     /// Sets the movement class.
     pub fn with_class(mut self, class: ClassId) -> Self {
-        (self.class, self.watch) = (class, Watch(None));
+        (self.class, self.watch) = (class, Watch::NONE);
         self
     }
 
@@ -72,7 +77,7 @@ impl Agent {
             return Err(AgentError::Speed(speed));
         }
         self.interval = (TICK as f32 / speed).ceil() as u32;
-        self.watch = Watch(None);
+        self.watch = Watch::NONE;
         Ok(self)
     }
 
@@ -105,7 +110,7 @@ impl Destination {
     pub fn new(goal: impl Into<Goal>) -> Self {
         Self {
             goal: goal.into(),
-            watch: Watch(None),
+            watch: Watch::NONE,
         }
     }
 
@@ -122,12 +127,14 @@ pub(super) type Dropped = Arc<Mutex<Vec<u64>>>;
 pub(super) struct Watch(Option<(Dropped, u64)>);
 
 impl Watch {
-    /// Returns whether the component is new to this entity.
+    pub const NONE: Self = Self(None);
+
+    /// Returns whether the component is new to this entity. With `arm`, it no longer is.
     #[inline]
-    pub fn arm(&mut self, dropped: &Dropped, handle: u64) -> bool {
+    pub fn look(&mut self, dropped: &Dropped, handle: u64, arm: bool) -> bool {
         let known = |it: &(Dropped, u64)| Arc::ptr_eq(&it.0, dropped) && it.1 == handle;
         let fresh = !self.0.as_ref().is_some_and(known);
-        if fresh {
+        if fresh && arm {
             *self = Self(Some((dropped.clone(), handle)));
         }
         fresh

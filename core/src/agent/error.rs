@@ -55,6 +55,7 @@ impl From<HostError> for AgentError {
 
 /// Why an agent cannot be put on a tile, or a tile cannot be reserved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Refusal {
     /// Another agent stands there.
@@ -85,6 +86,7 @@ pub enum Refusal {
 
 /// Why there is no route. The agent tries again by itself when the map changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Failure {
     /// Nothing joins the agent's tile to the goal.

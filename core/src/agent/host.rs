@@ -40,6 +40,14 @@ pub trait AgentHost: AgentStorage {
         world: &mut Self::World,
         statuses: &[(Self::Entity, Option<Status>)],
     );
+
+    /// Gives an entity these components and takes away the others of the two, for a restore.
+    fn write_agent(
+        &mut self,
+        world: &mut Self::World,
+        entity: Self::Entity,
+        components: Option<(Agent, Option<Destination>)>,
+    );
 }
 
 /// An entity's components, as they are now.
@@ -58,6 +66,8 @@ pub struct Reader<'a, S: AgentStorage> {
     pub(super) entities: &'a [S::Entity],
     pub(super) readings: &'a mut [Option<Reading<S::Point>>],
     pub(super) dropped: &'a Dropped,
+    /// Limits which of each entity's two components count as read afterwards.
+    pub(super) only: Option<&'a [[bool; 2]]>,
 }
 
 impl<S: AgentStorage> Reader<'_, S> {
@@ -74,12 +84,14 @@ impl<S: AgentStorage> Reader<'_, S> {
         let Some(handle) = self.entities.get(at).copied().map(S::to_bits) else {
             return;
         };
+        let listed = |only: &[[bool; 2]]| only.get(at).copied().unwrap_or_default();
+        let arm = self.only.map_or([true; 2], listed);
         let watch = destination.as_mut().map(|it| &mut it.watch);
         self.readings[at] = Some(Reading {
             class: agent.class,
             interval: agent.interval,
-            is_new_agent: agent.watch.arm(self.dropped, handle),
-            is_new_goal: watch.is_some_and(|watch| watch.arm(self.dropped, handle)),
+            is_new_agent: agent.watch.look(self.dropped, handle, arm[0]),
+            is_new_goal: watch.is_some_and(|watch| watch.look(self.dropped, handle, arm[1])),
             goal: destination.map(|it| it.goal.clone()),
             position,
             enabled,

@@ -12,8 +12,12 @@ mod forward;
 mod host;
 mod layout;
 mod report;
+#[cfg(feature = "serde")]
+pub(crate) mod save;
 mod settings;
 mod sync;
+#[cfg(feature = "diagnostics")]
+mod validate;
 
 pub use agents::Agents;
 pub use components::{Agent, ClassId, Destination};

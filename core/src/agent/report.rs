@@ -8,6 +8,7 @@ use crate::tile::Coord;
 
 /// What an agent is doing. Each adapter keeps it in a component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Status {
     /// It has a tile and no goal.
@@ -72,6 +73,7 @@ pub struct Event<E> {
 
 /// What can happen to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum EventKind {
     /// It reached its goal on this tile. This comes once for each `Destination`.
@@ -124,13 +126,17 @@ pub struct AgentStats {
     pub agents: usize,
     /// Requests that wait for the planner.
     pub backlog: usize,
+    /// Agents that have waited for longer than their patience, and still do.
+    pub blocked: usize,
+    /// Heap bytes of the agents, their routes, the board, the planner and the pathfinders.
+    pub bytes: usize,
     /// Distance fields that are kept for shared goals.
     pub fields: usize,
     /// Reserved tiles.
     pub reservations: usize,
     /// Searches so far. A goal that the region graph refuses needs none.
     pub searches: u64,
-    /// Routes so far that were read from a shared field.
+    /// Routes so far that were read from a shared field: the planner's cache hits.
     pub shared_routes: u64,
     /// Ways round standing agents and reservations that were found so far.
     pub detours: u64,

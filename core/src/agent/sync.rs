@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::agents::maps;
 use super::components::Dropped;
-use super::engine::{Engine, Maps, NOBODY, Orders};
+use super::engine::{Engine, GONE, Maps, NOBODY, Orders};
 use super::host::Reading;
 use super::layout::Layout;
 use super::{AgentError, AgentHost, Agents, Event, Reader, Relocations, Status};
@@ -18,13 +18,14 @@ use crate::sim::{EntityId, RealmId, Sim, Sweep, Tracking};
 use crate::space::Coords;
 use crate::tier::Tier;
 use crate::tile::{Schema, World};
+use crate::trace::span;
 
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentHost> {
     /// The entities whose status component may be missing or left over.
     listed: Vec<S::Entity>,
     /// Each entity to read, after its agent's index.
-    suspects: Vec<(u32, u64)>,
+    pub suspects: Vec<(u32, u64)>,
     entities: Vec<S::Entity>,
     readings: Vec<Option<Reading<S::Point>>>,
     statuses: Vec<(S::Entity, Option<Status>)>,
@@ -53,6 +54,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &World<T>,
         advance: bool,
     ) -> Result<(), AgentError> {
+        span!("tierra::agents");
         if !sim.state.notes.is_for(&self.lease) {
             return Err(AgentError::WrongSim);
         }
@@ -87,6 +89,31 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.report.events.sort_by_key(|event| event.id);
         Ok(())
     }
+
+    /// Visits the agents among `entities`, by their place there. Of their components, only those
+    /// that `arm` lists count as read afterwards.
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub(super) fn peek(
+        &self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        (entities, arm): (&[S::Entity], &[[bool; 2]]),
+        mut visit: impl FnMut(usize, Reading<S::Point>),
+    ) {
+        let mut readings = Vec::new();
+        for (first, entities) in (0..).step_by(BLOCK).zip(entities.chunks(BLOCK)) {
+            readings.resize_with(entities.len(), || None);
+            let mut reader = Reader {
+                entities,
+                readings: &mut readings,
+                dropped: &self.dropped,
+                only: Some(arm.get(first..).unwrap_or_default()),
+            };
+            sim.storage.read_agents(world, entities, &mut reader);
+            let found = (first..).zip(readings.drain(..));
+            found.for_each(|(at, reading)| reading.into_iter().for_each(|it| visit(at, it)));
+        }
+    }
 }
 
 struct Exchange<'a, S: AgentHost> {
@@ -105,6 +132,7 @@ type Newcomer<S> = (
 
 impl<S: AgentHost> Exchange<'_, S> {
     fn list_suspects(&mut self, dropped: &Dropped, advance: bool) {
+        span!("tierra::agents::changes");
         let Batches {
             listed, suspects, ..
         } = self.batches;
@@ -116,6 +144,11 @@ impl<S: AgentHost> Exchange<'_, S> {
 
         let (mut notes, complete) = state.notes.take();
         if !complete {
+            // A restore found no entity for these, which had been despawned before the save.
+            let is_gone = |&agent: &u32| engine.handles[agent as usize] == GONE;
+            for agent in engine.live.iter_from(0).filter(is_gone).collect::<Vec<_>>() {
+                engine.remove(agent);
+            }
             let tracked = state.roster.live.iter_from(0);
             let handles = tracked.map(|slot| state.roster.handles[slot as usize]);
             let all = handles.chain(engine.by_handle.keys().copied());
@@ -145,6 +178,7 @@ impl<S: AgentHost> Exchange<'_, S> {
 
     /// Updates or removes the known agents, and returns the others.
     fn read_suspects(&mut self, dropped: &Dropped) -> Vec<Newcomer<S>> {
+        span!("tierra::agents::orders");
         let mut suspects = std::mem::take(&mut self.batches.suspects);
         let mut readings = std::mem::take(&mut self.batches.readings);
         let mut newcomers = Vec::new();
@@ -157,6 +191,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 entities,
                 readings: &mut readings,
                 dropped,
+                only: None,
             };
             let storage = &mut self.sim.storage;
             storage.read_agents(self.world, entities, &mut reader);
@@ -213,6 +248,7 @@ impl<S: AgentHost> Exchange<'_, S> {
     }
 
     fn admit(&mut self, mut newcomers: Vec<Newcomer<S>>) {
+        span!("tierra::agents::spawns");
         // A disabled entity is not tracked until it is enabled, and so has no id to be ordered by.
         for (entity, _) in newcomers.extract_if(.., |(_, reading)| !reading.enabled) {
             self.batches.statuses.push((entity, Some(Status::Parked)));
@@ -259,6 +295,7 @@ impl<S: AgentHost> Exchange<'_, S> {
 
     /// Returns the number of agents that moved.
     fn write(&mut self) -> usize {
+        span!("tierra::agents::write");
         let (engine, sim) = (&mut *self.engine, &mut *self.sim);
         let moved = engine.sort_moves();
         if moved > 0 {

@@ -69,7 +69,8 @@ impl Overview {
     /// Adds the counters of the simulation's agents.
     #[must_use]
     pub fn with_agents<S: AgentHost, T: Schema>(mut self, agents: &Agents<S, T>) -> Self {
-        self.agents = Some(agents.stats());
+        let stats = agents.stats();
+        (self.agents, self.memory.agents) = (Some(stats), stats.bytes);
         self
     }
 

@@ -141,6 +141,10 @@ impl<S: Schema> Pathfinder<S> {
             .map(|(&(from, to), &cost)| (from, to, cost))
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.map.bytes() + self.searcher.bytes()
+    }
+
     #[inline(never)]
     fn catch_up(&mut self, world: &World<S>) -> Result<(), PathError> {
         match self.version.take() {

@@ -180,6 +180,62 @@ impl Path {
     }
 }
 
+#[cfg(feature = "serde")]
+impl Path {
+    /// The path whose runs and transitions end on these tiles, if every run is a straight line.
+    pub(crate) fn from_waypoints(start: Coord, ends: &[(Coord, bool)], cost: u64) -> Option<Self> {
+        let (mut runs, mut end, mut total) = (Vec::with_capacity(ends.len()), start, 0_u32);
+        for &(to, is_transition) in ends {
+            let (from, next) = (end.to_array(), to.to_array());
+            let mut steps = 1;
+            if is_transition {
+                runs.push(TRANSITION);
+                runs.extend(next.iter().flat_map(|&it| [it as u16, (it >> 16) as u16]));
+            } else {
+                let lengths = [0, 1, 2].map(|axis| from[axis].abs_diff(next[axis]));
+                steps = lengths.into_iter().max()?;
+                let is_straight = lengths.iter().all(|&it| it == 0 || it == steps);
+                let way = [0, 1, 2].map(|axis| next[axis].cmp(&from[axis]) as i8);
+                let heading = HEADINGS.iter().position(|&it| it == way)?;
+                (is_straight && (1..=LONGEST_RUN).contains(&steps)).then_some(())?;
+                runs.push((steps as u16) << HEADING_BITS | heading as u16);
+            }
+            (end, total) = (to, total.checked_add(steps)?);
+        }
+        Some(Self {
+            start,
+            end,
+            cost: Cost(cost),
+            steps: total,
+            runs,
+        })
+    }
+
+    /// The steps from the start to a place on the path.
+    pub(crate) fn steps_to(&self, place: Cursor) -> u32 {
+        let (mut cursor, mut steps) = (self.cursor(), u32::from(place.taken));
+        while let Some(next) = self
+            .walk(cursor, u16::MAX)
+            .filter(|_| cursor.run < place.run)
+        {
+            steps += u32::from(self.runs[cursor.run as usize] >> HEADING_BITS).max(1);
+            cursor = next;
+        }
+        steps
+    }
+
+    /// Reverses [`steps_to`](Self::steps_to).
+    pub(crate) fn cursor_after(&self, mut steps: u32) -> Option<Cursor> {
+        let mut cursor = self.cursor();
+        while steps > 0 {
+            let run = u32::from(self.runs.get(cursor.run as usize)? >> HEADING_BITS).max(1);
+            cursor = self.walk(cursor, run.min(steps) as u16)?;
+            steps -= run.min(steps);
+        }
+        Some(cursor)
+    }
+}
+
 /// Whether the box around any one step of a straight line meets `area`.
 fn line_touches(from: Coord, to: Coord, area: Bounds) -> bool {
     let [from, to, min, max] =

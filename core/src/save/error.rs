@@ -68,6 +68,9 @@ pub enum SaveError {
     /// The tile world or its store refused.
     #[error(transparent)]
     Tile(#[from] TileError),
+    /// The tile world is too large for a movement class.
+    #[error(transparent)]
+    Path(#[from] crate::path::PathError),
     /// The host cannot take the call.
     #[error(transparent)]
     Host(#[from] HostError),

@@ -11,6 +11,7 @@ mod file;
 pub use error::SaveError;
 pub use file::{FORMAT_VERSION, from_bytes, read, to_bytes, write};
 
+pub use crate::agent::save::SavedAgents;
 pub use crate::realm::save::SavedSim;
 pub use crate::tile::edit::save::SavedBatch;
 pub use crate::tile::save::SavedTiles;

@@ -1,7 +1,7 @@
 //! Path agents' batches.
 
 use bevy_ecs::prelude::*;
-use tierra_core::agent::{AgentHost, Reader, Relocations, Status};
+use tierra_core::agent::{self, AgentHost, Reader, Relocations, Status};
 
 use super::{Agent, AgentStatus, Destination, positions};
 use crate::position::resolve;
@@ -42,6 +42,26 @@ impl<P: Position> AgentHost for Storage<P> {
 
     fn write_positions(&mut self, world: &mut World, moves: Relocations<'_, Self>) {
         positions::write(world, moves);
+    }
+
+    fn write_agent(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        components: Option<(agent::Agent, Option<agent::Destination>)>,
+    ) {
+        let Ok(mut entity) = world.get_entity_mut(entity) else {
+            return;
+        };
+        match components {
+            Some((agent, Some(goal))) => _ = entity.insert((Agent(agent), Destination(goal))),
+            Some((agent, None)) => {
+                if !entity.insert(Agent(agent)).is_despawned() {
+                    entity.remove::<Destination>();
+                }
+            }
+            None => _ = entity.remove::<(Agent, Destination)>(),
+        }
     }
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {

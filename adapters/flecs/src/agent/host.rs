@@ -5,7 +5,7 @@ use std::mem::replace;
 
 use flecs_ecs::prelude::{ComponentId, Entity, World};
 use flecs_ecs::sys;
-use tierra_core::agent::{AgentHost, Reader, Relocations, Status};
+use tierra_core::agent::{self, AgentHost, Reader, Relocations, Status};
 use tierra_core::host::PositionComponent;
 
 use super::components::Ids;
@@ -112,6 +112,28 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
                 position.set_position(point);
                 true
             });
+        }
+    }
+
+    fn write_agent(
+        &mut self,
+        world: &mut World,
+        Entity(entity): Entity,
+        components: Option<(agent::Agent, Option<agent::Destination>)>,
+    ) {
+        let Some((host, _)) = self.open(world) else {
+            return;
+        };
+        let (ids, (agent, goal)) = (Ids::register(world), components.unzip());
+        // An observer of the game's may delete the entity at either step.
+        let view = || host.is_alive(entity).then(|| world.entity_from_id(entity));
+        match goal.flatten() {
+            Some(goal) => _ = view().map(|it| it.set(Destination(goal))),
+            None => host.remove(entity, ids.destination),
+        }
+        match agent {
+            Some(agent) => _ = view().map(|it| it.set(Agent(agent))),
+            None => host.remove(entity, ids.agent),
         }
     }
 

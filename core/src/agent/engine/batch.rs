@@ -61,7 +61,7 @@ impl Engine {
             if landing.steps > 0 && taken.is_none_or(|other| other == agent) {
                 let ready = body.ready + landing.steps * u64::from(body.interval);
                 landing.body.ready = ready.max(oldest);
-                return self.land(agent, landing);
+                return self.land(maps, agent, landing);
             }
             tries += 1;
             limit = match tries {
@@ -109,7 +109,7 @@ impl Engine {
         }
     }
 
-    fn land(&mut self, agent: u32, landing: Landing) {
+    fn land(&mut self, maps: Maps<'_>, agent: u32, landing: Landing) {
         let old = std::mem::replace(&mut self.bodies[agent as usize], landing.body);
         self.board.lift(old.cell);
         self.board.put(landing.body.cell, agent);
@@ -118,7 +118,7 @@ impl Engine {
         self.moved.insert(agent);
         self.scratch.decided.insert(agent);
         self.set_status(agent, Status::Following);
-        self.heed(agent, landing.bearing);
+        self.heed(maps, agent, landing.bearing);
     }
 }
 

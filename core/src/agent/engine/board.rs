@@ -287,6 +287,22 @@ impl Board {
         }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        let exits = self.exits.iter().map(|it| it.capacity() * size_of::<u16>());
+        self.cells.capacity() * size_of::<u32>()
+            + exits.sum::<usize>()
+            + self.reservations.len() * size_of::<(Coord, Option<u32>)>()
+            + self.held.len() * size_of::<(u32, Coord)>()
+    }
+
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub(super) fn occupants(&self) -> usize {
+        self.cells
+            .iter()
+            .filter(|&cell| cell & !RESERVED != 0)
+            .count()
+    }
+
     /// Whether it has far more pages than it had after the last [`clear`](Self::clear).
     pub(super) fn is_bloated(&self) -> bool {
         let pages = self.pages.as_ref();

@@ -10,6 +10,7 @@ use super::{Engine, Maps, Place};
 use crate::agent::{EventKind, Failure, Refusal};
 use crate::path::NavMap;
 use crate::tile::{Bounds, Coord};
+use crate::trace::span;
 
 /// With more boxes than this, one box around them all is cheaper to test against.
 const MOST_BOXES: usize = 256;
@@ -20,16 +21,14 @@ const RETRY_PERIOD: u64 = 32;
 
 impl Engine {
     pub fn absorb_edits(&mut self, maps: Maps<'_>) {
+        span!("tierra::agents::edits");
         let mut buried = Vec::new();
         for (class, map) in (0..=u8::MAX).zip(maps) {
-            let seen = &mut self.classes[usize::from(class)].seen;
-            let since = std::mem::replace(seen, map.revision());
-            if since == map.revision() {
+            let Some(mut areas) = self.unseen_edits(class.into(), map) else {
                 continue;
-            }
-            let everything = || vec![self.board.shape.bounds()];
-            let changes = map.changes_since(since);
-            let mut areas = changes.map_or_else(everything, Iterator::collect);
+            };
+            let entry = &mut self.classes[usize::from(class)];
+            (entry.seen, entry.unseen) = (map.revision(), None);
             for &area in &areas {
                 self.board.forget_exits(class.into(), area);
             }
@@ -46,6 +45,20 @@ impl Engine {
         for agent in buried {
             self.dig_out(maps, agent);
         }
+    }
+
+    /// Boxes around the edits since the last look, if the class's map has changed.
+    pub(super) fn unseen_edits(&self, class: usize, map: &NavMap) -> Option<Vec<Bounds>> {
+        let (class, world) = (&self.classes[class], self.board.shape.bounds());
+        let mut areas = class.unseen.clone();
+        if class.seen != map.revision() {
+            let areas = areas.get_or_insert_default();
+            match map.changes_since(class.seen) {
+                Some(changes) => areas.extend(changes.filter_map(|it| it.intersection(world))),
+                None => areas.push(world),
+            }
+        }
+        areas
     }
 
     fn list_buried(&self, map: &NavMap, class: u8, areas: &[Bounds], buried: &mut Vec<u32>) {

@@ -35,6 +35,11 @@ impl Fields {
         self.kept.len()
     }
 
+    pub fn bytes(&self) -> usize {
+        let fields = self.kept.iter().map(|it| it.field.bytes());
+        fields.sum::<usize>() + self.spent.capacity() * size_of::<((u8, Goal), u64)>()
+    }
+
     /// The field for a goal, if it has one and the region graph does not refuse the start.
     pub fn get(
         &mut self,
@@ -57,7 +62,7 @@ impl Fields {
         work: u64,
         (tick, most): (u64, usize),
     ) {
-        if self.spent.len() == LEDGER {
+        if self.spent.len() >= LEDGER {
             self.spent.clear();
         }
         let spent = self.spent.entry((class, goal.clone())).or_default();
@@ -108,6 +113,64 @@ impl Shared {
             if self.field.advance(map, STRIDE.min(budget - work)).is_err() {
                 return (work, Some(None));
             }
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+mod saving {
+    use super::{DistanceField, Fields, Goal, Shared};
+    use crate::agent::engine::Maps;
+    use crate::agent::engine::save::{Goals, SavedFields, goal_at};
+    use crate::save::{MAX_COUNT, SaveError, ensure};
+
+    impl Fields {
+        /// Leaves out the fields that the next tick will drop.
+        pub fn save(&self, goals: &mut Goals, is_edited: impl Fn(u8) -> bool) -> SavedFields {
+            let mut spent: Vec<_> = self.spent.iter().collect();
+            spent.sort_unstable_by(|(a, _), (b, _)| {
+                (a.0, a.1.sort_key()).cmp(&(b.0, b.1.sort_key()))
+            });
+            let kept = |it: &Shared| {
+                (
+                    it.class,
+                    goals.number(it.field.goal()),
+                    it.used,
+                    it.field.work(),
+                )
+            };
+            SavedFields {
+                kept: self
+                    .kept
+                    .iter()
+                    .filter(|it| !is_edited(it.class))
+                    .map(kept)
+                    .collect(),
+                spent: (spent.into_iter())
+                    .map(|((class, goal), &work)| (*class, goals.number(goal), work))
+                    .collect(),
+            }
+        }
+
+        pub fn restore(
+            &mut self,
+            maps: Maps<'_>,
+            (saved, goals): (&SavedFields, &[Goal]),
+            (tick, most): (u64, usize),
+        ) -> Result<(), SaveError> {
+            const PART: &str = "the shared fields";
+            for &(class, goal, used, work) in saved.kept.iter().take(most) {
+                let mut field = DistanceField::new(goal_at(goals, goal)?);
+                let map = maps.get(usize::from(class));
+                let is_grown = map.is_some_and(|map| field.advance(map, work).is_ok());
+                ensure(is_grown && used <= tick, PART)?;
+                self.kept.push(Shared { class, used, field });
+            }
+            for &(class, goal, work) in &saved.spent {
+                ensure(work <= MAX_COUNT, PART)?;
+                self.spent.insert((class, goal_at(goals, goal)?), work);
+            }
+            Ok(())
         }
     }
 }

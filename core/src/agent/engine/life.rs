@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::steer::Leg;
-use super::{Body, Engine, Errand, Maps, Mind, Place, TICK};
+use super::{Body, Engine, Errand, GONE, Maps, Mind, Place, TICK};
 use crate::agent::{ClassId, EventKind, Refusal, Status};
 use crate::path::{Goal, Path};
 use crate::sim::EntityId;
@@ -70,7 +70,9 @@ impl Engine {
             }
             self.bodies.len() as u32 - 1
         };
-        self.by_handle.insert(handle, agent);
+        if handle != GONE {
+            self.by_handle.insert(handle, agent);
+        }
         self.live.insert(agent);
         self.restated.insert(agent);
         self.totals.statuses[Status::Parked as usize] += 1;

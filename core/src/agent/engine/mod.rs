@@ -7,6 +7,8 @@
 //! the planner's queues, jobs and fields, each of which is a query and the work spent on it. The
 //! board's cells and exits, `handles` and `scratch` can be rebuilt from those.
 
+#[cfg(any(feature = "diagnostics", feature = "serde"))]
+mod audit;
 mod batch;
 mod board;
 mod corridor;
@@ -18,6 +20,10 @@ mod marks;
 mod output;
 mod plan;
 mod push;
+#[cfg(feature = "serde")]
+mod restore;
+#[cfg(feature = "serde")]
+pub(super) mod save;
 mod steer;
 mod step;
 
@@ -42,6 +48,8 @@ use crate::tile::{Bounds, Coord, Shape};
 pub(super) const TICK: u64 = 1 << 16;
 /// The index of no agent.
 pub(super) const NOBODY: u32 = u32::MAX;
+/// The handle of an agent whose entity a restore did not find. No host has such a handle.
+pub(super) const GONE: u64 = 0;
 
 /// Each class's map, up to date.
 pub(super) type Maps<'a> = &'a [&'a NavMap];
@@ -66,6 +74,7 @@ pub(super) struct Body {
 
 /// Whether an agent has a tile, or why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Place {
     OnBoard,
     /// It has yet to be put down, or that was refused.
@@ -78,6 +87,7 @@ enum Place {
 
 /// What an agent does about its goal once it has reached it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Errand {
     /// It has not reached it yet.
     Open,
@@ -127,11 +137,19 @@ impl Mind {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// A box around a route.
+fn extent(route: &Path) -> Bounds {
+    let grow = |extent: Bounds, tile: Coord| extent.union(tile.into());
+    route.waypoints().fold(route.start().into(), grow)
+}
+
+#[derive(Debug)]
 struct Class {
     gait: Gait,
     /// The map as of the last look at its edits.
     seen: Revision,
+    /// Edits from before that, which a restore has carried over.
+    unseen: Option<Vec<Bounds>>,
 }
 
 /// Buffers that mean nothing between two calls.
@@ -214,7 +232,11 @@ impl Engine {
         let gait = Gait::of(map);
         self.board.add_class(gait.directions());
         let seen = map.revision();
-        self.classes.push(Class { gait, seen });
+        self.classes.push(Class {
+            gait,
+            seen,
+            unseen: None,
+        });
     }
 
     /// Plans and moves. Returns the requests that were answered, and the work that took.

@@ -1,7 +1,7 @@
 //! What the engine has to tell the host and the game.
 
 use super::marks::members;
-use super::{Engine, Place};
+use super::{Body, Engine, GONE, Mind, Place};
 use crate::agent::{AgentStats, Status};
 use crate::tile::Coord;
 
@@ -22,7 +22,21 @@ impl Engine {
     }
 
     pub fn stats(&self) -> AgentStats {
+        let minds = || self.live.iter_from(0).map(|it| &self.minds[it as usize]);
+        let is_blocked =
+            |it: &&Mind| it.status == Status::Waiting && it.stalls >= self.settings.patience;
+        let bytes = [
+            self.bodies.capacity() * size_of::<Body>(),
+            self.minds.capacity() * size_of::<Mind>(),
+            self.handles.capacity() * size_of::<u64>(),
+            self.by_handle.capacity() * size_of::<(u64, u32)>(),
+            minds().map(|it| it.route.bytes()).sum(),
+            self.board.bytes(),
+            self.planner.bytes(),
+        ];
         AgentStats {
+            blocked: minds().filter(is_blocked).count(),
+            bytes: bytes.into_iter().sum(),
             agents: self.live.len(),
             backlog: self.planner.backlog,
             fields: self.planner.fields.len(),
@@ -78,8 +92,9 @@ impl Engine {
         for (index, word) in self.restated.words() {
             for agent in members(index, word) {
                 let mind = &mut self.minds[agent as usize];
-                if mind.shown.replace(mind.status) != Some(mind.status) {
-                    visit(self.handles[agent as usize], mind.status);
+                let handle = self.handles[agent as usize];
+                if mind.shown.replace(mind.status) != Some(mind.status) && handle != GONE {
+                    visit(handle, mind.status);
                 }
             }
         }

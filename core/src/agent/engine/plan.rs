@@ -8,10 +8,11 @@ use std::collections::VecDeque;
 
 use super::fields::Fields;
 use super::steer::Leg;
-use super::{Engine, Maps};
+use super::{Engine, Maps, extent};
 use crate::agent::{EventKind, Failure, Status};
 use crate::path::{Outcome, Path, Searcher};
-use crate::tile::{Bounds, Coord};
+use crate::tile::Coord;
+use crate::trace::span;
 
 // Work, in the time that A* takes for one tile.
 const PER_JUMP_POINT: u64 = 3;
@@ -19,19 +20,20 @@ const PER_ANSWER: u64 = 40;
 const PER_NEW_GOAL: u64 = 10;
 
 /// The ticket of an agent that is at a desk.
-const SERVED: u64 = u64::MAX;
+pub(super) const SERVED: u64 = u64::MAX;
 
 /// A search in progress. The searcher's state follows from this and the map.
 #[derive(Clone, Copy, Debug)]
-struct Job {
-    agent: u32,
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Job {
+    pub agent: u32,
     start: Coord,
-    work: u64,
+    pub work: u64,
 }
 
 #[derive(Debug, Default)]
-struct Desk {
-    job: Option<Job>,
+pub(super) struct Desk {
+    pub job: Option<Job>,
     searcher: Searcher,
     /// Whether the searcher has begun the job.
     begun: bool,
@@ -41,15 +43,39 @@ struct Desk {
 pub(super) struct Planner {
     /// Tickets and their agents, by tier. An entry is void unless the agent still has both.
     queues: [VecDeque<(u64, u32)>; 4],
-    last_ticket: u64,
+    pub last_ticket: u64,
     pub backlog: usize,
     /// The goals that came in since the last tick. Reading them counts against its budget.
     pub new_goals: u64,
-    desks: [Desk; 2],
+    pub desks: [Desk; 2],
     pub fields: Fields,
 }
 
+impl Planner {
+    pub fn bytes(&self) -> usize {
+        let queues = self
+            .queues
+            .iter()
+            .map(|it| it.capacity() * size_of::<(u64, u32)>());
+        let desks = self.desks.iter().map(|it| it.searcher.bytes());
+        queues.chain(desks).sum::<usize>() + self.fields.bytes()
+    }
+}
+
 impl Engine {
+    /// Whether the agent is at a desk or in its queue, as its ticket says.
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub(super) fn will_be_served(&self, agent: u32) -> bool {
+        let (mind, planner) = (&self.minds[agent as usize], &self.planner);
+        let mut jobs = planner.desks.iter().filter_map(|desk| desk.job);
+        match mind.ticket {
+            SERVED => jobs.any(|job| job.agent == agent),
+            ticket => planner.queues[mind.tier as usize]
+                .binary_search(&(ticket, agent))
+                .is_ok(),
+        }
+    }
+
     /// Has the agent stand until it has a new route.
     pub(super) fn replan(&mut self, agent: u32) {
         if self.minds[agent as usize].ticket == SERVED {
@@ -96,6 +122,7 @@ impl Engine {
 
     /// Returns the requests that were answered, and the work that took.
     pub(super) fn plan(&mut self, maps: Maps<'_>) -> (usize, u64) {
+        span!("tierra::agents::plan");
         let intake = std::mem::take(&mut self.planner.new_goals) * PER_NEW_GOAL;
         let whole = self.settings.budget;
         let budget = whole.saturating_sub(intake).max(whole.div_ceil(8));
@@ -242,8 +269,7 @@ impl Engine {
             &mut self.bodies[agent as usize],
             &mut self.minds[agent as usize],
         );
-        let grow = |extent: Bounds, tile: Coord| extent.union(tile.into());
-        mind.extent = route.waypoints().fold(route.start().into(), grow);
+        mind.extent = extent(&route);
         (mind.leg, mind.failure) = (Leg::start(&route), None);
         mind.route = route;
         body.heading = 0;

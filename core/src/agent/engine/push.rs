@@ -17,6 +17,8 @@ pub(super) struct Choice {
     to: Spot,
     direction: u8,
     retreat: bool,
+    /// Whether it leads nearer as the crow flies, but perhaps into a pocket.
+    is_sidestep: bool,
     /// Lower is better.
     score: u32,
 }
@@ -176,6 +178,16 @@ impl Engine {
             {
                 continue;
             }
+            if choice.is_sidestep && !self.leads_on(maps, link.agent, choice.to) {
+                // One that is pushed may still need it.
+                self.scratch.choices.extend((depth > 0).then_some(Choice {
+                    retreat: true,
+                    is_sidestep: false,
+                    score: choice.score + (RETREAT << 5),
+                    ..choice
+                }));
+                continue;
+            }
             self.board.put(choice.to.cell, link.agent);
             self.scratch.chain[depth].claim = Some(choice);
             let Some(other) = occupant else {
@@ -185,6 +197,13 @@ impl Engine {
             self.add_link(maps, other, Motive::Yield(link.agent));
         }
         false
+    }
+
+    /// Whether steering would bring an agent from `at` to the end of its leg.
+    #[inline]
+    fn leads_on(&mut self, maps: Maps<'_>, agent: u32, at: Spot) -> bool {
+        let (mut pilot, body, mind) = self.pilot(maps, agent);
+        pilot.reaches(at, body.heading, mind.leg.aim())
     }
 
     /// Whether a tile is shut to `agent` for as long as the game leaves it so.
@@ -215,6 +234,7 @@ impl Engine {
             let (mind, interval) = (&self.minds[agent as usize], u64::from(body.interval));
             let outranked = self.minds[root as usize].rank(root) < mind.rank(agent);
             interval > TICK
+                && !self.moved.contains(agent)
                 && body.ready < end + interval
                 && (outranked || !mind.status.has_route())
         };
@@ -236,6 +256,7 @@ impl Engine {
             to,
             direction: if on_course { body.heading } else { TRANSITION },
             retreat: !on_course,
+            is_sidestep: false,
             score: 0,
         })
     }
@@ -294,6 +315,7 @@ impl Engine {
                 to,
                 direction,
                 retreat,
+                is_sidestep: !retreat && !on_course,
                 score: score << 5 | dice as u32 & 31,
             });
         };

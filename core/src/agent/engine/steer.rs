@@ -33,6 +33,12 @@ impl Gait {
         }
     }
 
+    /// What must be the same for saved routes to go on.
+    #[cfg(feature = "serde")]
+    pub fn signature(self) -> (u16, bool) {
+        (self.directions(), self.weighted)
+    }
+
     /// The longest leg. Steering is blind to costs, so where they differ it keeps near the route.
     #[inline]
     fn stride(self) -> u16 {
@@ -202,9 +208,8 @@ impl Pilot<'_> {
         legal.then(|| self.board.spot(leg.aim()))
     }
 
-    /// Whether steering would bring `body` to `aim`, if no agent were in the way.
-    pub fn reaches(&mut self, body: &Body, aim: Coord) -> bool {
-        let (mut at, mut heading) = (body.spot(), body.heading);
+    /// Whether steering would bring an agent on `at` to `aim`, if no other were in the way.
+    pub fn reaches(&mut self, mut at: Spot, mut heading: u8, aim: Coord) -> bool {
         let mut exits = self.board.exits(self.map, self.class, at);
         while at.tile != aim {
             let way = self.board.between(at.tile, aim);
@@ -230,7 +235,7 @@ impl Pilot<'_> {
         let mut turned = false;
         while body.heading != TRANSITION && steps(body.tile, leg.aim()) <= self.gait.reach() {
             match route.stride(leg.to, self.gait.stride()) {
-                Some((to, false)) if self.reaches(body, to.tile()) => {
+                Some((to, false)) if self.reaches(body.spot(), body.heading, to.tile()) => {
                     (*leg, turned) = (Leg { from: leg.to, to }, true);
                 }
                 _ => break,

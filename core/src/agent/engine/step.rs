@@ -11,6 +11,7 @@ use super::{Body, Engine, Errand, Maps, Mind, TICK};
 use crate::agent::{Agent, EventKind, Status};
 use crate::path::{Goal, Path};
 use crate::tier::Tier;
+use crate::trace::span;
 
 /// An agent that wins a contest keeps its precedence for long enough to gain more than it can lose
 /// when that lapses.
@@ -18,6 +19,7 @@ const URGENCY: u8 = 4;
 
 impl Engine {
     pub(super) fn walk(&mut self, maps: Maps<'_>) {
+        span!("tierra::agents::walk");
         self.walk_far(maps);
 
         let mut ranked = std::mem::take(&mut self.scratch.ranked);
@@ -131,17 +133,26 @@ impl Engine {
     pub(super) fn steer(&mut self, maps: Maps<'_>, agent: u32) -> bool {
         let (mut pilot, body, mind) = self.pilot(maps, agent);
         let bearing = pilot.steer(body, &mut mind.leg, &mind.route);
-        self.heed(agent, bearing)
+        self.heed(maps, agent, bearing)
     }
 
     #[inline]
-    pub(super) fn heed(&mut self, agent: u32, bearing: Bearing) -> bool {
+    pub(super) fn heed(&mut self, maps: Maps<'_>, agent: u32, bearing: Bearing) -> bool {
         match bearing {
             Bearing::Onward => {}
-            Bearing::Arrived => self.arrive(agent),
-            Bearing::Lost => self.replan(agent),
+            Bearing::Arrived if self.ends_well(maps, agent) => self.arrive(agent),
+            Bearing::Arrived | Bearing::Lost => self.replan(agent),
         }
         bearing == Bearing::Onward
+    }
+
+    /// A wall that no route touches can still shut the diagonal from its end to a goal beside that.
+    fn ends_well(&self, maps: Maps<'_>, agent: u32) -> bool {
+        let body = &self.bodies[agent as usize];
+        match &self.minds[agent as usize].goal {
+            Some(goal @ Goal::Beside(_)) => goal.is_met(maps[usize::from(body.class)], body.tile),
+            _ => true,
+        }
     }
 
     pub(super) fn arrive(&mut self, agent: u32) {
@@ -217,7 +228,7 @@ impl Engine {
         if retreat {
             self.make_urgent(agent);
             let (mut pilot, body, mind) = self.pilot(maps, agent);
-            if !pilot.reaches(body, mind.leg.aim()) {
+            if !pilot.reaches(to, body.heading, mind.leg.aim()) {
                 return self.replan(agent);
             }
         }

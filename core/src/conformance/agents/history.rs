@@ -68,6 +68,11 @@ pub fn stage<H: Host>(seed: u64, tiles: World<Ground>) -> Stage<H> {
     stage
 }
 
+fn agent(swims: bool, speed: f32) -> Agent {
+    let agent = Agent::new().with_class(ClassId::new(swims.into()));
+    agent.with_speed(speed).unwrap()
+}
+
 fn swaps(seed: u64) -> bool {
     seed % 4 < 2
 }
@@ -99,6 +104,7 @@ pub fn play<H: Host>(seed: u64, noisy: bool) -> u64 {
         game.tick(&mut stage).hash(&mut digest);
     }
     game.check_verdicts(&stage);
+    super::save::save(&mut stage).hash(&mut digest);
     digest.finish()
 }
 
@@ -128,8 +134,7 @@ impl<H: Host> Game<H> {
             let action = self.rng.u32(..24);
             let (swims, speed) = (self.rng.u32(..3) == 0, self.rng.u8(..8));
             let speed = *[0.3, 2.5].get(usize::from(speed)).unwrap_or(&1.0);
-            let agent = Agent::new().with_class(ClassId::new(swims.into()));
-            let agent = agent.with_speed(speed).unwrap();
+            let agent = agent(swims, speed);
             let is_birth = self.members.len() < 30 || action < 2;
             let Some(member) = self.members.get_mut(pick).filter(|_| !is_birth) else {
                 // Equal agents on one point have no order that is the same on every host.
@@ -188,6 +193,11 @@ impl<H: Host> Game<H> {
         if let Some(member) = noise.choice(&self.members) {
             H::set_ballast(&mut stage.rig.world, member.entity, noise.bool());
         }
+        let Rig { sim, world } = &mut stage.rig;
+        stage.agents.validate(sim, world, &stage.tiles).unwrap();
+        if noise.u32(..8) == 0 {
+            super::save::save(stage);
+        }
         let paths = stage.agents.pathfinder(ClassId::new(noise.u8(..2)));
         let [from, to] = [(); 2].map(|()| [noise.i32(0..23), noise.i32(0..18)]);
         paths.unwrap().find(&stage.tiles, from, to).unwrap();
@@ -227,7 +237,8 @@ impl<H: Host> Game<H> {
             let distance = rule.steps(from, |it| it == to).expect("it crossed no wall");
             let tiers = [was.ok().flatten(), place].map(|it| it.map(|it| it.tier));
             if tiers == [Some(Tier::Full); 2] {
-                if distance == 1 && member.speed <= 1.0 && !swaps(self.seed) {
+                assert!(distance <= member.speed.ceil() as u32, "{id} is too fast");
+                if member.speed <= 1.0 && !swaps(self.seed) {
                     assert!(!steps.contains(&(to, from)), "{id} swapped");
                     steps.insert((from, to));
                 }
@@ -258,6 +269,15 @@ impl<H: Host> Game<H> {
 }
 
 impl<H: Host> Member<H> {
+    /// Spawns on another stage one that no tick has seen.
+    pub fn respawn(&self, old: &Stage<H>, new: &mut Stage<H>) -> Entity<H> {
+        let position = H::position_of(&old.rig.world, self.entity).unwrap();
+        let tile = old.agents.tile_under(position).unwrap();
+        let entity = new.spawn_as(tile, agent(self.swims, self.speed));
+        self.goal.iter().for_each(|goal| new.send(entity, goal));
+        entity
+    }
+
     fn send(&mut self, stage: &mut Stage<H>, goal: Goal) {
         stage.send(self.entity, &goal);
         (self.goal, self.is_due) = (Some(goal), true);

@@ -7,6 +7,7 @@ mod lifecycle;
 mod movement;
 mod planning;
 mod rule;
+mod save;
 mod stage;
 mod tiers;
 
@@ -50,6 +51,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         planning::checks::<H>(),
         tiers::checks::<H>(),
         history::checks::<H>(),
+        save::checks::<H>(),
     ];
     Failures::of(groups.into_iter().flatten())
 }

@@ -21,6 +21,7 @@ checks!(
     agents_with_one_goal_all_get_there,
     a_wall_built_on_an_agent_displaces_or_parks_it,
     agents_take_stairs_and_portals,
+    a_dense_crowd_arrives_without_swapping,
 );
 
 fn no_swaps<H: Host>(rows: &[&str]) -> Stage<H> {
@@ -192,4 +193,22 @@ fn agents_take_stairs_and_portals<H: Host>() {
     paths.add_portal([0, 1, 0], [3, 1, 1], 1).unwrap();
     stage.send(climber, [4, 1, 1]);
     assert_eq!(stage.settle(&[climber], 20), 2);
+}
+
+fn a_dense_crowd_arrives_without_swapping<H: Host>() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let mut tiles = field([21, 15, 1]);
+    let is_shelf = |it: &Coord| it.y % 2 == 1 && it.x % 5 != 0;
+    let (shelves, aisles): (Vec<_>, Vec<_>) = tiles.shape().bounds().tiles().partition(is_shelf);
+    for shelf in shelves {
+        tiles.set::<Wall>(shelf, true).unwrap();
+    }
+    let [starts, goals] = [(); 2].map(|()| {
+        let mut places: Vec<_> = aisles.iter().map(|it| [it.x, it.y]).collect();
+        rng.shuffle(&mut places);
+        places
+    });
+    let trips: Vec<_> = starts.into_iter().zip(goals).take(60).collect();
+    let mut stage = Stage::<H>::with(tiles, AgentSettings::new().swaps(false));
+    all_arrive_without_swapping(&mut stage, &trips, 200);
 }

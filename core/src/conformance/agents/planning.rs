@@ -76,6 +76,7 @@ fn an_unreachable_goal_is_refused_and_retried<H: Host>() {
     assert_eq!(stage.agents.stats().searches, 0);
     stage.build([4, 3], false);
     assert_eq!(stage.tick().planned, 2);
+    stage.settle(&agents[..2], 20);
 }
 
 fn a_goal_in_an_absent_chunk_waits_for_it<H: Host>() {

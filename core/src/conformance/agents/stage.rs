@@ -101,6 +101,7 @@ impl<H: Host> Stage<H> {
         self.rig.tick();
         let Rig { sim, world } = &mut self.rig;
         let report = self.agents.tick(sim, world, &self.tiles).unwrap().clone();
+        self.agents.validate(sim, world, &self.tiles).unwrap();
         let events = report.events.iter().map(|it| (it.entity, it.kind));
         self.events.extend(events);
         self.check_rules();

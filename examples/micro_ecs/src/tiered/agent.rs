@@ -27,6 +27,13 @@ fn lacking<'o, A: Component, B: Component>(
     &out[first..]
 }
 
+fn set<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
+    _ = match component {
+        Some(component) => world.insert(entity, component),
+        None => world.remove(entity),
+    };
+}
+
 // An insert or a remove fails only on a despawned entity, which needs neither.
 impl<P: PositionComponent + Component> AgentHost for Storage<P> {
     fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
@@ -72,10 +79,19 @@ impl<P: PositionComponent + Component> AgentHost for Storage<P> {
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
         for &(entity, status) in statuses {
-            _ = match status {
-                Some(status) => (world.insert(entity, status), world.insert(entity, Shown)),
-                None => (world.remove(entity), world.remove(entity)),
-            };
+            set(world, entity, status);
+            set(world, entity, status.map(|_| Shown));
         }
+    }
+
+    fn write_agent(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        components: Option<(Agent, Option<Destination>)>,
+    ) {
+        let (agent, destination) = components.unzip();
+        set(world, entity, agent);
+        set(world, entity, destination.flatten());
     }
 }

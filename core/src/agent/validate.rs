@@ -1,0 +1,54 @@
+//! Checks the agents' records against the host, the tiles and each other.
+
+use super::engine::GONE;
+use super::{AgentHost, Agents};
+use crate::diagnostics::{Findings, Index, ValidationError};
+use crate::sim::Sim;
+use crate::tile::{Schema, World};
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// Checks the board, routes, reservations and planner against each other, the tiles and the
+    /// host, at any point between two calls. It reads every agent, and changes no result.
+    ///
+    /// With a correct adapter it can find one mistake of a game's: a position that was moved off
+    /// its agent's tile by hand, and not with [`place`](Self::place).
+    pub fn validate(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+    ) -> Result<(), ValidationError> {
+        let (engine, mut found) = (&self.engine, Findings::default());
+        if !sim.state.notes.is_for(&self.lease) {
+            let detail = || "they belong to another simulation".to_owned();
+            found.check(false, (Index::Agents, None), detail);
+            return found.finish();
+        }
+        sim.storage.bind(world)?;
+        let subject = |agent: u32| (Index::Agents, Some(engine.minds[agent as usize].id));
+        let maps: Vec<_> = self.pathfinders.iter().map(|it| it.map(tiles)).collect();
+        engine.audit(&maps, |agent, problem| {
+            let subject = agent.map_or((Index::Agents, None), subject);
+            found.check(false, subject, || problem.to_owned());
+        });
+
+        let is_there = |&agent: &u32| engine.handles[agent as usize] != GONE;
+        let agents: Vec<_> = engine.live.iter_from(0).filter(is_there).collect();
+        let entity = |&agent: &u32| S::from_bits(engine.handles[agent as usize]);
+        let entities: Vec<_> = agents.iter().map(entity).collect();
+        self.peek(sim, world, (&entities, &[]), |at, reading| {
+            // A new `Agent` may be on another entity that has been given the same handle.
+            let tile = engine.shown_tile(agents[at]);
+            let Some(tile) = tile.filter(|_| reading.enabled && !reading.is_new_agent) else {
+                return;
+            };
+            let under = reading.position.and_then(|it| self.layout.tile(it));
+            found.check(under == Some(tile), subject(agents[at]), || {
+                format!(
+                    "has tile {tile}, but its position is over {under:?}; teleport with `place`"
+                )
+            });
+        });
+        found.finish()
+    }
+}
