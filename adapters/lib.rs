@@ -1,4 +1,17 @@
-//! Run a huge living world on the ECS you already use.
+//! Run a huge living world on the ECS you already use: near entities at full rate, far ones
+//! coarsely or asleep, and agents that find their way over a changing tile map.
+//!
+//! Turn on the feature of your host (`hecs`, `bevy` or `flecs`), and import its prelude, as in
+//! `tierra::hecs::prelude::*`. The manual is the `docs` folder of the repository.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Run systems by tier | [`sim::Sim`], [`tier::Rates`] |
+//! | Ask what is near | [`space::Neighbours`] |
+//! | Keep a tile map | [`tile::World`], [`schedule::Schedule`], [`delta::Collector`] |
+//! | Find paths, and walk them | [`path::Pathfinder`], [`agent::Agents`] |
+//! | Adapt another ECS | [`host`] |
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "bevy")]
 pub use tierra_bevy as bevy;
@@ -8,26 +21,28 @@ pub use tierra_flecs as flecs;
 #[cfg(feature = "hecs")]
 pub use tierra_hecs as hecs;
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/tiles.md")]
-struct Tiles;
+/// Runs the code of each page as doctests, when its features are on.
+macro_rules! manual {
+    ($($page:ident: $path:literal $(if $($feature:literal),+)?;)*) => {$(
+        #[cfg(all(doctest $($(, feature = $feature)+)?))]
+        #[doc = include_str!(concat!("../", $path))]
+        struct $page;
+    )*};
+}
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/paths.md")]
-struct Paths;
-
-#[cfg(all(doctest, feature = "flecs"))]
-#[doc = include_str!("../docs/flecs.md")]
-struct Flecs;
-
-#[cfg(all(doctest, feature = "bevy"))]
-#[doc = include_str!("../docs/bevy.md")]
-struct Bevy;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/neighbours.md")]
-struct NeighbourQueries;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/checkerboard.md")]
-struct Checkerboards;
+manual! {
+    Readme: "README.md" if "hecs";
+    Adapters: "docs/adapters.md" if "conformance";
+    Bevy: "docs/bevy.md" if "bevy";
+    Checkerboard: "docs/checkerboard.md";
+    Diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
+    EntityDeltas: "docs/entity-deltas.md" if "hecs";
+    Flecs: "docs/flecs.md" if "flecs";
+    GettingStarted: "docs/getting-started.md" if "hecs";
+    Hecs: "docs/hecs.md" if "hecs";
+    Neighbours: "docs/neighbours.md";
+    Paths: "docs/paths.md";
+    Saving: "docs/saving.md" if "hecs", "serde";
+    Tiers: "docs/tiers.md" if "hecs";
+    Tiles: "docs/tiles.md";
+}

@@ -8,5 +8,6 @@ fn main() -> Result<(), String> {
     tierra_bench::space::rows(&mut board);
     tierra_bench::tile::rows(&mut board);
     tierra_bench::path::rows(&mut board);
+    tierra_bench::save::rows(&mut board);
     board.finish()
 }

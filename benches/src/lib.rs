@@ -6,6 +6,7 @@ pub mod designs;
 pub mod flecs_heap;
 pub mod heap;
 pub mod path;
+pub mod save;
 pub mod space;
 pub mod tier;
 pub mod tile;

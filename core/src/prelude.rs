@@ -2,6 +2,6 @@
 
 pub use crate::agent::{AgentError, AgentSettings, ClassId, EventKind, Status};
 pub use crate::host::PositionComponent;
-pub use crate::sim::{Dispatch, RealmId, Settings, SimError, Step, Sweep, Tracking};
+pub use crate::sim::{Dispatch, EntityId, RealmId, Settings, SimError, Step, Sweep, Tracking};
 pub use crate::space::{Grid, Upkeep};
 pub use crate::tier::{Budget, Rates, Rings, Sleep, Tier, TierSet, Zone};

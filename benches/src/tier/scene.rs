@@ -150,7 +150,7 @@ pub struct Tiered<H: Host> {
     host: H,
     /// The simulation.
     pub sim: Sim<H::Storage>,
-    world: World<H>,
+    pub(crate) world: World<H>,
     entities: Vec<Entity<H>>,
     dispatch: Dispatch,
     tick: u32,

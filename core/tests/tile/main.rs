@@ -7,6 +7,8 @@ mod edit_model;
 mod edits;
 mod fields;
 mod residency;
+#[cfg(feature = "serde")]
+mod save;
 mod schedule;
 mod shape;
 mod support;

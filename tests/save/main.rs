@@ -1,0 +1,6 @@
+//! Saves of a whole game: the file, damage to it, and the formats of earlier releases.
+
+mod damage;
+mod file;
+mod game;
+mod tracing;
