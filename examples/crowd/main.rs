@@ -5,6 +5,8 @@
 mod hosts;
 mod picture;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod walker;
 
 use std::process::ExitCode;
@@ -13,9 +15,9 @@ use std::time::Duration;
 use clap::Parser;
 use tierra::prelude::*;
 use tierra::sim::Sim;
+use tierra_support::Progress;
 use tierra_support::cli::{Common, Ecs, Outcome};
 use tierra_support::movingai::Map;
-use tierra_support::{Digest, Progress};
 
 use hosts::Host;
 use summary::Summary;
@@ -39,21 +41,25 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    tierra_support::cli::exit(match args.common.ecs {
-        Ecs::Micro => run::<hosts::Micro>(&args),
-        #[cfg(feature = "flecs")]
-        Ecs::Flecs => run::<hosts::Flecs>(&args),
-        #[cfg(feature = "hecs")]
-        Ecs::Hecs => run::<hosts::Hecs>(&args),
-        #[cfg(feature = "bevy")]
-        Ecs::Bevy => run::<hosts::Bevy>(&args),
-        #[allow(unreachable_patterns, reason = "every host may be compiled in")]
-        missing => Err(missing.not_compiled()),
-    })
+    let summary = args.common.start_threads().and_then(|()| simulate(&args));
+    tierra_support::cli::exit(summary.map(|summary| summary.print(&args.common)))
 }
 
-fn run<H: Host>(args: &Args) -> Outcome {
-    args.common.start_threads()?;
+fn simulate(args: &Args) -> Outcome<Summary> {
+    match args.common.ecs {
+        Ecs::Micro => run::<hosts::Micro>(args),
+        #[cfg(feature = "flecs")]
+        Ecs::Flecs => run::<hosts::Flecs>(args),
+        #[cfg(feature = "hecs")]
+        Ecs::Hecs => run::<hosts::Hecs>(args),
+        #[cfg(feature = "bevy")]
+        Ecs::Bevy => run::<hosts::Bevy>(args),
+        #[allow(unreachable_patterns, reason = "every host may be compiled in")]
+        missing => Err(missing.not_compiled()),
+    }
+}
+
+fn run<H: Host>(args: &Args) -> Outcome<Summary> {
     let map = args.common.map_or_town(512, 320)?;
     let open: Vec<_> = map.open_tiles().collect();
     if open.is_empty() {
@@ -107,21 +113,16 @@ fn run<H: Host>(args: &Args) -> Outcome {
         progress.update(tick.into());
     }
 
-    let mut digest = Digest::default();
     for &walker in &walkers {
-        digest.add(
-            H::position(&world, walker)
-                .0
-                .map(f32::to_le_bytes)
-                .as_flattened(),
-        );
+        let bytes = H::position(&world, walker).0.map(f32::to_le_bytes);
+        summary.digest.add(bytes.as_flattened());
     }
     if let Some(path) = &args.common.png {
         let at = |&entity| H::position(&world, entity).0;
         picture::draw(&map, &sim, walkers.iter().map(at), observers.iter().map(at))?.save(path)?;
     }
-    summary.print(&args.common, sim.stats(), digest);
-    Ok(())
+    summary.stats = sim.stats();
+    Ok(summary)
 }
 
 /// Where an observer is: it crosses the map at 10 tiles a second, and bounces off its edges.

@@ -9,6 +9,9 @@ use tierra_support::cli::Common;
 
 #[derive(Default)]
 pub struct Summary {
+    /// Of every final position.
+    pub digest: Digest,
+    pub stats: Stats,
     ticks: u32,
     visits: [usize; 4],
     times: [Duration; 4],
@@ -30,12 +33,13 @@ impl Summary {
         }
     }
 
-    pub fn print(&self, args: &Common, stats: Stats, digest: Digest) {
-        let (entities, ticks, updates) = (
-            stats.entities,
-            self.ticks,
-            self.visits.iter().sum::<usize>(),
-        );
+    pub fn updates(&self) -> usize {
+        self.visits.iter().sum()
+    }
+
+    pub fn print(&self, args: &Common) {
+        let (stats, digest) = (&self.stats, self.digest);
+        let (entities, ticks, updates) = (stats.entities, self.ticks, self.updates());
         if args.json {
             return println!(
                 r#"{{"entities":{entities},"updates":{updates},"digest":"{digest}"}}"#
