@@ -90,8 +90,9 @@ fn hecs_reports_its_archetypes() {
     let names = TypeNames::new().with::<Pos>().with::<Burning>();
     let report = storage_report(&world, &names);
     check(&report, "tierra::Tracked");
-    // The two that the units were spawned into, and the one for no components.
-    assert_eq!(report.empty_tables, 3);
+    // The two that the units were spawned into, the one for no components, and the one by which
+    // the simulation knows its world.
+    assert_eq!(report.empty_tables, 4);
 
     // Unnamed components stay apart.
     let unnamed = storage_report(&world, &TypeNames::new());
