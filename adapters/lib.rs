@@ -35,14 +35,19 @@ manual! {
     Adapters: "docs/adapters.md" if "conformance";
     Bevy: "docs/bevy.md" if "bevy";
     Checkerboard: "docs/checkerboard.md";
+    ChoosingADesign: "docs/choosing-a-design.md" if "hecs";
     Diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
     EntityDeltas: "docs/entity-deltas.md" if "hecs";
     Flecs: "docs/flecs.md" if "flecs";
     GettingStarted: "docs/getting-started.md" if "hecs";
     Hecs: "docs/hecs.md" if "hecs";
+    Ladder: "docs/ladder.md";
     Neighbours: "docs/neighbours.md";
     Paths: "docs/paths.md";
     Saving: "docs/saving.md" if "hecs", "serde";
     Tiers: "docs/tiers.md" if "hecs";
     Tiles: "docs/tiles.md";
 }
+
+#[cfg(all(doctest, any(feature = "bevy", feature = "flecs", feature = "hecs")))]
+mod aliasing;

@@ -22,21 +22,7 @@ use crate::{DispatchQuery, Position, Sim, Simulation, Storage, Tracked, WorldTra
 /// It only reads the [`Simulation`], so Bevy can run such systems side by side. It conflicts with
 /// other parameters just as the query would.
 ///
-/// An item cannot outlive its visit:
-/// ```compile_fail,E0521
-/// # use tierra_bevy::{bevy_transform::prelude::*, prelude::*};
-/// fn keep(mut movers: Tiered<&mut Transform>) {
-///     let mut kept = Vec::new();
-///     movers.run("drift").unwrap().for_each(|transform, _| kept.push(transform));
-/// }
-/// ```
-/// Nor can a visit reach the query that it came from:
-/// ```compile_fail,E0499
-/// # use tierra_bevy::{bevy_transform::prelude::*, prelude::*};
-/// fn alias(mut movers: Tiered<&mut Transform>) {
-///     movers.run("drift").unwrap().for_each(|_, step| _ = movers.query().get_mut(step.entity()));
-/// }
-/// ```
+/// An item cannot outlive its visit, nor can a visit reach the query that it came from.
 pub struct Tiered<'w, 's, D, F = (), P = WorldTransform>
 where
     D: IterQueryData + 'static,
