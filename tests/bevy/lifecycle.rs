@@ -220,3 +220,22 @@ fn a_lost_position_is_a_fault() {
     assert_eq!(scene.faults(), [(entity, FaultKind::MissingPosition)]);
     assert_eq!(scene.cell(entity), [0, 0]);
 }
+
+#[test]
+fn the_anchor_column_is_refused_as_a_position() {
+    struct Own;
+    impl Position for Own {
+        type Component = Tracked<Own>;
+        type Marker = Self;
+    }
+    impl PositionComponent<Own> for Tracked<Own> {
+        type Point = [f32; 2];
+        fn position(&self) -> [f32; 2] {
+            [0.0; 2]
+        }
+        fn set_position(&mut self, _: [f32; 2]) {}
+    }
+    let mut scene = Scene::<Own>::new(Sweep::All);
+    let error = scene.sim.tick(&mut scene.world, 1.0).unwrap_err();
+    assert!(error.to_string().contains("cannot be the position"));
+}

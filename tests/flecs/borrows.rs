@@ -1,5 +1,6 @@
 //! A system can reach the world behind a dispatch's back. It must not get far.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
@@ -153,4 +154,28 @@ fn a_tick_is_refused_while_deferred_or_iterating() {
     assert_eq!(refusals, ["a query is borrowing the world's components"; 2]);
     assert_eq!(scene.sim.current_tick(), 1);
     assert_usable(&mut scene, &[kept, new]);
+}
+
+#[test]
+fn a_position_method_cannot_move_rows_under_a_tick() {
+    thread_local!(static WORLD: RefCell<Option<World>> = const { RefCell::new(None) });
+
+    struct Prying;
+    impl PositionComponent<Prying> for Pos {
+        type Point = [f32; 2];
+        fn position(&self) -> [f32; 2] {
+            WORLD.with_borrow(|world| assert!(world.as_ref().unwrap().is_deferred()));
+            self.0
+        }
+        fn set_position(&mut self, _: [f32; 2]) {}
+    }
+
+    let mut world = World::new();
+    WORLD.set(Some(world.clone()));
+    let grid = Grid::flat([0.0; 2], [100.0; 2], 10.0).unwrap();
+    let mut sim = Sim::<Pos, Prying>::new(grid, Sweep::All).unwrap();
+    spawn(&world, 1.0);
+    assert_eq!(sim.tick(&mut world, 1.0).unwrap().joined, 1);
+    assert!(!world.is_deferred());
+    WORLD.take();
 }

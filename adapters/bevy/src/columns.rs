@@ -9,6 +9,7 @@
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::slice;
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
@@ -80,7 +81,8 @@ impl<P: Position> Columns<P> {
             return None;
         }
         // SAFETY: the ids were registered for these types, `Tracked` and `UnsafeCell` are
-        // transparent, and the caller has the anchors to itself.
+        // transparent, `bind` has made sure that the columns differ, and the caller has the anchors
+        // to itself.
         unsafe {
             let positions = table.get_data_slice_for::<P::Component>(self.position)?;
             let anchors = table.get_data_slice_for::<Tracked<P>>(self.anchor)?;
@@ -155,21 +157,31 @@ impl<P: Position> Columns<P> {
     ) {
         self.refresh(world);
         let mut finder = RowFinder::new(world.entities(), world.archetypes());
-        let mut slices = None;
-        for entity in entities.iter() {
-            let row = finder.find(entity, |archetype| {
+        let (mut slices, mut at) = (None, 0);
+        while let Some(entity) = entities.get(at) {
+            let run = finder.find(entities, at..entities.len(), |archetype| {
                 let table = &world.storages().tables[archetype.table_id()];
                 // SAFETY: `refresh` checked the world, which is held exclusively, and these
                 // replace the only other slices.
                 slices = unsafe { self.slices(archetype, table) };
                 table
             });
-            match (row.map(|row| row.index()), &mut slices) {
-                (Some(row), Some((positions, anchors))) => {
-                    rebin.row(entity, positions[row].position(), &mut anchors[row]);
+            at += run.as_ref().map_or(1, |(rows, _)| rows.len());
+            match (run, &mut slices) {
+                (Some((Range { start, .. }, [_])), Some((positions, anchors))) => {
+                    rebin.row(entity, positions[start].position(), &mut anchors[start]);
                 }
-                // SAFETY: as above, and there are no slices.
-                (Some(_), None) => unsafe { self.show(world, entity, rebin) },
+                (Some((rows, handles)), Some((positions, anchors))) => {
+                    let index = |row: usize| Storage::<P>::to_bits(handles[row]) as u32;
+                    let (positions, anchors) = (&positions[rows.clone()], &mut anchors[rows]);
+                    rebin.table::<_, P::Marker, _>(positions, anchors, index);
+                }
+                (Some((_, handles)), None) => {
+                    for &entity in handles {
+                        // SAFETY: as above, and there are no slices.
+                        unsafe { self.show(world, entity, rebin) };
+                    }
+                }
                 (None, _) => rebin.missing(entity),
             }
         }

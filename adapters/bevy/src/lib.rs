@@ -17,6 +17,7 @@ mod rows;
 mod source;
 mod storage;
 mod tracked;
+mod warm;
 
 pub use agent::{Agent, AgentEvent, AgentStatus, Destination, Navigation, Tiles};
 #[cfg(feature = "reflect")]

@@ -88,21 +88,44 @@ impl<'a, D: IterQueryData, F: QueryFilter, P: Position> Cursor<'a, D, F, P> {
     ) {
         let mut finder = RowFinder::new(self.world.entities(), self.world.archetypes());
         let mut matches = false;
-        for at in places {
-            let Some(entity) = entities.get(at) else {
-                break;
-            };
-            let row = finder.find(entity, |archetype| {
+        let (mut at, end) = (places.start, places.end.min(entities.len()));
+        while at < end {
+            let run = finder.find(entities, at..end, |archetype| {
                 let table;
                 (table, matches) = self.enter(archetype);
                 table
             });
-            if let Some(row) = row
-                && matches
-                // SAFETY: the finder has entered the entity's archetype, and lists have no repeats.
-                && let Some(item) = unsafe { self.fetch(entity, row) }
-            {
-                visit(at, item);
+            let Some((rows, handles)) = run else {
+                at += 1;
+                continue;
+            };
+            if matches {
+                let visit = |offset, _, item| visit(at + offset, item);
+                // SAFETY: the finder has entered the run's archetype, and lists have no repeats.
+                unsafe { self.walk_rows(rows.start, handles, visit) };
+            }
+            at += rows.len();
+        }
+    }
+
+    /// A counted loop over consecutive rows, which the compiler can vectorise.
+    ///
+    /// # Safety
+    /// `entities` are in the rows from `first` on, and [`fetch`](Self::fetch) is safe for each.
+    #[inline(always)]
+    unsafe fn walk_rows(
+        &mut self,
+        first: usize,
+        entities: &[Entity],
+        mut visit: impl FnMut(usize, Entity, D::Item<'a, 'a>),
+    ) {
+        let rows = first as u32..(first + entities.len()) as u32;
+        for (offset, (row, &entity)) in rows.zip(entities).enumerate() {
+            // SAFETY: a range never yields `u32::MAX`, and the caller promises the rest.
+            let item =
+                unsafe { self.fetch(entity, TableRow::new(row.try_into().unwrap_unchecked())) };
+            if let Some(item) = item {
+                visit(offset, entity, item);
             }
         }
     }
@@ -123,15 +146,9 @@ impl<'a, D: IterQueryData, F: QueryFilter, P: Position> Cursor<'a, D, F, P> {
         };
         let span = places.start as usize..places.end as usize;
         if fills(archetype, table) {
-            // A counted loop over consecutive rows, which the compiler can vectorise.
-            for (row, &entity) in places.zip(&table.entities()[span]) {
-                // SAFETY: a range never yields `u32::MAX`, and the entity is at this row.
-                let item =
-                    unsafe { self.fetch(entity, TableRow::new(row.try_into().unwrap_unchecked())) };
-                if let Some(item) = item {
-                    visit(entity, item);
-                }
-            }
+            let visit = |_, entity, item| visit(entity, item);
+            // SAFETY: the table's rows are the archetype's.
+            unsafe { self.walk_rows(span.start, &table.entities()[span], visit) };
         } else {
             for entity in &archetype.entities()[span] {
                 // SAFETY: the archetype says that the entity is at this row.

@@ -1,8 +1,13 @@
 //! Finds the table rows of a list of entities.
 
+use std::ops::Range;
+
 use bevy_ecs::archetype::{Archetype, ArchetypeId, Archetypes};
-use bevy_ecs::entity::{Entities, Entity};
-use bevy_ecs::storage::{Table, TableRow};
+use bevy_ecs::entity::{self, Entity};
+use bevy_ecs::storage::Table;
+use tierra_core::host::Entities;
+
+use crate::{Position, Storage};
 
 /// Whether every row of `table` is in `archetype`. Archetypes that differ only in sparse-set
 /// components share a table.
@@ -11,59 +16,62 @@ pub(crate) fn fills(archetype: &Archetype, table: &Table) -> bool {
     archetype.len() == table.entity_count()
 }
 
-/// Remembers the last row, because a list mostly runs down one table. Checking that guess reads a
-/// third of the memory that Bevy's lookup does.
+/// Looks up one entity per run of consecutive rows, because a list mostly runs down one table.
 pub(crate) struct RowFinder<'w> {
-    entities: &'w Entities,
+    entities: &'w entity::Entities,
     archetypes: &'w Archetypes,
     archetype: Option<ArchetypeId>,
-    /// The entities of that archetype by row, or none if it shares its table.
+    /// The entities of that archetype's table, by row.
     rows: &'w [Entity],
-    /// As `rows` while entities come in row order. In a scattered list a guess is a cache miss.
-    guesses: &'w [Entity],
+    /// Whether they are all in that archetype.
+    filled: bool,
     next: usize,
+    /// How many more times to look for a run in vain. In a scattered list, each is a cache miss.
+    patience: u8,
 }
 
 impl<'w> RowFinder<'w> {
     #[inline]
-    pub fn new(entities: &'w Entities, archetypes: &'w Archetypes) -> Self {
+    pub fn new(entities: &'w entity::Entities, archetypes: &'w Archetypes) -> Self {
         Self {
             entities,
             archetypes,
             archetype: None,
             rows: &[],
-            guesses: &[],
+            filled: false,
             next: 0,
+            patience: 1,
         }
     }
 
-    /// The row of `entity`, if it exists. Whenever its archetype is not that of the last entity
-    /// found, `enter` is called first, and returns that archetype's table.
+    /// The rows and the handles of the entity at the start of `places`, if it exists, and of some
+    /// that follow it in both `places` and its archetype. Whenever that is not the archetype of the
+    /// last run, `enter` is called first, and returns its table.
     #[inline(always)]
-    pub fn find(
+    pub fn find<P: Position>(
         &mut self,
-        entity: Entity,
+        list: Entities<'_, Storage<P>>,
+        places: Range<usize>,
         enter: impl FnOnce(&'w Archetype) -> &'w Table,
-    ) -> Option<TableRow> {
-        if self.guesses.get(self.next) == Some(&entity) {
-            let row = TableRow::new((self.next as u32).try_into().ok()?);
-            self.next += 1;
-            return Some(row);
-        }
-        let location = self.entities.get_spawned(entity).ok()?;
+    ) -> Option<(Range<usize>, &'w [Entity])> {
+        let location = self.entities.get_spawned(list.get(places.start)?).ok()?;
         if self.archetype != Some(location.archetype_id) {
             self.archetype = Some(location.archetype_id);
             let archetype = &self.archetypes[location.archetype_id];
             let table = enter(archetype);
-            self.rows = if fills(archetype, table) {
-                table.entities()
-            } else {
-                &[]
-            };
+            (self.rows, self.filled) = (table.entities(), fills(archetype, table));
         }
         let row = location.table_row.index();
-        self.guesses = if row == self.next { self.rows } else { &[] };
-        self.next = row + 1;
-        Some(location.table_row)
+        let mut end = row + 1;
+        if self.filled && (self.patience > 0 || row == self.next) {
+            let candidates = &self.rows[end..self.rows.len().min(row + places.len())];
+            end += list.run_length(places.start + 1, candidates);
+            self.patience = match end - row {
+                1 => self.patience.saturating_sub(1),
+                _ => 3,
+            };
+        }
+        self.next = end;
+        Some((row..end, &self.rows[row..end]))
     }
 }

@@ -1,5 +1,6 @@
 //! The tick boundary's batches, on Bevy.
 
+use std::any::TypeId;
 use std::fmt;
 
 use bevy_ecs::prelude::*;
@@ -17,6 +18,7 @@ use crate::components::{Marker, MarkerIds, Shelved, Tags, with_marker};
 use crate::position::{PointOf, Position, resolve};
 use crate::source::QueryCache;
 use crate::tracked::CopyOf;
+use crate::warm::warm_rows;
 use crate::{TierObserver, Track, Tracked, WorldTransform};
 
 /// The adapter. Programs name it through [`Sim`](crate::Sim).
@@ -95,6 +97,21 @@ fn edit<'w>(
     }
 }
 
+fn change_markers(world: &mut World, changes: &[MarkerChange<Entity>]) {
+    for change in changes {
+        if let Some(from) = change.from {
+            with_marker!(from, T => edit(world, change.entity, EntityWorldMut::remove::<T>));
+        }
+    }
+    for tier in Tier::ALL {
+        let entering = changes.iter().filter(|change| change.to == Some(tier));
+        if entering.clone().next().is_some() {
+            // The error lists entities that an observer has despawned meanwhile.
+            with_marker!(tier, T => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::NEW))));
+        }
+    }
+}
+
 fn position<P: Position>(world: &World, entity: Entity) -> Option<PointOf<P>> {
     resolve::<P>(world, world.get_entity(entity).ok()?)
 }
@@ -117,6 +134,10 @@ impl<P: Position> AgentStorage for Storage<P> {
 
     fn bind(&mut self, world: &mut World) -> Result<(), HostError> {
         if self.bound.is_none() {
+            // A scan would lend that column twice.
+            if TypeId::of::<P::Component>() == TypeId::of::<Tracked<P>>() {
+                return Err(HostError::Refused("`Tracked` cannot be the position"));
+            }
             let claim = Claim::new(world.id())?;
             self.adopt(world);
             self.bound = Some(Box::new(Bound {
@@ -178,15 +199,9 @@ impl<P: Position> AgentStorage for Storage<P> {
     }
 
     fn mark(&mut self, world: &mut World, changes: &[MarkerChange<Entity>]) {
-        for change in changes {
-            if let Some(from) = change.from {
-                with_marker!(from, T => edit(world, change.entity, EntityWorldMut::remove::<T>));
-            }
-        }
-        for tier in Tier::ALL {
-            let entering = changes.iter().filter(|change| change.to == Some(tier));
-            // The error lists entities that an observer has despawned meanwhile.
-            with_marker!(tier, T => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::NEW))));
+        for batch in changes.chunks(32) {
+            warm_rows(world, batch.iter().map(|change| change.entity));
+            change_markers(world, batch);
         }
         world.flush();
     }

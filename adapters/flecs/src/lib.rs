@@ -3,6 +3,7 @@
 
 mod agent;
 mod binding;
+mod columns;
 mod components;
 mod fields;
 mod locks;

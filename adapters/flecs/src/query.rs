@@ -7,18 +7,20 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::{fmt, mem, ptr};
+use std::{fmt, mem, ptr, slice};
 
 use flecs_ecs::prelude::{ComponentId, Entity, World};
 use flecs_ecs::sys;
-use tierra_core::host::{Entities, Marked, PositionComponent, QuerySource, TierQuery};
+use tierra_core::host::{
+    AgentStorage, Entities, Marked, PositionComponent, QuerySource, TierQuery,
+};
 use tierra_core::sim::HostError;
 use tierra_core::tier::Tier;
 
 use crate::binding::Binding;
 use crate::fields::{Fields, MAX_FIELDS, Starts};
 use crate::matches::{Matches, Source, Span};
-use crate::raw::Host;
+use crate::raw::{Deferral, Host};
 use crate::{Sim, Storage};
 
 thread_local! {
@@ -34,6 +36,8 @@ pub struct Query<'w, Q> {
     host: Host<'w>,
     markers: [u64; 4],
     matches: Matches,
+    /// Ends after `drop` has released the borrows.
+    _deferral: Deferral<'w>,
     fields: PhantomData<fn(Q)>,
 }
 
@@ -87,12 +91,11 @@ impl<'w, Q: Fields> Query<'w, Q> {
         };
         let mut matches = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
         Q::demands(world, &mut matches.demands);
-        // SAFETY: the world is live. Dropping the result ends this.
-        unsafe { sys::ecs_defer_begin(host.ptr) };
         let mut prepared = Self {
             host,
             markers: source.map_or([0; 4], |(ids, _)| ids.markers),
             matches,
+            _deferral: host.defer(),
             fields: PhantomData,
         };
         if let Some((ids, query)) = source {
@@ -112,11 +115,6 @@ impl<Q> Drop for Query<'_, Q> {
         self.matches.clear();
         let matches = mem::take(&mut self.matches);
         _ = SPARE.try_with(|spare| spare.borrow_mut().push(matches));
-        // A system that ended the deferral by itself has left nothing to end.
-        if self.host.is_deferred() {
-            // SAFETY: the world is live and deferred, and no item is left.
-            unsafe { sys::ecs_defer_end(self.host.ptr) };
-        }
     }
 }
 
@@ -195,60 +193,55 @@ impl<'q, Q: Fields> Rows<'q, Q> {
         &self,
         span: &Span,
         rows: Range<usize>,
-        mut visit: impl FnMut(Entity, Q::Item<'a>),
+        mut visit: impl FnMut(usize, Entity, Q::Item<'a>),
     ) {
         let (entities, starts) = (span.entities, self.starts(span));
         // SAFETY: the columns are borrowed, and each row comes up once.
         unsafe {
             if span.plain {
-                rows.for_each(|row| visit(Entity(*entities.add(row)), Q::item(&starts, row)));
+                rows.for_each(|row| visit(row, Entity(*entities.add(row)), Q::item(&starts, row)));
                 return;
             }
             for row in rows {
                 if let Some(item) = self.mixed_item(span, row) {
-                    visit(Entity(*entities.add(row)), item);
+                    visit(row, Entity(*entities.add(row)), item);
                 }
             }
         }
     }
 
+    /// Visits the entities at `places` in a list, with one lookup per run of consecutive rows.
+    ///
     /// # Safety
-    /// The entities are distinct, and no other items for them exist during `'a`.
+    /// No other items for those entities exist during `'a`.
     #[inline]
-    unsafe fn pick<'a>(
+    unsafe fn pick<'a, S: AgentStorage<Entity = Entity>>(
         &self,
-        entities: impl Iterator<Item = (usize, Entity)>,
+        entities: Entities<'_, S>,
+        places: Range<usize>,
         mut visit: impl FnMut(usize, Q::Item<'a>),
     ) {
         let Query { host, matches, .. } = self.query;
-        let Some(mut span) = matches.spans.first() else {
-            return;
-        };
-        let (mut starts, mut row) = (self.starts(span), 0);
-        for (at, Entity(entity)) in entities {
-            // Lists tend to follow the rows, and a right guess needs no lookup.
-            row += 1;
+        let (mut at, mut last) = (places.start, None::<&Span>);
+        while let Some(Entity(entity)) = entities.get(at).filter(|_| at < places.end) {
+            let first_place = at;
+            at += 1;
+            let Some((table, row)) = host.locate(entity) else {
+                continue;
+            };
+            let same = last.filter(|span| span.contains(table, row));
+            let Some(span) = same.or_else(|| matches.find(table, row)) else {
+                continue;
+            };
+            last = Some(span);
+            let first = row - span.offset;
             // SAFETY: the span has an entity for each row.
-            if row >= span.len || unsafe { *span.entities.add(row) } != entity {
-                let Some((table, table_row)) = host.locate(entity) else {
-                    continue;
-                };
-                if !span.contains(table, table_row) {
-                    let Some(found) = matches.find(table, table_row) else {
-                        continue;
-                    };
-                    (span, starts) = (found, self.starts(found));
-                }
-                row = table_row - span.offset;
-            }
-            // SAFETY: the columns are borrowed, and distinct entities have distinct rows.
-            unsafe {
-                if span.plain {
-                    visit(at, Q::item(&starts, row));
-                } else if let Some(item) = self.mixed_item(span, row) {
-                    visit(at, item);
-                }
-            }
+            let after = &unsafe { slice::from_raw_parts(span.entities, span.len) }[first + 1..];
+            at += entities.run_length(at, &after[..after.len().min(places.end - at)]);
+            let rows = first..first + (at - first_place);
+            let visit = |row: usize, _, item| visit(first_place + (row - first), item);
+            // SAFETY: these are the rows of distinct entities at `places`.
+            unsafe { self.walk(span, rows, visit) };
         }
     }
 }
@@ -306,7 +299,7 @@ where
         let mut items: Vec<_> = entities.iter().map(|_| None).collect();
         let keep = |at: usize, item| items[at] = Some(item);
         // SAFETY: see above.
-        unsafe { self.rows().pick(entities.iter().enumerate(), keep) };
+        unsafe { self.rows().pick(entities, 0..entities.len(), keep) };
         borrower(items)
     }
 
@@ -317,7 +310,7 @@ where
         visit: impl FnMut(usize, Q::Item<'_>),
     ) {
         // SAFETY: see above.
-        unsafe { self.rows().pick(entities.iter().enumerate(), visit) }
+        unsafe { self.rows().pick(entities, 0..entities.len(), visit) }
     }
 
     #[inline]
@@ -329,7 +322,7 @@ where
         let rows = self.rows();
         for span in rows.marked(marked.tier()) {
             // SAFETY: see above.
-            unsafe { rows.walk(span, 0..span.len, &mut visit) }
+            unsafe { rows.walk(span, 0..span.len, |_, entity, item| visit(entity, item)) }
         }
     }
 
@@ -344,10 +337,8 @@ where
         let size = self.share_out(entities.len());
         let rows = &self.rows();
         spread(entities.len().div_ceil(size), |job| {
-            let places = job * size..(job + 1) * size;
-            let share = places.map_while(|at| Some((at, entities.get(at)?)));
             // SAFETY: see above; each place goes to one job.
-            unsafe { rows.pick(share, &visit) }
+            unsafe { rows.pick(entities, job * size..(job + 1) * size, &visit) }
         });
     }
 
@@ -369,8 +360,9 @@ where
         spread(jobs.len(), |job| {
             let (span, first) = jobs[job];
             let span = rows.span(span);
+            let share = first..span.len.min(first + size);
             // SAFETY: see above; each row goes to one job.
-            unsafe { rows.walk(span, first..span.len.min(first + size), &visit) }
+            unsafe { rows.walk(span, share, |_, entity, item| visit(entity, item)) }
         });
     }
 }

@@ -21,6 +21,19 @@ pub(crate) struct Host<'w> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Table(pub *mut sys::ecs_table_t);
 
+/// Keeps a world deferred.
+pub(crate) struct Deferral<'w>(Host<'w>);
+
+impl Drop for Deferral<'_> {
+    fn drop(&mut self) {
+        // A system that ended the deferral by itself has left nothing to end.
+        if self.0.is_deferred() {
+            // SAFETY: the world is live and deferred.
+            unsafe { sys::ecs_defer_end(self.0.ptr) };
+        }
+    }
+}
+
 impl<'w> Host<'w> {
     #[inline]
     pub fn of(world: &'w World) -> Self {
@@ -45,6 +58,14 @@ impl<'w> Host<'w> {
     pub fn is_deferred(self) -> bool {
         // SAFETY: the world is live.
         unsafe { sys::ecs_is_deferred(self.ptr) }
+    }
+
+    /// Holds back structural changes until the result is dropped.
+    #[inline]
+    pub fn defer(self) -> Deferral<'w> {
+        // SAFETY: the world is live.
+        unsafe { sys::ecs_defer_begin(self.ptr) };
+        Deferral(self)
     }
 
     #[inline]
@@ -166,6 +187,22 @@ impl Table {
     pub fn has_flag(self, flag: u32) -> bool {
         // SAFETY: the table is live.
         unsafe { sys::ecs_table_has_flags(self.0, flag) }
+    }
+
+    /// Starts to load a row that is about to change table, so that the cache misses of several
+    /// such moves overlap.
+    #[inline]
+    pub fn warm(self, row: usize) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+        // SAFETY: the table is live, flecs only computes these addresses, and SSE is present.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let cell = |at: i16| sys::ecs_table_get_column(self.0, at.into(), row as i32);
+            let id = sys::ecs_table_entities(self.0).wrapping_add(row);
+            _mm_prefetch::<_MM_HINT_T0>(id.cast());
+            (0..self.column_count()).for_each(|at| _mm_prefetch::<_MM_HINT_T0>(cell(at).cast()));
+        }
+        let _ = row;
     }
 
     /// Whether flecs's queries see it by default.

@@ -1,16 +1,17 @@
 //! The tick boundary's batches, on flecs.
 //!
 //! `bind` runs first in every call that comes here, and proves that nothing is borrowed. The reads
-//! below rely on that, and make no structural change while they hold a table.
+//! below rely on that, and make no structural change while they hold a table. They defer the
+//! world meanwhile, so that the game's `position` method cannot make one either.
 #![allow(
     unsafe_code,
     reason = "the safe API takes 600 ns per entity, and lends no whole columns of an untyped id"
 )]
 
 use std::alloc::Layout;
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{fmt, slice};
 
 use flecs_ecs::prelude::{ComponentId, Entity, World};
 use flecs_ecs::sys;
@@ -21,8 +22,9 @@ use tierra_core::host::{
 use tierra_core::sim::{HostError, Tracking};
 
 use crate::binding::{Binding, lock};
+use crate::columns::{Attached, Values};
 use crate::locks::any_borrowed;
-use crate::raw::{Host, Table};
+use crate::raw::Host;
 use crate::{TierObserver, Track, Tracked};
 
 /// The adapter. Programs name it through [`Sim`](crate::Sim).
@@ -68,58 +70,6 @@ impl<P, M> Storage<P, M> {
     }
 }
 
-/// One table's values of a component, be they its own, inherited or sparse.
-struct Values<'w, T> {
-    host: Host<'w>,
-    id: u64,
-    column: *const T,
-}
-
-impl<'w, T> Values<'w, T> {
-    #[inline]
-    fn new(host: Host<'w>, table: Table, id: u64) -> Self {
-        let column = host.column::<T>(table, id);
-        Self { host, id, column }
-    }
-
-    /// # Safety
-    /// `entity` is at `row` of the table, `id` is that of `T`, and nothing is borrowed.
-    #[inline]
-    unsafe fn get(&self, entity: u64, row: usize) -> Option<&T> {
-        // SAFETY: either pointer is null or the entity's component.
-        unsafe {
-            match self.column.is_null() {
-                true => self.host.get::<T>(entity, self.id).as_ref(),
-                false => Some(&*self.column.add(row)),
-            }
-        }
-    }
-}
-
-/// A table of attached entities.
-struct Attached<'w, P, Point> {
-    table: Table,
-    entities: &'w [u64],
-    positions: Values<'w, P>,
-    anchors: *mut Anchor<Point>,
-}
-
-impl<'w, P, Point> Attached<'w, P, Point> {
-    /// # Safety
-    /// `table` has a row, and sees no structural change while the result is used.
-    unsafe fn new(host: Host<'w>, binding: &Binding, table: Table) -> Option<Self> {
-        let anchors = host.column::<Anchor<Point>>(table, binding.anchor);
-        let attached = !anchors.is_null() && host.table_has(table, binding.link.ids.tracked);
-        attached.then(|| Self {
-            table,
-            // SAFETY: as the caller promises.
-            entities: unsafe { table.entities() },
-            positions: Values::new(host, table, binding.position),
-            anchors,
-        })
-    }
-}
-
 impl<P: PositionComponent<M> + ComponentId, M: 'static> Storage<P, M> {
     /// Shows `found` each enabled entity that has a `T`, with its position.
     ///
@@ -130,6 +80,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> Storage<P, M> {
         id: u64,
         mut found: impl FnMut(Entity, &T, Option<P::Point>),
     ) {
+        let _still = host.defer();
         for table in host.tables(id).filter(|table| table.is_active()) {
             let values = Values::<T>::new(host, table, id);
             let positions = Values::<P>::new(host, table, binding.position);
@@ -284,12 +235,16 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
             return;
         };
         let markers = binding.link.ids.markers;
-        for change in changes {
-            if let Some(from) = change.from {
-                host.remove(change.entity.0, markers[from as usize]);
-            }
-            if let Some(to) = change.to {
-                host.add(change.entity.0, markers[to as usize]);
+        for batch in changes.chunks(32) {
+            let rows = batch.iter().filter_map(|it| host.locate(it.entity.0));
+            rows.for_each(|(table, row)| table.warm(row));
+            for change in batch {
+                if let Some(from) = change.from {
+                    host.remove(change.entity.0, markers[from as usize]);
+                }
+                if let Some(to) = change.to {
+                    host.add(change.entity.0, markers[to as usize]);
+                }
             }
         }
     }
@@ -314,23 +269,12 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
             Rows::All => binding.anchor,
             Rows::Marked(tier) => binding.link.ids.markers[tier as usize],
         };
+        let _still = host.defer();
         for table in host.tables(id) {
-            // SAFETY: nothing changes or is borrowed, and each column has a value per entity.
+            // SAFETY: the table has a row, and nothing changes or is borrowed.
             unsafe {
-                let Some(rows) = Attached::<P, P::Point>::new(host, binding, table) else {
-                    continue;
-                };
-                let (entities, positions) = (rows.entities, rows.positions);
-                let anchors = slice::from_raw_parts_mut(rows.anchors, entities.len());
-                if !positions.column.is_null() {
-                    let positions = slice::from_raw_parts(positions.column, entities.len());
-                    rebin.table(positions, anchors, |row| entities[row] as u32);
-                    continue;
-                }
-                for (row, (&entity, anchor)) in entities.iter().zip(anchors).enumerate() {
-                    if let Some(position) = positions.get(entity, row) {
-                        rebin.row(Entity(entity), position.position(), anchor);
-                    }
+                if let Some(rows) = Attached::<P, P::Point>::new(host, binding, table) {
+                    rows.show(0..rows.entities.len(), rebin, |_, _| {});
                 }
             }
         }
@@ -345,29 +289,25 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
         let Some((host, binding)) = self.open(world) else {
             return;
         };
-        let (mut current, mut row) = (None::<Attached<'_, P, P::Point>>, 0);
-        for entity in entities.iter() {
-            // Lists tend to follow the rows, and a right guess needs no lookup.
-            row += 1;
-            if current.as_ref().and_then(|it| it.entities.get(row)) != Some(&entity.0) {
-                let Some(place) = host.locate(entity.0) else {
-                    rebin.missing(entity);
-                    continue;
-                };
-                row = place.1;
-                if current.as_ref().is_none_or(|it| it.table != place.0) {
+        let _still = host.defer();
+        let (mut current, mut at) = (None::<Attached<'_, P, P::Point>>, 0);
+        while let Some(entity) = entities.get(at) {
+            at += 1;
+            let found = host.locate(entity.0).and_then(|(table, row)| {
+                if current.as_ref().is_none_or(|it| it.table != table) {
                     // SAFETY: the table has this entity's row, and nothing changes.
-                    current = unsafe { Attached::new(host, binding, place.0) };
+                    current = unsafe { Attached::new(host, binding, table) };
                 }
-            }
-            // SAFETY: the entity is at `row` of the current table, and nothing is borrowed.
-            let found = current.as_ref().and_then(|it| unsafe {
-                Some((it.positions.get(entity.0, row)?, &mut *it.anchors.add(row)))
+                Some((current.as_ref()?, row))
             });
-            match found {
-                Some((position, anchor)) => rebin.row(entity, position.position(), anchor),
-                None => rebin.missing(entity),
-            }
+            let Some((rows, row)) = found else {
+                rebin.missing(entity);
+                continue;
+            };
+            let more = entities.run_length(at, &rows.entities[row + 1..]);
+            at += more;
+            // SAFETY: nothing is borrowed.
+            unsafe { rows.show(row..row + 1 + more, rebin, Rebin::missing) };
         }
     }
 }

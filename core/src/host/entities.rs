@@ -42,6 +42,31 @@ impl<'a, S: AgentStorage> Entities<'a, S> {
         self.handles.get(at).map(|&bits| S::from_bits(bits))
     }
 
+    /// How many entities from the place `at` on equal the first of `rows`, pair by pair.
+    ///
+    /// Lists tend to follow a host's tables, so one lookup can serve a whole run of rows.
+    #[inline]
+    pub fn run_length<T: Copy + Into<S::Entity>>(&self, at: usize, rows: &[T]) -> usize {
+        let handles = self.handles.get(at..).unwrap_or_default();
+        let difference = |(&bits, &row): (&u64, &T)| bits ^ S::to_bits(row.into());
+        if handles.iter().zip(rows).next().map(difference) != Some(0) {
+            return 0;
+        }
+        // Without a branch, a block is compared in vectors.
+        let blocks = handles
+            .as_chunks::<16>()
+            .0
+            .iter()
+            .zip(rows.as_chunks::<16>().0);
+        let equal = blocks.take_while(|(handles, rows)| {
+            let pairs = handles.iter().zip(*rows);
+            pairs.fold(0, |any, pair| any | difference(pair)) == 0
+        });
+        let whole = 16 * equal.count();
+        let rest = handles[whole..].iter().zip(&rows[whole..]);
+        whole + rest.take_while(|&pair| difference(pair) == 0).count()
+    }
+
     /// The entities, in order.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = S::Entity> + Clone + use<'a, S> {

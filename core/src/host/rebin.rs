@@ -10,8 +10,6 @@ use crate::space::{Coords, Point};
 
 /// Rows are tested this many at a time, without a branch.
 const BLOCK: usize = 32;
-/// Rows are read forwards this many at a time.
-const STRETCH: usize = 1 << 13;
 
 /// What Tierra stores beside each position, so that a scan can tell that an entity is still in its
 /// cell without looking anything up.
@@ -89,12 +87,20 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
     }
 
     /// Checks one entity.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, entity: S::Entity, position: S::Point, anchor: &mut Anchor<S::Point>) {
         let index = S::to_bits(entity) as u32;
         if !near(position, anchor, self.reach) {
             self.settle(index, position, anchor);
         }
+        if self.mirrors | self.indexed {
+            self.copy_row(index, position);
+        }
+    }
+
+    /// Shows one row to the parts that keep a copy of positions.
+    #[inline(never)]
+    fn copy_row(&mut self, index: u32, position: S::Point) {
         if self.mirrors {
             self.state.observe(self.row, index, Coords::of(position));
             self.row = self.row.map(|row| row + 1);
@@ -107,7 +113,7 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         }
     }
 
-    /// Checks the rows of one table, several times faster than [`row`](Self::row) can.
+    /// Checks consecutive rows of one table, several times faster than [`row`](Self::row) can.
     /// `index_of_row` gives the low 32 bits of a row's handle.
     #[inline]
     pub fn table<P, M, A>(
@@ -120,31 +126,23 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         A: BorrowMut<Anchor<S::Point>>,
     {
         let reach = self.reach;
-        // A dispatch walks a table forwards, so its end is still cached now, and a scan that
-        // finishes at its start leaves that cached in turn.
-        let stretches = positions.chunks(STRETCH).zip(anchors.chunks_mut(STRETCH));
-        for (stretch, (positions, anchors)) in stretches.enumerate().rev() {
-            let mut check_singly = |first: usize, positions: &[P], anchors: &mut [A]| {
-                for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
-                    let (position, anchor) = (position.position(), anchor.borrow_mut());
-                    if !near(position, anchor, reach) {
-                        self.settle(
-                            index_of_row(stretch * STRETCH + first + row),
-                            position,
-                            anchor,
-                        );
-                    }
-                }
-            };
-            let (blocks, rest) = positions.as_chunks::<BLOCK>();
-            let (anchor_blocks, anchor_rest) = anchors.as_chunks_mut::<BLOCK>();
-            for (block, (positions, anchors)) in blocks.iter().zip(anchor_blocks).enumerate() {
-                if !all_near(positions, anchors, reach) {
-                    check_singly(block * BLOCK, positions, anchors);
+        let mut check_singly = |first: usize, positions: &[P], anchors: &mut [A]| {
+            for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
+                let (position, anchor) = (position.position(), anchor.borrow_mut());
+                if !near(position, anchor, reach) {
+                    self.settle(index_of_row(first + row), position, anchor);
                 }
             }
-            check_singly(blocks.len() * BLOCK, rest, anchor_rest);
+        };
+        // Straight through. Any other order defeats the prefetcher once a table outgrows the cache.
+        let (blocks, rest) = positions.as_chunks::<BLOCK>();
+        let (anchor_blocks, anchor_rest) = anchors.as_chunks_mut::<BLOCK>();
+        for (block, (positions, anchors)) in blocks.iter().zip(anchor_blocks).enumerate() {
+            if !all_near(positions, anchors, reach) {
+                check_singly(block * BLOCK, positions, anchors);
+            }
         }
+        check_singly(blocks.len() * BLOCK, rest, anchor_rest);
         if self.mirrors {
             for (row, position) in positions.iter().enumerate() {
                 let place = self.row.map(|first| first + row);

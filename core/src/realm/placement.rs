@@ -9,6 +9,9 @@ use super::{FaultKind, Note, RealmId, State};
 use crate::space::{Cell, Coords, Grid};
 use crate::tier::NONE;
 
+/// Moves are carried out this many at a time.
+const BATCH: usize = 32;
+
 /// Half the side of the box around an anchor. It is the same in all realms, so that a scan need
 /// not know an entity's realm.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +84,9 @@ pub(crate) struct Move {
 impl State {
     /// Examines an entity that is not near its anchor, notes any move, and returns a new anchor.
     /// `joining` names the realm that it is entering, if it is.
+    ///
+    /// Inlined, it loses the work for an axis that the point type lacks.
+    #[inline(always)]
     pub fn settle(
         &mut self,
         host_index: u32,
@@ -138,7 +144,7 @@ impl State {
     }
 
     /// Shows a checked position to the parts that keep a copy. `row` is its place in a scan.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, row: Option<usize>, host_index: u32, position: Coords) {
         if !position.is_finite() {
             return;
@@ -155,34 +161,42 @@ impl State {
     /// Carries out the moves that checks have found. Their order changes no result.
     pub fn apply_moves(&mut self) {
         let mut moves = std::mem::take(&mut self.work.moves);
-        for batch in moves.chunks_mut(32) {
+        for batch in moves.chunks_mut(BATCH) {
             // A move is a chain of cache misses. Taking a batch one link at a time overlaps them.
             for (host_index, step) in batch.iter_mut() {
                 step.slot = self.roster.at_index(*host_index);
             }
             self.cells.warm(batch.iter().map(|(_, step)| step.slot));
-            for &(_, step) in batch.iter().filter(|(_, step)| step.slot != NONE) {
-                self.apply(step);
+            let mut targets = [NONE; BATCH];
+            for (to, (_, step)) in targets.iter_mut().zip(&*batch) {
+                if step.slot != NONE {
+                    *to = self.occupy(step.realm, step.cell);
+                }
+            }
+            self.cells.warm_ends(&targets[..batch.len()]);
+            for (&(_, step), to) in batch.iter().zip(targets).filter(|&(_, to)| to != NONE) {
+                self.apply(step, to);
             }
         }
         moves.clear();
         self.work.moves = moves;
     }
 
+    /// The number of `cell`, which is created if it is new.
     #[inline]
-    fn apply(&mut self, step: Move) {
-        let Move {
-            slot,
-            realm: id,
-            cell,
-            ..
-        } = step;
+    fn occupy(&mut self, id: RealmId, cell: Cell) -> u32 {
         let (cells, realm) = (&mut self.cells, self.realms.of(id.get()));
-        let to = *realm.map.entry(cell).or_insert_with(|| {
+        *realm.map.entry(cell).or_insert_with(|| {
             let number = cells.create(id.get(), cell);
             realm.painter.admit(cells, number);
             number
-        });
+        })
+    }
+
+    #[inline]
+    fn apply(&mut self, step: Move, to: u32) {
+        let (slot, id) = (step.slot, step.realm);
+        let (cells, realm) = (&mut self.cells, self.realms.of(id.get()));
         let from = cells.of(slot);
         if from == to {
             return;

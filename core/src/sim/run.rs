@@ -99,6 +99,15 @@ macro_rules! visit_part {
                     )
                 })
             }
+            // With one `dt` and no bounds check to fail, a run of rows can be vectorised.
+            (Pick::Listed, _) if $part.steps.is_empty() => {
+                let (handles, nanos) = (&$part.handles[..], $part.nanos);
+                let first = handles[0];
+                $query.$listed(Entities::new(handles), move |at, item| {
+                    let entity = S::from_bits(handles.get(at).copied().unwrap_or(first));
+                    $system(item, Step::new($state, entity, $tier, nanos))
+                })
+            }
             (Pick::Listed, _) => $query.$listed(Entities::new(&$part.handles), move |at, item| {
                 let entity = S::from_bits($part.handles[at]);
                 $system(

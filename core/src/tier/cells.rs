@@ -125,6 +125,13 @@ impl Cells {
         }));
     }
 
+    /// As [`warm`](Self::warm), for joining the cells with these numbers.
+    #[inline]
+    pub fn warm_ends(&self, numbers: &[u32]) {
+        let cells = numbers.iter().filter_map(|&at| self.cells.get(at as usize));
+        std::hint::black_box(cells.fold(0, |sum, cell| sum ^ cell.members.last().unwrap_or(&0)));
+    }
+
     /// Takes `slot` out of its cell, if it has one.
     #[inline]
     pub fn leave(&mut self, slot: u32) {

@@ -161,7 +161,7 @@ impl Sleepers {
 
     /// Compares a position at the end of `tick` with the last one seen. `row` is the entity's place
     /// in a scan, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn observe(
         &mut self,
         row: Option<usize>,
