@@ -63,7 +63,9 @@ impl Simulation for Tiered {
 
     fn spawn(&mut self, body: Body) -> Option<Entity> {
         let entity = self.bodies.spawn(body)?;
-        let tracked = self.bodies.world.insert(entity, Track::default());
+        // Newcomers are ordered by key, so visits now follow the stores instead of jumping about.
+        let track = Track(Tracking::new().key(entity.slot().into()));
+        let tracked = self.bodies.world.insert(entity, track);
         tracked.expect("it was just spawned");
         Some(entity)
     }
