@@ -33,7 +33,7 @@ macro_rules! plain_calls {
             "compile_fail,E0521": "run.for_each(|pos, _| kept.lock().unwrap().push(pos));",
             "compile_fail,E0521": "run.par_for_each(|pos, _| kept.lock().unwrap().push(pos));",
             // A visit starts a second query.
-            "compile_fail,E0499": "run.for_each(|pos, _| {
+            "compile_fail,E0500": "run.for_each(|pos, _| {
                 _ = sim.query::<&mut Pos>(world, dispatch);
                 kept.lock().unwrap().push(pos.0);
             });",
