@@ -159,7 +159,7 @@ impl<P: Position> Columns<P> {
         let mut finder = RowFinder::new(world.entities(), world.archetypes());
         let (mut slices, mut at) = (None, 0);
         while let Some(entity) = entities.get(at) {
-            let run = finder.find(entities, at..entities.len(), |archetype| {
+            let run = finder.find_run(entities, at..entities.len(), |archetype| {
                 let table = &world.storages().tables[archetype.table_id()];
                 // SAFETY: `refresh` checked the world, which is held exclusively, and these
                 // replace the only other slices.

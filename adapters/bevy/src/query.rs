@@ -90,7 +90,7 @@ impl<'a, D: IterQueryData, F: QueryFilter, P: Position> Cursor<'a, D, F, P> {
         let mut matches = false;
         let (mut at, end) = (places.start, places.end.min(entities.len()));
         while at < end {
-            let run = finder.find(entities, at..end, |archetype| {
+            let run = finder.find_run(entities, at..end, |archetype| {
                 let table;
                 (table, matches) = self.enter(archetype);
                 table

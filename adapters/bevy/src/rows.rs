@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId, Archetypes};
 use bevy_ecs::entity::{self, Entity};
-use bevy_ecs::storage::Table;
+use bevy_ecs::storage::{Table, TableRow};
 use tierra_core::host::Entities;
 
 use crate::{Position, Storage};
@@ -44,24 +44,35 @@ impl<'w> RowFinder<'w> {
         }
     }
 
-    /// The rows and the handles of the entity at the start of `places`, if it exists, and of some
-    /// that follow it in both `places` and its archetype. Whenever that is not the archetype of the
-    /// last run, `enter` is called first, and returns its table.
+    /// The row of `entity`, if it exists. Whenever its archetype is not that of the last entity
+    /// found, `enter` is called first, and returns that archetype's table.
     #[inline(always)]
-    pub fn find<P: Position>(
+    pub fn find(
+        &mut self,
+        entity: Entity,
+        enter: impl FnOnce(&'w Archetype) -> &'w Table,
+    ) -> Option<TableRow> {
+        let row = if self.filled && self.patience > 0 && self.rows.get(self.next) == Some(&entity) {
+            TableRow::new((self.next as u32).try_into().ok()?)
+        } else {
+            let row = self.look_up(entity, enter)?;
+            self.patience = u8::from(row.index() == self.next);
+            row
+        };
+        self.next = row.index() + 1;
+        Some(row)
+    }
+
+    /// As [`find`](Self::find), for the entity at the start of `places`, and for those after it
+    /// that are in the next rows. It gives their rows and their handles.
+    #[inline(always)]
+    pub fn find_run<P: Position>(
         &mut self,
         list: Entities<'_, Storage<P>>,
         places: Range<usize>,
         enter: impl FnOnce(&'w Archetype) -> &'w Table,
     ) -> Option<(Range<usize>, &'w [Entity])> {
-        let location = self.entities.get_spawned(list.get(places.start)?).ok()?;
-        if self.archetype != Some(location.archetype_id) {
-            self.archetype = Some(location.archetype_id);
-            let archetype = &self.archetypes[location.archetype_id];
-            let table = enter(archetype);
-            (self.rows, self.filled) = (table.entities(), fills(archetype, table));
-        }
-        let row = location.table_row.index();
+        let row = self.look_up(list.get(places.start)?, enter)?.index();
         let mut end = row + 1;
         if self.filled && (self.patience > 0 || row == self.next) {
             let candidates = &self.rows[end..self.rows.len().min(row + places.len())];
@@ -73,5 +84,21 @@ impl<'w> RowFinder<'w> {
         }
         self.next = end;
         Some((row..end, &self.rows[row..end]))
+    }
+
+    #[inline(always)]
+    fn look_up(
+        &mut self,
+        entity: Entity,
+        enter: impl FnOnce(&'w Archetype) -> &'w Table,
+    ) -> Option<TableRow> {
+        let location = self.entities.get_spawned(entity).ok()?;
+        if self.archetype != Some(location.archetype_id) {
+            self.archetype = Some(location.archetype_id);
+            let archetype = &self.archetypes[location.archetype_id];
+            let table = enter(archetype);
+            (self.rows, self.filled) = (table.entities(), fills(archetype, table));
+        }
+        Some(location.table_row)
     }
 }

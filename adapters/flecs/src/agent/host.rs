@@ -62,6 +62,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
             return;
         };
         let ids = Ids::register(world);
+        let _still = host.defer();
         for (at, &Entity(entity)) in entities.iter().enumerate() {
             let place = host.locate(entity);
             let Some((table, row)) = place.filter(|it| !it.0.has_flag(sys::EcsTableIsPrefab))
