@@ -147,9 +147,8 @@ impl Matches {
             (*it.ids.add(field), *it.sources.add(field), record)
         };
         // SAFETY: the world is live, and has matched this id.
-        if id != demand.component
-            && unsafe { sys::ecs_get_typeid(host.ptr, id) } != demand.component
-        {
+        let type_of = |id| unsafe { sys::ecs_get_typeid(host.ptr, id) };
+        if id != demand.component && type_of(id) != demand.component {
             return Err(Refused(
                 "a term matches another type than that of its field",
             ));

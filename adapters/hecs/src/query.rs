@@ -113,10 +113,8 @@ where
             (0..entities.len()).into_par_iter().for_each(|at| {
                 // SAFETY: the view holds the world exclusively, `Entities` has no repeats, and
                 // each place in it goes to one thread.
-                if let Some(item) = entities
-                    .get(at)
-                    .and_then(|entity| unsafe { view.get_unchecked(entity) })
-                {
+                let fetch = |entity| unsafe { view.get_unchecked(entity) };
+                if let Some(item) = entities.get(at).and_then(fetch) {
                     visit(at, item);
                 }
             });
