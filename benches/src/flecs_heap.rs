@@ -59,6 +59,11 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
     (result, BLOCKS.take().unwrap_or_default().values().sum())
 }
 
+/// Inside [`measure`], the bytes that it would return now.
+pub fn live_bytes() -> usize {
+    BLOCKS.with_borrow(|blocks| blocks.iter().flat_map(HashMap::values).sum())
+}
+
 fn record(freed: *mut c_void, block: *mut c_void, size: i32) -> *mut c_void {
     BLOCKS.with_borrow_mut(|blocks| {
         if let Some(blocks) = blocks {

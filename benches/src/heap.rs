@@ -40,6 +40,11 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, HeapUse) {
     (result, used)
 }
 
+/// Inside [`measure`], its `net_bytes` so far.
+pub fn live_bytes() -> isize {
+    LIVE.load(Relaxed)
+}
+
 fn record(bytes: isize, calls: usize) {
     if ON.load(Relaxed) {
         PEAK.fetch_max(LIVE.fetch_add(bytes, Relaxed) + bytes, Relaxed);

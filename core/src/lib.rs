@@ -1,5 +1,6 @@
 //! The part of Tierra that knows no ECS. Most programs depend on the `tierra` crate instead,
 //! which re-exports this one beside the adapters.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod agent;
 #[cfg(feature = "conformance")]

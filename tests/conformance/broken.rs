@@ -9,8 +9,7 @@ use tierra::conformance::{Host, check};
 use tierra::host::*;
 use tierra::prelude::*;
 
-use crate::Pos;
-use crate::micro::Micro;
+use crate::hosts::{Micro, Pos};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mistake {

@@ -1,48 +1,51 @@
-//! The conformance suite on every host that is compiled in, and each host's own traps.
+//! The conformance suite on every host that is compiled in, and some hosts' own traps.
 
-#[cfg(feature = "bevy")]
-mod bevy;
 mod broken;
-#[cfg(feature = "flecs")]
-mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
+#[path = "../hosts/mod.rs"]
+mod hosts;
 mod micro;
 
-use tierra::conformance::{agents, fingerprint};
-#[cfg(feature = "flecs")]
-use tierra::flecs::flecs_ecs;
-use tierra::host::PositionComponent;
+use std::sync::LazyLock;
 
-fn on(threads: usize, play: fn() -> u64) -> u64 {
+use tierra::conformance::{self, Failures, agents};
+
+fn fingerprints<H: agents::Host>(threads: usize) -> [u64; 2] {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let play = || [conformance::fingerprint::<H>(), agents::fingerprint::<H>()];
     pool.unwrap().install(play)
 }
 
-/// Every host's results are compared with the micro ECS's on one thread.
-fn assert_same_results<H: tierra::conformance::Host>() {
-    assert_eq!(on(3, fingerprint::<H>), on(1, fingerprint::<micro::Micro>));
+static EXPECTED: LazyLock<[u64; 2]> = LazyLock::new(|| fingerprints::<hosts::Micro>(1));
+
+macro_rules! suite {
+    ($name:ident, $host:ty) => {
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn conforms() -> Result<(), Failures> {
+                conformance::check::<$host>()
+            }
+
+            #[test]
+            fn agents_conform() -> Result<(), Failures> {
+                agents::check::<$host>()
+            }
+
+            #[test]
+            fn three_threads_do_as_the_micro_ecs_does_on_one() {
+                assert_eq!(fingerprints::<$host>(3), *EXPECTED);
+            }
+        }
+    };
 }
 
-fn assert_same_agent_results<H: agents::Host>() {
-    let expected = on(1, agents::fingerprint::<micro::Micro>);
-    assert_eq!(on(3, agents::fingerprint::<H>), expected);
-}
-
-#[derive(Clone)]
-#[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
-struct Pos([f32; 3]);
-
-impl PositionComponent for Pos {
-    type Point = [f32; 3];
-
-    fn position(&self) -> [f32; 3] {
-        self.0
-    }
-
-    fn set_position(&mut self, point: [f32; 3]) {
-        self.0 = point;
-    }
-}
-
-struct Ballast;
+suite!(on_micro, hosts::Micro);
+#[cfg(feature = "hecs")]
+suite!(on_hecs, hosts::Hecs);
+#[cfg(feature = "bevy")]
+suite!(on_bevy, hosts::Bevy);
+#[cfg(feature = "flecs")]
+suite!(on_flecs, hosts::Flecs);

@@ -1,15 +1,17 @@
 //! A small game that uses every part that can be saved.
 //!
-//! `v1.tierra` holds its state at the saved tick, so what it does up to there must not change.
+//! Released files hold a [`Saved`], so that struct must not change.
 
 use std::error::Error;
 use std::fmt::Write;
 
 use micro_ecs::ecs::World;
-use micro_ecs::tiered::{Sim, TierObserver};
+use micro_ecs::tiered::{Sim, Storage, TierObserver};
 use serde::{Deserialize, Serialize};
+use tierra::agent::{Agent, Agents, Destination};
+use tierra::path::{MovementClass, Moves, Passable};
 use tierra::prelude::*;
-use tierra::save::{SavedBatch, SavedSim, SavedTiles};
+use tierra::save::{SavedAgents, SavedBatch, SavedSim, SavedTiles};
 use tierra::schedule::Clock;
 use tierra::tile::{self, Batch, Execution, MemoryStore, schema, shape};
 
@@ -19,7 +21,7 @@ const CAVE: RealmId = RealmId::new(1);
 type Pos = [f32; 2];
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-schema! { struct Land { Wall: bool, Ore: u16 } }
+schema! { pub struct Land { Wall: bool, Ore: u16 } }
 
 #[derive(Serialize, Deserialize)]
 pub struct Saved {
@@ -28,11 +30,13 @@ pub struct Saved {
     mine: SavedTiles,
     edits: SavedBatch,
     sim: SavedSim,
+    agents: SavedAgents,
     bodies: Vec<(EntityId, Pos, Option<Rings>)>,
 }
 
 pub struct Game {
     pub sim: Sim<Pos>,
+    pub agents: Agents<Storage<Pos>, Land>,
     world: World,
     clock: Clock,
     town: tile::World<Land>,
@@ -48,12 +52,15 @@ impl Game {
         let rates = Rates::new().every(Tier::Full, 1).every(Tier::Coarse, 3);
         let shape = shape!([16, 4], [4, 4]);
         let budget = 2 * tile::World::<Land>::chunk_bytes(&shape);
+        let town = tile::World::dense(shape!([24, 8], [8, 8]))?;
+        let class = MovementClass::new(Moves::Eight, !Passable::is::<Wall>());
         Ok(Self {
+            agents: Agents::new(&mut sim, &town, class, AgentSettings::new().budget(1))?,
             drift: sim.dispatch("drift", rates.catch_up())?,
             sim,
             world: World::new(),
             clock: Clock::new(4.0)?,
-            town: tile::World::dense(shape!([12, 8], [8, 8]))?,
+            town,
             mine: tile::World::sparse(shape, budget, MemoryStore::new())?,
             edits: Batch::new(),
         })
@@ -84,9 +91,21 @@ impl Game {
         sim.pin(bodies[7], Tier::Full, Some(30))?;
         sim.pin_zone(CAVE, Zone::sphere([7.0, 5.0], 3.0)?, Tier::Full, None)?;
         sim.wake_at(bodies[11], 25)?;
-        for _ in 0..12 {
+        for y in [0, 1, 2, 3, 5, 6, 7] {
+            game.town.set::<Wall>([16, y], true)?;
+        }
+        let walkers = [0.5, 2.5, 4.5, 6.5].map(|y| world.spawn(([0.5_f32, y], Agent::new())));
+        for tick in 0..12 {
+            // The last two goals are still waiting for the planner at the end.
+            for (row, &walker) in (0..).zip(&walkers) {
+                if tick == [1, 9, 11, 11][row as usize] {
+                    game.world
+                        .insert(walker, Destination::new([22, 7 - 2 * row]))?;
+                }
+            }
             game.tick()?;
         }
+        game.agents.reserve([12, 3], None)?;
         game.world.despawn(bodies[4])?;
         game.sim.transfer(bodies[2], CAVE)?;
         game.sim.wake(bodies[13])?;
@@ -100,8 +119,12 @@ impl Game {
         _ = self.clock.advance(0.3)?;
         self.edits.apply(&mut self.town, Execution::Serial)?;
         self.sim.tick(&mut self.world, 0.25)?;
+        self.agents
+            .tick(&mut self.sim, &mut self.world, &self.town)?;
         let run = self.sim.query::<&mut Pos>(&mut self.world, self.drift)?;
-        run.for_each(|at, step| at[0] += step.dt * f32::from(step.id().get() % 9 == 0));
+        run.for_each(|at, step| {
+            at[0] += step.dt * f32::from(step.id().get() < 48 && step.id().get() % 9 == 0)
+        });
         let tick = (self.sim.current_tick() % 1000) as i32;
         self.edits.set::<Wall>([6, tick % 7], tick % 14 < 7);
         Ok(self.mine.set::<Ore>([tick * 3 % 16, 1], tick as u16)?)
@@ -109,6 +132,10 @@ impl Game {
 
     pub fn save(&mut self) -> Saved {
         let sim = self.sim.save(&mut self.world).unwrap();
+        let agents = self
+            .agents
+            .save(&mut self.sim, &mut self.world, &self.town)
+            .unwrap();
         let bodies = self.sim.entities().map(|(id, entity)| {
             let rings = self.world.get::<TierObserver>(entity).map(|it| it.rings);
             (id, *self.world.get::<Pos>(entity).unwrap(), rings)
@@ -120,6 +147,7 @@ impl Game {
             edits: self.edits.save().unwrap(),
             bodies: bodies.collect(),
             sim,
+            agents,
         }
     }
 
@@ -140,24 +168,65 @@ impl Game {
         let restored = game.sim.restore(&mut game.world, &saved.sim, entities);
         assert!(restored.is_ok() || (game.sim.current_tick(), game.sim.stats().entities) == (0, 0));
         restored?;
+        game.agents
+            .restore(&mut game.sim, &mut game.world, &game.town, &saved.agents)?;
         Ok(game)
     }
 
+    pub fn validate(&mut self) -> Outcome<()> {
+        self.sim.validate(&mut self.world)?;
+        Ok(self
+            .agents
+            .validate(&mut self.sim, &mut self.world, &self.town)?)
+    }
+
     /// All that the game can see.
-    pub fn describe(&mut self) -> String {
-        let mut text = format!("{:?} {}\n", self.clock, self.edits.len());
-        for tiles in [&self.town, &self.mine] {
-            for chunk in tiles.chunks() {
-                let values = (chunk.key(), chunk.slice::<Wall>(), chunk.slice::<Ore>());
-                writeln!(text, "{values:?}").unwrap();
+    pub fn describe(&mut self) -> Outcome<String> {
+        let (clock, edits) = (&self.clock, self.edits.len());
+        let mut text = format!(
+            "clock {} + {:.3}; {edits} queued\n",
+            clock.ticks(),
+            clock.fraction()
+        );
+        for chunk in self.town.chunks().chain(self.mine.chunks()) {
+            let values = chunk.slice::<Wall>().iter().zip(chunk.slice::<Ore>());
+            let tiles = chunk.bounds().tiles().zip(values);
+            write!(text, "chunk {:?}", chunk.key().position())?;
+            for (at, (wall, ore)) in tiles.filter(|it| it.1 != (&false, &0)) {
+                write!(text, "; {:?} wall {wall} ore {ore}", at.to_array())?;
             }
+            text.push('\n');
         }
         for (id, entity) in self.sim.entities() {
-            if let Some(at) = self.world.get::<Pos>(entity) {
-                let (place, owed) = (self.sim.locate(entity), self.sim.owed(self.drift, entity));
-                writeln!(text, "{id} {at:?} {place:?} {owed:?}").unwrap();
+            let Some(at) = self.world.get::<Pos>(entity) else {
+                continue;
+            };
+            let (place, owed) = (self.sim.locate(entity)?, self.sim.owed(self.drift, entity)?);
+            let place = place.map(|it| {
+                (
+                    it.realm.get(),
+                    [it.cell.x, it.cell.y, it.cell.z],
+                    it.tier,
+                    it.asleep,
+                )
+            });
+            write!(text, "{} at {at:?} in {place:?} owed {owed:?}", id.get())?;
+            if let Ok(route) = self.agents.route(entity) {
+                let route: Vec<_> = route.map(|tile| [tile.x, tile.y]).collect();
+                write!(text, " {:?} {route:?}", self.agents.status(entity)?)?;
             }
+            text.push('\n');
         }
-        text
+        let reserved: Vec<_> = self
+            .agents
+            .reservations()
+            .map(|it| it.0.to_array())
+            .collect();
+        let mut near = Vec::new();
+        let odd = self.sim.neighbours(RealmId::MAIN)?.in_categories(2);
+        odd.k_nearest([30.0, 15.0], 6, None, &mut near)?;
+        let near: Vec<_> = near.iter().map(|it| it.id().get()).collect();
+        writeln!(text, "reserved {reserved:?}; near {near:?}")?;
+        Ok(text)
     }
 }

@@ -3,4 +3,5 @@
 mod damage;
 mod file;
 mod game;
+mod released;
 mod tracing;

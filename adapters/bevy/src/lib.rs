@@ -1,5 +1,6 @@
 //! Tierra on [Bevy](https://bevy.org): a [`TierraPlugin`] for an app, or plain calls on a [`Sim`]
 //! for a bare world.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod agent;
 mod claim;

@@ -1,5 +1,6 @@
 //! Tierra on [flecs](https://docs.rs/flecs_ecs): through plain calls on a [`Sim`], or inside
 //! `world.progress()` through a [`Simulation`].
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod agent;
 mod binding;

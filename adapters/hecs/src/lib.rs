@@ -1,4 +1,5 @@
 //! Tierra on [hecs](https://docs.rs/hecs), through plain calls on a [`Sim`].
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod agent;
 mod binding;

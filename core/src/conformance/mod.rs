@@ -1,4 +1,4 @@
-//! One behaviour suite for every adapter.
+//! One behaviour suite for every adapter. It needs the `conformance` feature.
 //!
 //! Implement [`Host`] in a test, and call [`check`]. The suite runs known cases, and seeded random
 //! histories against a naive model. An adapter that carries path agents runs [`agents`] too.

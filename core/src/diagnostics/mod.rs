@@ -1,5 +1,6 @@
 //! Seeing what a simulation is doing: one [`Overview`] of all its counters, and
-//! [`validate`](crate::sim::Sim::validate), which checks its indexes against the host.
+//! [`validate`](crate::sim::Sim::validate), which checks its indexes against the host. It needs the
+//! `diagnostics` feature.
 
 mod findings;
 mod overview;

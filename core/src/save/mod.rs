@@ -1,4 +1,4 @@
-//! Saving a simulation, and resuming it exactly.
+//! Saving a simulation, and resuming it exactly. It needs the `serde` feature.
 //!
 //! Each part of Tierra gives its state as a `Saved…` value, which implements serde's traits. Put
 //! those in one struct with your own components, and [`write()`] it. To resume, [`read`] it, spawn

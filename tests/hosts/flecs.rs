@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use tierra::conformance::{Failures, Host, agents, check};
+use tierra::conformance::{Host, agents};
 use tierra::flecs::prelude::*;
 use tierra::flecs::{Storage, flecs_ecs};
 use tierra::host::{QuerySource, TierQuery};
@@ -11,7 +11,7 @@ use flecs_ecs::prelude::{
     Component, ComponentId, ComponentType, DataComponent, Entity, Struct, World,
 };
 
-use crate::Pos;
+use super::Pos;
 
 pub(crate) struct Flecs;
 
@@ -124,24 +124,4 @@ impl agents::Host for Flecs {
         };
         true
     }
-}
-
-#[test]
-fn agents_conform() -> Result<(), Failures> {
-    agents::check::<Flecs>()
-}
-
-#[test]
-fn agents_do_the_same_as_on_the_micro_ecs() {
-    crate::assert_same_agent_results::<Flecs>();
-}
-
-#[test]
-fn conforms() -> Result<(), Failures> {
-    check::<Flecs>()
-}
-
-#[test]
-fn gives_the_same_results_as_the_micro_ecs() {
-    crate::assert_same_results::<Flecs>();
 }

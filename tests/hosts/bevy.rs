@@ -7,10 +7,10 @@ use tierra::bevy::bevy_ecs::component::{Mutable, StorageType};
 use tierra::bevy::bevy_ecs::entity_disabling::Disabled;
 use tierra::bevy::bevy_ecs::prelude::*;
 use tierra::bevy::prelude::*;
-use tierra::conformance::{Failures, Host, agents, check};
+use tierra::conformance::{Host, agents};
 use tierra::host::{QuerySource, TierQuery};
 
-use crate::{Ballast, Pos};
+use super::{Ballast, Pos};
 
 impl Component for Pos {
     const STORAGE_TYPE: StorageType = StorageType::Table;
@@ -118,24 +118,4 @@ impl agents::Host for Bevy {
         set(world, entity, (!enabled).then_some(Disabled));
         true
     }
-}
-
-#[test]
-fn agents_conform() -> Result<(), Failures> {
-    agents::check::<Bevy>()
-}
-
-#[test]
-fn agents_do_the_same_as_on_the_micro_ecs() {
-    crate::assert_same_agent_results::<Bevy>();
-}
-
-#[test]
-fn conforms() -> Result<(), Failures> {
-    check::<Bevy>()
-}
-
-#[test]
-fn gives_the_same_results_as_the_micro_ecs() {
-    crate::assert_same_results::<Bevy>();
 }

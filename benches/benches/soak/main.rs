@@ -1,0 +1,80 @@
+//! Long seeded churn on every host: `cargo bench --all-features --bench soak -- [TICKS [SCALE]]`.
+//!
+//! It fails if a validation does, if the heap keeps growing, or if two hosts end differently.
+
+mod churn;
+#[path = "../../../tests/hosts/mod.rs"]
+mod hosts;
+
+use std::time::Instant;
+
+use churn::{Churn, Outcome};
+use tierra::conformance::agents::Host;
+use tierra_bench::heap;
+
+/// Rust's heap and flecs's, since the measurement began.
+fn live_bytes() -> isize {
+    #[cfg(feature = "flecs")]
+    return heap::live_bytes() + tierra_bench::flecs_heap::live_bytes() as isize;
+    #[cfg(not(feature = "flecs"))]
+    heap::live_bytes()
+}
+
+/// Returns the hash of the last save.
+fn soak<H: Host>(name: &str, ticks: u64, scale: u32) -> Outcome<String> {
+    let (mut churn, started) = (Churn::<H>::new(scale)?, Instant::now());
+    let mut peaks = [0; 10];
+    for tick in 0..ticks {
+        let tenth = (tick * 10 / ticks) as usize;
+        churn.tick()?;
+        if tick % 100 == 99 {
+            churn.validate()?;
+            peaks[tenth] = peaks[tenth].max(live_bytes() / 1024);
+        }
+        // A restore would hide a leak, so the middle of the run only saves.
+        if tick % 500 == 499 {
+            let bytes = churn.save()?;
+            if !(2..8).contains(&tenth) {
+                churn.restore(&bytes, tick % 1000 == 999)?;
+            }
+        }
+    }
+    let mut digest = tierra_support::Digest::default();
+    digest.add(&churn.save()?);
+    let micros = started.elapsed().as_micros() / u128::from(ticks);
+    println!("{name}\t{digest}\t{micros} µs a tick; {churn}; peak KiB by tenth {peaks:?}");
+    let (settled, later) = (peaks[3].max(peaks[4]), &peaks[5..]);
+    match later.iter().all(|&peak| peak <= settled + settled / 10) {
+        true => Ok(digest.to_string()),
+        false => Err(format!("the heap on {name} keeps growing").into()),
+    }
+}
+
+fn run(ticks: u64, scale: u32) -> Outcome {
+    let digests = [
+        soak::<hosts::Micro>("micro", ticks, scale)?,
+        #[cfg(feature = "hecs")]
+        soak::<hosts::Hecs>("hecs", ticks, scale)?,
+        #[cfg(feature = "bevy")]
+        soak::<hosts::Bevy>("bevy", ticks, scale)?,
+        #[cfg(feature = "flecs")]
+        soak::<hosts::Flecs>("flecs", ticks, scale)?,
+    ];
+    match digests.iter().all(|digest| *digest == digests[0]) {
+        true => Ok(()),
+        false => Err("the hosts ended in different states".into()),
+    }
+}
+
+fn main() -> Outcome {
+    let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
+    let ticks = args.next().map_or(Ok(100_000), |it| it.parse())?;
+    let scale = args.next().map_or(Ok(1), |it| it.parse())?;
+    if ticks < 1000 || !(1..=1000).contains(&scale) {
+        return Err("give at least 1,000 ticks, and a scale from 1 to 1,000".into());
+    }
+    let run = || heap::measure(|| run(ticks, scale)).0;
+    #[cfg(feature = "flecs")]
+    let run = || tierra_bench::flecs_heap::measure(run).0;
+    run()
+}
