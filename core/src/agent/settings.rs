@@ -22,8 +22,8 @@ pub struct AgentSettings {
 }
 
 impl AgentSettings {
-    /// The default planning budget: a millisecond or two of work.
-    pub const DEFAULT_BUDGET: u64 = 100_000;
+    /// The default planning budget: about a millisecond of work.
+    pub const DEFAULT_BUDGET: u64 = 32_000;
 
     /// The defaults, which each setter names.
     pub fn new() -> Self {

@@ -281,6 +281,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 }
             }
         }
+        self.engine.expect(newcomers.len());
         newcomers.sort_by_cached_key(|&(entity, _)| self.sim.id(entity).ok());
         for (entity, reading) in newcomers {
             let (handle, roster) = (S::to_bits(entity), &self.sim.state.roster);

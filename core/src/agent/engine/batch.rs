@@ -57,7 +57,10 @@ impl Engine {
         let (mut limit, mut tries) = (due.div_ceil(body.interval.into()), 0);
         while limit > 0 {
             let mut landing = self.rehearse(maps, agent, limit);
-            let taken = self.board.occupant(landing.body.cell);
+            let mut taken = self.board.occupant(landing.body.cell);
+            if landing.steps > 0 && taken.is_some() && self.overshoot(maps, &mut landing) {
+                taken = None;
+            }
             if landing.steps > 0 && taken.is_none_or(|other| other == agent) {
                 let ready = body.ready + landing.steps * u64::from(body.interval);
                 landing.body.ready = ready.max(oldest);
@@ -107,6 +110,25 @@ impl Engine {
             steps,
             bearing,
         }
+    }
+
+    /// Moves a landing on to a clear tile, by a step that the next batch pays for. Stopping short
+    /// instead would pack a stream into a clump.
+    fn overshoot(&mut self, maps: Maps<'_>, landing: &mut Landing) -> bool {
+        let body = &mut landing.body;
+        let exits = (self.board).exits(maps[usize::from(body.class)], body.class, body.spot());
+        if landing.bearing != Bearing::Onward || body.left < 2 || !exits.allows(body.heading) {
+            return false;
+        }
+        for direction in body.ways().filter(|&it| exits.allows(it)) {
+            let to = self.board.beside(body.spot(), exits, direction);
+            if self.board.is_clear(to.cell) {
+                body.go_to(to);
+                (body.left, landing.steps) = (body.left - 1, landing.steps + 1);
+                return true;
+            }
+        }
+        false
     }
 
     fn land(&mut self, maps: Maps<'_>, agent: u32, landing: Landing) {

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::Body;
+use super::exits::{ExitTable, Exits};
 use crate::agent::layout::plane_first;
 use crate::path::NavMap;
 use crate::tile::{Bounds, Coord, Shape};
@@ -28,33 +30,21 @@ pub(super) const FIRST_DIAGONAL: u8 = 6;
 /// The heading of a step by stair or portal. No tile has it among its exits.
 pub(super) const TRANSITION: u8 = 10;
 
+#[inline]
+pub(super) fn opposite(direction: u8) -> u8 {
+    match direction < FIRST_DIAGONAL {
+        true => direction ^ 1,
+        false => 15 - direction,
+    }
+}
+
 const LARGEST_PAGE: u64 = 1 << 24;
-/// In a cell, beside its occupant's index plus one.
-const RESERVED: u32 = 1 << 31;
 
-/// The legal steps from a tile: a bit for each direction, and some flags.
+/// A bit for each of 64 cells. These stay in the cache, where the occupants do not.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Exits(u16);
-
-impl Exits {
-    const ON_EDGE: u16 = 1 << 13;
-    const TRANSITIONS: u16 = 1 << 14;
-    const KNOWN: u16 = 1 << 15;
-
-    #[inline]
-    pub fn allows(self, direction: u8) -> bool {
-        self.0 >> (direction % 16) & 1 == 1
-    }
-
-    #[inline]
-    pub fn directions(self) -> u16 {
-        self.0 & ((1 << DIRECTIONS.len()) - 1)
-    }
-
-    #[inline]
-    pub fn has_transitions(self) -> bool {
-        self.0 & Self::TRANSITIONS != 0
-    }
+struct Claims {
+    taken: u64,
+    reserved: u64,
 }
 
 /// A tile and its cell.
@@ -74,11 +64,11 @@ pub(in crate::agent) struct Board {
     /// The first cell of each page, unless there is only one.
     pages: Option<HashMap<[u32; 3], u32>>,
     page_limit: usize,
+    /// The occupant of each cell that is taken.
     cells: Vec<u32>,
-    /// By class and cell. They are worked out when they are first needed.
-    exits: Vec<Vec<u16>>,
-    /// The directions that each class walks in.
-    gaits: Vec<u16>,
+    claims: Vec<Claims>,
+    /// By class.
+    exits: Vec<ExitTable>,
     pub reservations: BTreeMap<Coord, Option<u32>>,
     /// Those that have a holder, by holder.
     held: BTreeSet<(u32, [i32; 3])>,
@@ -98,7 +88,7 @@ impl Board {
             (0..3).for_each(|axis| step[axes[axis]] = local[axis]);
             *offset = step[0] + page[0] as i32 * (step[1] + page[1] as i32 * step[2]);
         }
-        let cells = page.iter().product::<u32>() as usize;
+        let cells = page.iter().product::<u32>() as usize * usize::from(!paged);
         Self {
             shape,
             axes,
@@ -106,17 +96,17 @@ impl Board {
             page,
             pages: paged.then(HashMap::default),
             page_limit: 256,
-            cells: vec![0; if paged { 0 } else { cells }],
+            cells: vec![0; cells],
+            claims: vec![Claims::default(); cells.div_ceil(64)],
             exits: Vec::new(),
-            gaits: Vec::new(),
             reservations: BTreeMap::new(),
             held: BTreeSet::new(),
         }
     }
 
     pub(super) fn add_class(&mut self, directions: u16) {
-        self.exits.push(vec![0; self.cells.len()]);
-        self.gaits.push(directions);
+        self.exits
+            .push(ExitTable::new(directions, self.cells.len()));
     }
 
     /// The way from one tile to another, on the axes of [`DIRECTIONS`].
@@ -167,7 +157,8 @@ impl Board {
                 let first = self.cells.len();
                 let len = first + self.page.iter().product::<u32>() as usize;
                 self.cells.resize(len, 0);
-                self.exits.iter_mut().for_each(|it| it.resize(len, 0));
+                self.claims.resize(len.div_ceil(64), Claims::default());
+                self.exits.iter_mut().for_each(|it| it.resize(len));
                 first as u32
             })
         });
@@ -193,26 +184,33 @@ impl Board {
 
     #[inline(always)]
     pub(super) fn exits(&mut self, map: &NavMap, class: u8, at: Spot) -> Exits {
-        match self.exits[usize::from(class)][at.cell as usize] {
-            0 => self.survey(map, class, at),
-            known => Exits(known),
+        match self.exits[usize::from(class)].get(at.cell) {
+            Some(known) => known,
+            None => self.survey(map, class, at),
         }
+    }
+
+    /// Reads what an agent's next step will, only to bring it into the cache.
+    #[inline(always)]
+    pub(super) fn warm(&self, body: &Body) -> u32 {
+        let exits = self.exits[usize::from(body.class)].get(body.cell);
+        u32::from(exits.unwrap_or_default().0) ^ self.claims[body.cell as usize / 64].taken as u32
     }
 
     #[cold]
     #[inline(never)]
     fn survey(&mut self, map: &NavMap, class: u8, at: Spot) -> Exits {
-        let mut exits = Exits::KNOWN;
+        let (mut exits, gait) = (0, self.exits[usize::from(class)].directions());
         for step in map.steps(at.tile) {
             let way = self.between(at.tile, step.to);
             let direction = DIRECTIONS.iter().position(|&it| it == way);
-            let bit = direction.map_or(0, |it| 1 << it) & self.gaits[usize::from(class)];
+            let bit = direction.map_or(0, |it| 1 << it) & gait;
             exits |= if bit == 0 { Exits::TRANSITIONS } else { bit };
             if bit != 0 && self.split(step.to).0 != self.split(at.tile).0 {
                 exits |= Exits::ON_EDGE;
             }
         }
-        self.exits[usize::from(class)][at.cell as usize] = exits;
+        self.exits[usize::from(class)].set(at.cell, Some(Exits(exits)));
         Exits(exits)
     }
 
@@ -220,10 +218,10 @@ impl Board {
     pub(super) fn forget_exits(&mut self, class: usize, area: Bounds) {
         let area = area.grown(1).intersection(self.shape.bounds());
         match area.filter(|area| area.tile_count() < self.cells.len() as u64 / 8) {
-            None => self.exits[class].fill(0),
+            None => self.exits[class].forget_all(),
             Some(area) => area.tiles().for_each(|tile| {
                 if let Some(cell) = self.find(tile) {
-                    self.exits[class][cell as usize] = 0;
+                    self.exits[class].set(cell, None);
                 }
             }),
         }
@@ -232,46 +230,52 @@ impl Board {
     /// Whether the cell has neither an occupant nor a reservation.
     #[inline(always)]
     pub(super) fn is_clear(&self, cell: u32) -> bool {
-        self.cells[cell as usize] == 0
+        let claims = self.claims[cell as usize / 64];
+        (claims.taken | claims.reserved) >> (cell % 64) & 1 == 0
     }
 
     #[inline]
     pub(super) fn occupant(&self, cell: u32) -> Option<u32> {
-        (self.cells[cell as usize] & !RESERVED).checked_sub(1)
+        let is_taken = self.claims[cell as usize / 64].taken >> (cell % 64) & 1 == 1;
+        is_taken.then(|| self.cells[cell as usize])
     }
 
     pub fn occupant_of(&self, tile: Coord) -> Option<u32> {
         self.occupant(self.find(tile)?)
     }
 
+    #[inline]
+    pub(super) fn is_reserved(&self, cell: u32) -> bool {
+        self.claims[cell as usize / 64].reserved >> (cell % 64) & 1 == 1
+    }
+
     /// Whether a reservation keeps `agent` out.
     #[inline]
     pub(super) fn bars(&self, at: Spot, agent: u32) -> bool {
-        self.cells[at.cell as usize] & RESERVED != 0
-            && self.reservations.get(&at.tile) != Some(&Some(agent))
+        self.is_reserved(at.cell) && self.reservations.get(&at.tile) != Some(&Some(agent))
     }
 
     #[inline(always)]
     pub(super) fn put(&mut self, cell: u32, agent: u32) {
-        let cell = &mut self.cells[cell as usize];
-        *cell = *cell & RESERVED | (agent + 1);
+        self.claims[cell as usize / 64].taken |= 1 << (cell % 64);
+        self.cells[cell as usize] = agent;
     }
 
     #[inline(always)]
     pub(super) fn lift(&mut self, cell: u32) {
-        self.cells[cell as usize] &= RESERVED;
+        self.claims[cell as usize / 64].taken &= !(1 << (cell % 64));
     }
 
     pub(super) fn reserve(&mut self, tile: Coord, holder: Option<u32>) {
         let cell = self.cell(tile);
-        self.cells[cell as usize] |= RESERVED;
+        self.claims[cell as usize / 64].reserved |= 1 << (cell % 64);
         self.reservations.insert(tile, holder);
         self.held.extend(holder.map(|it| (it, tile.to_array())));
     }
 
     pub fn release(&mut self, tile: Coord) -> bool {
         if let Some(cell) = self.find(tile) {
-            self.cells[cell as usize] &= !RESERVED;
+            self.claims[cell as usize / 64].reserved &= !(1 << (cell % 64));
         }
         let holder = self.reservations.remove(&tile);
         if let Some(Some(holder)) = holder {
@@ -288,8 +292,9 @@ impl Board {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let exits = self.exits.iter().map(|it| it.capacity() * size_of::<u16>());
+        let exits = self.exits.iter().map(ExitTable::bytes);
         self.cells.capacity() * size_of::<u32>()
+            + self.claims.capacity() * size_of::<Claims>()
             + exits.sum::<usize>()
             + self.reservations.len() * size_of::<(Coord, Option<u32>)>()
             + self.held.len() * size_of::<(u32, Coord)>()
@@ -297,10 +302,10 @@ impl Board {
 
     #[cfg(any(feature = "diagnostics", feature = "serde"))]
     pub(super) fn occupants(&self) -> usize {
-        self.cells
+        self.claims
             .iter()
-            .filter(|&cell| cell & !RESERVED != 0)
-            .count()
+            .map(|it| it.taken.count_ones() as usize)
+            .sum()
     }
 
     /// Whether it has far more pages than it had after the last [`clear`](Self::clear).
@@ -313,7 +318,8 @@ impl Board {
     pub(super) fn clear(&mut self) {
         self.pages.iter_mut().for_each(HashMap::clear);
         self.cells.clear();
-        self.exits.iter_mut().for_each(Vec::clear);
+        self.claims.clear();
+        self.exits.iter_mut().for_each(|it| it.resize(0));
     }
 
     pub(super) fn settle(&mut self) {

@@ -22,6 +22,20 @@ pub(in crate::agent) struct Orders {
 }
 
 impl Engine {
+    /// Makes room for so many more records. The tables are large, so they grow by a quarter.
+    pub fn expect(&mut self, newcomers: usize) {
+        let (len, more) = (
+            self.bodies.len(),
+            newcomers.saturating_sub(self.vacant.len()),
+        );
+        if len + more > self.bodies.capacity() {
+            let more = more.max(len / 4);
+            self.bodies.reserve_exact(more);
+            self.minds.reserve_exact(more);
+            self.handles.reserve_exact(more);
+        }
+    }
+
     /// Makes a record, which is off the board until its first [`update`](Self::update).
     pub fn add(&mut self, id: EntityId, handle: u64) -> u32 {
         let body = Body {

@@ -11,9 +11,11 @@
 mod audit;
 mod batch;
 mod board;
+mod choices;
 mod corridor;
 mod detour;
 mod edits;
+mod exits;
 mod fields;
 mod life;
 mod marks;
@@ -26,6 +28,7 @@ mod restore;
 pub(super) mod save;
 mod steer;
 mod step;
+mod stride;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -163,7 +166,7 @@ struct Scratch {
     /// Fast agents that have another step due in this tick.
     again: Vec<u32>,
     chain: Vec<push::Link>,
-    choices: Vec<push::Choice>,
+    choices: Vec<choices::Choice>,
     /// Agents to put on the board once all tiles that come free are free.
     boarding: Vec<(u32, Option<Coord>)>,
 }

@@ -6,22 +6,10 @@
 //! tries its next choice. No agent is asked twice in a round, which bounds the work.
 
 use super::board::{DIRECTIONS, Spot, TRANSITION};
-use super::marks::members;
-use super::steer::Pilot;
+use super::choices::{Choice, Motive, RETREAT};
+use super::step::URGENCY;
 use super::{Engine, Errand, Maps, TICK};
 use crate::agent::Status;
-
-/// A step that an agent could take.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Choice {
-    to: Spot,
-    direction: u8,
-    retreat: bool,
-    /// Whether it leads nearer as the crow flies, but perhaps into a pocket.
-    is_sidestep: bool,
-    /// Lower is better.
-    score: u32,
-}
 
 /// One agent of a chain.
 #[derive(Clone, Copy, Debug)]
@@ -34,23 +22,6 @@ pub(super) struct Link {
     claim: Option<Choice>,
 }
 
-/// Why an agent lists its choices.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Motive {
-    /// It is its turn, and it would rather wait than lose ground.
-    Advance,
-    /// It backs out of a corridor, away from this cell.
-    Withdraw(u32),
-    /// This agent has claimed its tile.
-    Yield(u32),
-}
-
-// What counts against a choice. Each outweighs those above it, and the length of a step.
-const OCCUPIED: u32 = 16;
-const IN_THE_WAY: u32 = 48;
-const RETREAT: u32 = 128;
-const TRAP: u32 = 512;
-
 impl Engine {
     /// Moves an agent one step if that is due, along with any that have to make way.
     pub(super) fn take_turn(&mut self, maps: Maps<'_>, agent: u32) {
@@ -60,6 +31,11 @@ impl Engine {
             || !self.minds[agent as usize].status.has_route()
         {
             return;
+        }
+        if self.minds[agent as usize].urgency <= URGENCY
+            && let Some((to, oncoming)) = self.opening(maps, agent)
+        {
+            return self.pass(maps, agent, to, oncoming);
         }
         let mut may_turn = true;
         let ahead = loop {
@@ -74,8 +50,7 @@ impl Engine {
                 }
             };
             if pilot.board.is_clear(ahead.cell) {
-                let heading = body.heading;
-                return self.slip(maps, agent, ahead, heading);
+                return self.pass(maps, agent, ahead, None);
             }
             if !(std::mem::take(&mut may_turn)
                 && pilot.cut_corner(body, &mut mind.leg, &mind.route))
@@ -91,13 +66,24 @@ impl Engine {
         }
     }
 
-    /// Takes a step onto a clear tile.
+    /// Takes a step that counts as the next on its heading, and so does any agent that was there.
     #[inline]
-    fn slip(&mut self, maps: Maps<'_>, agent: u32, to: Spot, direction: u8) {
-        self.board.lift(self.bodies[agent as usize].cell);
-        self.board.put(to.cell, agent);
-        self.scratch.decided.insert(agent);
-        self.commit(maps, agent, to, (direction, false));
+    fn pass(&mut self, maps: Maps<'_>, agent: u32, to: Spot, oncoming: Option<u32>) {
+        let from = self.bodies[agent as usize].spot();
+        self.board.lift(from.cell);
+        for (agent, to) in [(agent, to)]
+            .into_iter()
+            .chain(oncoming.map(|it| (it, from)))
+        {
+            self.board.put(to.cell, agent);
+            self.scratch.decided.insert(agent);
+            self.commit(
+                maps,
+                agent,
+                to,
+                (self.bodies[agent as usize].heading, false),
+            );
+        }
     }
 
     fn contend(&mut self, maps: Maps<'_>, root: u32, ahead: Spot) {
@@ -277,98 +263,4 @@ impl Engine {
             self.mind_the_pusher(maps, agent, pusher, first);
         }
     }
-
-    fn list_choices(&mut self, maps: Maps<'_>, agent: u32, motive: Motive) {
-        let (body, mind) = (self.bodies[agent as usize], &self.minds[agent as usize]);
-        let (map, from) = (maps[usize::from(body.class)], body.spot());
-        let gait = self.classes[usize::from(body.class)].gait;
-        let (has_route, aim) = (mind.status.has_route(), mind.leg.aim());
-        let steers = has_route && body.heading != TRANSITION;
-        let way = self
-            .board
-            .between(body.tile, if steers { aim } else { body.tile });
-        let exits = self.board.exits(map, body.class, from);
-        // Ties fall differently in each tick, so that no dance repeats for good.
-        let mut dice = scramble(self.tick, mind.id.get());
-        let mut offer = |it: &mut Self, to: Spot, direction: u8, loss: i32| {
-            let retreat = loss >= 0 || matches!(motive, Motive::Withdraw(_));
-            if motive == Motive::Withdraw(to.cell) || it.board.bars(to, agent) {
-                return;
-            }
-            let on_course = direction == body.heading && !retreat;
-            // Following one that goes the same way is as good as a free tile.
-            let hinders = |other: u32| {
-                let leads = || {
-                    it.bodies[other as usize].heading == direction
-                        && it.minds[other as usize].status.has_route()
-                };
-                !(on_course && leads())
-            };
-            let occupied = it.board.occupant(to.cell).is_some_and(hinders);
-            let length = if direction >= 6 { 14 } else { 10 };
-            let score = u32::from(retreat) * RETREAT
-                + u32::from(occupied) * OCCUPIED
-                + ((length + loss).clamp(0, 28) as u32).div_ceil(2)
-                + u32::from(!on_course);
-            dice = dice.rotate_right(5);
-            it.scratch.choices.push(Choice {
-                to,
-                direction,
-                retreat,
-                is_sidestep: !retreat && !on_course,
-                score: score << 5 | dice as u32 & 31,
-            });
-        };
-        for direction in members(0, exits.directions().into()).map(|it| it as u8) {
-            let loss = gait.loss(way, direction);
-            if loss < 0 || motive != Motive::Advance {
-                let to = self.board.beside(from, exits, direction);
-                offer(self, to, direction, loss);
-            }
-        }
-        if exits.has_transitions() || has_route && !steers {
-            for step in map.steps(body.tile) {
-                let is_next = has_route && !steers && step.to == aim;
-                let way = self.board.between(body.tile, step.to);
-                let direction = DIRECTIONS.iter().position(|&it| it == way);
-                let is_walk = direction.is_some_and(|it| exits.allows(it as u8));
-                // Nobody is pushed down a one-way drop.
-                let is_way_out = motive != Motive::Advance
-                    && !is_walk
-                    && map.step_cost(step.to, body.tile).is_some();
-                if is_next || is_way_out {
-                    let to = self.board.spot(step.to);
-                    offer(self, to, TRANSITION, if is_next { -14 } else { 14 });
-                }
-            }
-        }
-    }
-
-    /// Marks down the choices that would have `agent` pushed again.
-    fn mind_the_pusher(&mut self, maps: Maps<'_>, agent: u32, pusher: u32, first: usize) {
-        let mind = &self.minds[pusher as usize];
-        if !mind.status.has_route() {
-            return;
-        }
-        let from = self.bodies[agent as usize].spot();
-        let gait = self.classes[usize::from(self.bodies[pusher as usize].class)].gait;
-        let aim = Pilot::aim_from(gait, &mind.leg, &mind.route, from.tile);
-        let distance = gait.length(self.board.between(from.tile, aim));
-        for at in first..self.scratch.choices.len() {
-            let Choice { to, retreat, .. } = self.scratch.choices[at];
-            if gait.length(self.board.between(to.tile, aim)) < distance {
-                let trap = !self.settings.swaps && self.would_trap(maps, pusher, agent, from, to);
-                let penalty = u32::from(retreat) * IN_THE_WAY + u32::from(trap) * TRAP;
-                self.scratch.choices[at].score += penalty << 5;
-            }
-        }
-    }
-}
-
-#[inline]
-fn scramble(tick: u64, id: u64) -> u64 {
-    let mixed = (tick ^ id.rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed ^ mixed >> 32)
-        .wrapping_mul(0xd6e8_feb8_6659_fd93)
-        .rotate_left(24)
 }

@@ -38,6 +38,7 @@ impl Engine {
         self.tick = saved.tick;
         (self.planner.last_ticket, self.planner.new_goals) = (saved.last_ticket, saved.new_goals);
 
+        self.expect(saved.agents.len());
         let mut vacant = Vec::new();
         for saved in &saved.agents {
             let Some(saved) = saved else {

@@ -5,7 +5,8 @@
 //! crowd spreads into lanes and hardly anyone needs a new route.
 
 use super::Body;
-use super::board::{Board, DIRECTIONS, Exits, FIRST_DIAGONAL, Spot, TRANSITION};
+use super::board::{Board, DIRECTIONS, FIRST_DIAGONAL, Spot, TRANSITION};
+use super::exits::Exits;
 use crate::path::{Cursor, Moves, NavMap, Path};
 use crate::tile::Coord;
 
@@ -22,6 +23,11 @@ impl Gait {
             moves: map.moves(),
             weighted: map.is_weighted(),
         }
+    }
+
+    #[inline]
+    pub fn is_diagonal(self) -> bool {
+        self.moves == Moves::Eight
     }
 
     /// A bit for each direction.
@@ -52,24 +58,27 @@ impl Gait {
     }
 
     /// The length of a way over open ground, in tenths of a straight step.
-    #[inline]
+    #[inline(always)]
     pub fn length(self, way: [i32; 3]) -> i32 {
         let [x, y, z] = way.map(|it| it.unsigned_abs().min(1 << 20) as i32);
         let saved = if self.moves == Moves::Eight { 6 } else { 0 };
         10 * (x + y + z) - saved * x.min(y)
     }
 
-    /// How much longer `way` is after a step in `direction`.
-    #[inline]
-    pub fn loss(self, way: [i32; 3], direction: u8) -> i32 {
-        let step = DIRECTIONS[usize::from(direction)];
-        let rest = std::array::from_fn(|axis| way[axis].wrapping_sub(step[axis]));
-        self.length(rest) - self.length(way)
+    /// How much longer `way` is after a step in each direction.
+    #[inline(always)]
+    pub fn losses(self, way: [i32; 3]) -> [i32; DIRECTIONS.len()] {
+        let (whole, mut losses) = (self.length(way), [0; DIRECTIONS.len()]);
+        for (loss, step) in losses.iter_mut().zip(DIRECTIONS) {
+            let rest = std::array::from_fn(|axis| way[axis].wrapping_sub(step[axis]));
+            *loss = self.length(rest) - whole;
+        }
+        losses
     }
 
     /// A direction among `exits` that shortens `way`, and for how many steps it is a best one.
     /// Of two that are as good, it keeps `heading`.
-    #[inline]
+    #[inline(always)]
     fn course(self, exits: Exits, way: [i32; 3], heading: u8) -> Option<(u8, u8)> {
         let [x, y, z] = way.map(i32::unsigned_abs);
         let [west, north, down] = way.map(|it| u8::from(it < 0));
@@ -226,6 +235,23 @@ impl Pilot<'_> {
             }
         }
         true
+    }
+
+    /// Heads a lost agent back to its leg, which saves a search, and returns whether it could.
+    /// Without diagonals there are many equal routes, and a new one spreads a crowd better.
+    pub fn rejoin(&mut self, body: &mut Body, leg: &mut Leg, route: &Path) -> bool {
+        let places = [leg.level(route, body.tile), leg.from];
+        for place in places.into_iter().filter(|it| it.tile() != body.tile) {
+            let there = self.board.spot(place.tile());
+            if self.gait.is_diagonal()
+                && self.reaches(body.spot(), body.heading, there.tile)
+                && self.reaches(there, body.heading, leg.aim())
+            {
+                (leg.from, leg.to) = (place, place);
+                return self.steer(body, leg, route) == Bearing::Onward;
+            }
+        }
+        false
     }
 
     /// Lets a hindered agent turn early, so that a crowd need not file through one corner tile.

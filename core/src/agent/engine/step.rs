@@ -2,10 +2,9 @@
 //!
 //! Far agents go first, in batches. Then come the agents that have lately been in trouble, by
 //! rank, each free to push others. Then everyone whose next tile is clear takes it, in one tight
-//! loop, and last those for whom it was not.
+//! loop. Of the rest, those that have room slip past, and the last push as well.
 
 use super::board::{Spot, TRANSITION};
-use super::marks::members;
 use super::steer::{Bearing, Leg, Pilot};
 use super::{Body, Engine, Errand, Maps, Mind, TICK};
 use crate::agent::{Agent, EventKind, Status};
@@ -15,7 +14,9 @@ use crate::trace::span;
 
 /// An agent that wins a contest keeps its precedence for long enough to gain more than it can lose
 /// when that lapses.
-const URGENCY: u8 = 4;
+pub(super) const URGENCY: u8 = 4;
+/// The urgency of one that has been lost.
+const WARINESS: u8 = 12;
 
 impl Engine {
     pub(super) fn walk(&mut self, maps: Maps<'_>) {
@@ -45,10 +46,10 @@ impl Engine {
                 self.step_unhindered(maps, tier);
             }
         }
-        let mut list = std::mem::take(&mut self.scratch.turning);
-        list.drain(..).for_each(|agent| _ = self.steer(maps, agent));
-        self.scratch.turning = list;
+        self.dodge(maps);
+        self.turn(maps);
         let mut list = std::mem::take(&mut self.scratch.hindered);
+        self.warm(list.iter().copied());
         list.drain(..).for_each(|agent| self.take_turn(maps, agent));
         self.scratch.hindered = list;
 
@@ -65,49 +66,9 @@ impl Engine {
 
     fn take_turns(&mut self, maps: Maps<'_>, ranked: &mut Vec<(u64, u32)>) {
         ranked.sort_unstable();
+        self.warm(ranked.iter().map(|it| it.1));
         for (_, agent) in ranked.drain(..) {
             self.take_turn(maps, agent);
-        }
-    }
-
-    #[inline(never)]
-    fn step_unhindered(&mut self, maps: Maps<'_>, tier: Tier) {
-        let end = self.now() + TICK;
-        let (board, scratch) = (&mut self.board, &mut self.scratch);
-        let (walking, bodies) = (&self.walking[tier as usize], &mut self.bodies[..]);
-        let mut from = 0;
-        while let Some(first) = walking.next(from) {
-            let index = first as usize / 64;
-            from = (index + 1) * 64;
-            let mut stepped = 0;
-            for agent in members(index, walking.word(index) & !scratch.decided.word(index)) {
-                let body = &mut bodies[agent as usize];
-                if body.ready >= end {
-                    continue;
-                }
-                let exits = board.exits(maps[usize::from(body.class)], body.class, body.spot());
-                let to = exits
-                    .allows(body.heading)
-                    .then(|| board.beside(body.spot(), exits, body.heading));
-                let Some(to) = to.filter(|to| board.is_clear(to.cell)) else {
-                    scratch.hindered.push(agent);
-                    continue;
-                };
-                board.lift(body.cell);
-                board.put(to.cell, agent);
-                body.go_to(to);
-                body.ready += u64::from(body.interval);
-                body.left -= 1;
-                stepped |= 1 << (agent % 64);
-                if body.left == 0 {
-                    scratch.turning.push(agent);
-                }
-                if body.ready < end {
-                    scratch.again.push(agent);
-                }
-            }
-            scratch.decided.insert_word(index, stepped);
-            self.moved.insert_word(index, stepped);
         }
     }
 
@@ -141,9 +102,27 @@ impl Engine {
         match bearing {
             Bearing::Onward => {}
             Bearing::Arrived if self.ends_well(maps, agent) => self.arrive(agent),
-            Bearing::Arrived | Bearing::Lost => self.replan(agent),
+            Bearing::Arrived => self.replan(agent),
+            Bearing::Lost => return self.recover(maps, agent),
         }
         bearing == Bearing::Onward
+    }
+
+    /// Leads a lost agent back to its route, or has it plan if it has only just been led back.
+    /// Returns whether it still has a route to walk.
+    #[cold]
+    fn recover(&mut self, maps: Maps<'_>, agent: u32) -> bool {
+        let (mut pilot, body, mind) = self.pilot(maps, agent);
+        let found = mind.urgency <= URGENCY && pilot.rejoin(body, &mut mind.leg, &mind.route);
+        // It makes no more blind dodges for a while, so that it cannot go round in circles.
+        if pilot.gait.is_diagonal() {
+            mind.urgency = WARINESS;
+            self.urgent.insert(agent);
+        }
+        if !found {
+            self.replan(agent);
+        }
+        found
     }
 
     /// A wall that no route touches can still shut the diagonal from its end to a goal beside that.
@@ -229,11 +208,14 @@ impl Engine {
             self.make_urgent(agent);
             let (mut pilot, body, mind) = self.pilot(maps, agent);
             if !pilot.reaches(to, body.heading, mind.leg.aim()) {
-                return self.replan(agent);
+                self.recover(maps, agent);
+                return;
             }
         }
-        if !goes_on {
-            self.steer(maps, agent);
+        match (goes_on, was_on_course) {
+            (true, _) => {}
+            (false, true) => self.turn_one(maps, agent),
+            (false, false) => _ = self.steer(maps, agent),
         }
     }
 
@@ -263,7 +245,8 @@ impl Engine {
 
     #[inline]
     pub(super) fn make_urgent(&mut self, agent: u32) {
-        self.minds[agent as usize].urgency = URGENCY;
+        let urgency = &mut self.minds[agent as usize].urgency;
+        *urgency = URGENCY.max(*urgency);
         self.urgent.insert(agent);
     }
 }

@@ -22,6 +22,7 @@ checks!(
     a_wall_built_on_an_agent_displaces_or_parks_it,
     agents_take_stairs_and_portals,
     a_dense_crowd_arrives_without_swapping,
+    opposing_streams_pass_through_one_door,
 );
 
 fn no_swaps<H: Host>(rows: &[&str]) -> Stage<H> {
@@ -211,4 +212,26 @@ fn a_dense_crowd_arrives_without_swapping<H: Host>() {
     let trips: Vec<_> = starts.into_iter().zip(goals).take(60).collect();
     let mut stage = Stage::<H>::with(tiles, AgentSettings::new().swaps(false));
     all_arrive_without_swapping(&mut stage, &trips, 200);
+}
+
+fn opposing_streams_pass_through_one_door<H: Host>() {
+    for (moves, swaps) in [
+        (Moves::Eight, true),
+        (Moves::Eight, false),
+        (Moves::Four, true),
+    ] {
+        let mut tiles = field([31, 12, 1]);
+        for wall in [[0, 4], [7, 11]].map(|[a, b]| Bounds::new([15, a], [15, b])) {
+            tiles.fill::<Wall>(wall, true).unwrap();
+        }
+        let settings = AgentSettings::new().swaps(swaps);
+        let mut stage = Stage::<H>::on(Rig::new(Sweep::Off), tiles, moves, settings);
+        let starts = [0, 3, 27, 30]
+            .into_iter()
+            .flat_map(|x| (0..12).map(move |y| [x, y]));
+        let agents: Vec<_> = starts
+            .map(|[x, y]| stage.trip([x, y], [30 - x, 11 - y]))
+            .collect();
+        stage.settle(&agents, 200);
+    }
 }
