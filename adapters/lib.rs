@@ -33,6 +33,7 @@ macro_rules! manual {
 manual! {
     Readme: "README.md" if "hecs";
     Adapters: "docs/adapters.md" if "conformance";
+    Agents: "docs/agents.md" if "hecs";
     Bevy: "docs/bevy.md" if "bevy";
     Checkerboard: "docs/checkerboard.md";
     ChoosingADesign: "docs/choosing-a-design.md" if "hecs";

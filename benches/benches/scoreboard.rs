@@ -9,5 +9,6 @@ fn main() -> Result<(), String> {
     tierra_bench::tile::rows(&mut board);
     tierra_bench::path::rows(&mut board);
     tierra_bench::save::rows(&mut board);
+    tierra_bench::agent::rows(&mut board);
     board.finish()
 }

@@ -1,5 +1,6 @@
 //! Workloads shared by the scoreboard and the criterion groups.
 
+pub mod agent;
 pub mod board;
 pub mod designs;
 #[cfg(feature = "flecs")]

@@ -1,0 +1,29 @@
+//! The workload on hecs.
+
+use tierra::hecs::hecs::{Entity, World};
+use tierra::hecs::{Agent, Destination};
+
+use super::{Host, PlainLoop, Walker};
+use crate::tier::{Hecs, Pos};
+
+impl Host for Hecs {
+    fn spawn_agent(world: &mut World, pos: Pos) -> Entity {
+        world.spawn((pos, Agent::new()))
+    }
+
+    fn send(world: &mut World, entity: Entity, goal: [i32; 2]) {
+        world.insert_one(entity, Destination::new(goal)).unwrap();
+    }
+
+    fn spawn_walker(world: &mut World, pos: Pos, walker: Walker) -> Entity {
+        world.spawn((pos, walker))
+    }
+
+    fn plain_loop(_: &mut World) -> PlainLoop<Self> {
+        Box::new(|world, board| {
+            for (pos, walker) in world.query_mut::<(&mut Pos, &mut Walker)>() {
+                walker.step(pos, board);
+            }
+        })
+    }
+}
