@@ -50,6 +50,8 @@ struct Components {
     read: [bool; 2],
 }
 
+type Parts = (Agent, Option<Destination>);
+
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The agents' state, at any point between two calls. Save the simulation and the tiles at the
     /// same point. Saving changes no result.
@@ -196,7 +198,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         &mut self,
         sim: &mut Sim<S>,
         world: &mut S::World,
-        components: Vec<(S::Entity, (Agent, Option<Destination>))>,
+        components: Vec<(S::Entity, Parts)>,
         saved: &[Components],
     ) {
         let is_other = |it: &(EntityId, _)| saved.binary_search_by_key(&it.0, |it| it.id).is_err();

@@ -57,7 +57,7 @@ pub fn stage<H: Host>(seed: u64, tiles: World<Ground>) -> Stage<H> {
     let rig = Rig::on(Grid::flat([0.0; 2], [24.0; 2], 4.0).unwrap(), settings);
     let settings = AgentSettings::new()
         .swaps(swaps(seed))
-        .step_aside(seed % 5 != 0)
+        .step_aside(!seed.is_multiple_of(5))
         .budget([60, 400, 100_000][seed as usize % 3])
         .patience(4)
         .every(Tier::Coarse, 7)
