@@ -4,6 +4,7 @@
 mod hosts;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use colony_sim::{Charter, Colony, Fence, Host, TOWN, Wall};
 use tierra_support::cli::{Ecs, Outcome};
@@ -22,27 +23,59 @@ fn compiled_hosts() -> impl Iterator<Item = Ecs> {
     hosts.into_iter().filter_map(|(ecs, on)| on.then_some(ecs))
 }
 
-/// Runs the example's default colony.
-struct Run {
+/// Runs the example's default colony, or a saved one.
+#[derive(Default)]
+struct Run<'a> {
     ticks: u32,
+    load: Option<&'a Path>,
+    save: Option<&'a Path>,
 }
 
-impl Job<(u64, Digest)> for Run {
+impl Job<(u64, Digest)> for Run<'_> {
     fn run<H: Host>(self) -> Outcome<(u64, Digest)> {
-        let mut colony = Colony::<H>::new(Charter::haulers(&town(TOWN[0], TOWN[1], 1), 1500, 1)?)?;
+        let mut colony = match self.load {
+            Some(path) => Colony::<H>::load(path)?,
+            None => Colony::new(Charter::haulers(&town(TOWN[0], TOWN[1], 1), 1500, 1)?)?,
+        };
         for _ in 0..self.ticks {
             colony.tick(colony.roaming_camera())?;
         }
+        self.save.map(|path| colony.save(path)).transpose()?;
         Ok((colony.arrivals(), colony.digest()?))
     }
+}
+
+#[test]
+fn fifty_ticks_on_one_host_and_fifty_on_another_equal_a_hundred() -> Outcome {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("colony.save");
+    let (file, hosts) = (Some(path.as_path()), Vec::from_iter(compiled_hosts()));
+    let run = |ecs, ticks, load, save| run_on(ecs, Run { ticks, load, save });
+    let expected = run(Ecs::Micro, 100, None, None)?;
+    for (&first, &second) in hosts.iter().zip(hosts.iter().cycle().skip(1)) {
+        assert_ne!(run(first, 50, None, file)?, expected);
+        assert_eq!(
+            run(second, 50, file, None)?,
+            expected,
+            "{first}, then {second}"
+        );
+    }
+    Ok(())
 }
 
 #[test]
 fn every_host_and_thread_count_gives_one_digest() {
     let on = |ecs, threads, ticks| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.unwrap()
-            .install(|| run_on(ecs, Run { ticks }).unwrap())
+        pool.unwrap().install(|| {
+            run_on(
+                ecs,
+                Run {
+                    ticks,
+                    ..Run::default()
+                },
+            )
+            .unwrap()
+        })
     };
     let expected = on(Ecs::Micro, 1, 260);
     // This is what the example promises for 900 ticks.

@@ -37,6 +37,12 @@ struct Args {
     /// Writes every agent's tile at every tick to this file, as CSV
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Saves the colony to this file at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Resumes a colony that any ECS has saved, for `--ticks` more
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["agents", "map", "scen", "seed"])]
+    load: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -47,7 +53,10 @@ fn main() -> ExitCode {
 impl hosts::Job for &Args {
     fn run<H: Host>(self) -> Outcome {
         self.common.start_threads()?;
-        let mut colony = Colony::<H>::new(self.charter()?)?;
+        let mut colony = match &self.load {
+            Some(path) => Colony::<H>::load(path)?,
+            None => Colony::new(self.charter()?)?,
+        };
         let mut trace = self.trace.as_deref().map(Trace::create).transpose()?;
         let png = self.common.png.as_deref();
         let mut screen = png.map(|_| colony.screen()).transpose()?;
@@ -68,11 +77,15 @@ impl hosts::Job for &Args {
             progress.update(done.into());
         }
         trace.map(Trace::finish).transpose()?;
+        if let Some(path) = &self.save {
+            colony.save(path)?;
+        }
 
         let summary = self.summary(&colony, spent)?;
         if let Some((path, screen)) = png.zip(screen.as_mut()) {
+            let has_tiers = !colony.is_scenario();
             colony.finish(screen)?;
-            picture::draw(screen, self.scen.is_none()).save(path)?;
+            picture::draw(screen, has_tiers).save(path)?;
         }
         println!("{summary}");
         Ok(())

@@ -12,7 +12,7 @@ use crate::prepared::with_view;
 pub(crate) struct Sent;
 
 /// Beside each `Status` that the adapter has written, so that a copied one hides no new agent.
-struct Shown;
+pub(crate) struct Shown;
 
 /// Lists the entities that have an `A` and no `B`, and returns that part of the list.
 fn lacking<'o, A: Query, B: Query>(world: &mut World, out: &'o mut Vec<Entity>) -> &'o [Entity] {

@@ -2,9 +2,10 @@
 
 use hecs::World;
 use tierra_core::agent::{Agent, Destination, Status};
+use tierra_core::host::Anchor;
 use tierra_core::storage::{StorageReport, Table, TypeNames};
 
-use crate::agent::Sent;
+use crate::agent::{Sent, Shown};
 use crate::components::Shelved;
 use crate::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked};
 
@@ -26,7 +27,13 @@ pub fn storage_report(world: &World, names: &TypeNames) -> StorageReport {
         .with::<Agent>()
         .with::<Destination>()
         .with::<Status>()
-        .with::<Sent>();
+        .with::<Sent>()
+        .with::<Shown>();
+    let names = names
+        .with::<Anchor<[f32; 2]>>()
+        .with::<Anchor<[f32; 3]>>()
+        .with::<Anchor<[f64; 2]>>()
+        .with::<Anchor<[f64; 3]>>();
     StorageReport::new(world.archetypes().map(|archetype| {
         let table = Table::new(archetype.len() as usize);
         archetype

@@ -71,7 +71,7 @@ pub struct Colony<H: Host> {
 impl<H: Host> Colony<H> {
     /// Puts everyone on the board, at tick 0.
     pub fn new(charter: Charter) -> Outcome<Self> {
-        let mut colony = Self::empty(charter)?;
+        let mut colony = Self::empty(charter, [0.0; 2])?;
         for who in 0..colony.hauling.colonists.len() {
             let home = colony
                 .agents()
@@ -84,7 +84,7 @@ impl<H: Host> Colony<H> {
     }
 
     /// Everything but the colonists.
-    pub(crate) fn empty(Charter { tiles, hauling }: Charter) -> Outcome<Self> {
+    pub(crate) fn empty(Charter { tiles, hauling }: Charter, camera: [f32; 2]) -> Outcome<Self> {
         let [width, height, _] = tiles.shape().size().map(f64::from);
         // Only agents and the camera move, and both say so.
         let settings = Settings::new(Sweep::Off)
@@ -118,7 +118,7 @@ impl<H: Host> Colony<H> {
             .add(Phase::Publish, publish)?;
 
         let mut world = World::<H>::default();
-        let camera = H::spawn(&mut world, [0.0; 2]);
+        let camera = H::spawn(&mut world, camera);
         Ok(Self {
             camera: (sim.track(&mut world, camera)?, camera),
             works: Works {
@@ -136,7 +136,7 @@ impl<H: Host> Colony<H> {
         })
     }
 
-    pub(crate) fn spawn(&mut self, who: usize, at: [f32; 2]) -> Outcome<Entity<H>> {
+    fn spawn(&mut self, who: usize, at: [f32; 2]) -> Outcome<Entity<H>> {
         let speed = match self.hauling.is_scenario() {
             true => 1.0,
             false => Trade::of(self.id_of(who)).speed(),
@@ -306,6 +306,11 @@ impl<H: Host> Colony<H> {
     /// The colonist with this id.
     pub fn entity(&self, id: EntityId) -> Option<Entity<H>> {
         Some(self.colonists[self.index_of(id)?])
+    }
+
+    /// Whether its agents follow a scenario.
+    pub fn is_scenario(&self) -> bool {
+        self.hauling.is_scenario()
     }
 
     /// The goals that have been reached so far.

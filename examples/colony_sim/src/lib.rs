@@ -9,6 +9,7 @@ mod founding;
 mod hauling;
 mod host;
 mod land;
+mod save;
 mod screen;
 
 pub use colony::{Camera, Colony, TICK_RATE};

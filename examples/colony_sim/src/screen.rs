@@ -166,15 +166,24 @@ impl Screen {
             Patch { wall: true, .. } => WALL,
             Patch { fence: true, .. } => FENCE,
             Patch { site: 1.., .. } => blend(GROUND, site.map_or(DEPOT, |it| it.colour()), 0.5),
-            Patch { wear, .. } => {
-                let (mut total, mut mixed) = (0.0, GROUND);
-                for (trade, &wear) in Trade::ALL.iter().zip(wear).filter(|it| *it.1 > 0.0) {
-                    total += wear;
-                    mixed = blend(mixed, trade.colour(), wear / total);
-                }
-                blend(GROUND, mixed, 0.55 * total / (total + 10.0))
-            }
+            _ => self.ground(x, y),
         }
+    }
+
+    /// Whether a tile of the map is in a yard or a depot.
+    pub fn is_site(&self, x: u32, y: u32) -> bool {
+        self.patch(x, y).site != 0
+    }
+
+    /// The colour of the ground and its trails, under whatever is built on it.
+    pub fn ground(&self, x: u32, y: u32) -> Colour {
+        let (mut total, mut mixed) = (0.0, GROUND);
+        let trails = Trade::ALL.iter().zip(self.patch(x, y).wear);
+        for (trade, wear) in trails.filter(|it| it.1 > 0.0) {
+            total += wear;
+            mixed = blend(mixed, trade.colour(), wear / total);
+        }
+        blend(GROUND, mixed, 0.55 * total / (total + 10.0))
     }
 
     fn patch(&self, x: u32, y: u32) -> &Patch {
