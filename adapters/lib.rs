@@ -16,6 +16,8 @@
 #[cfg(feature = "bevy")]
 pub use tierra_bevy as bevy;
 pub use tierra_core::*;
+#[cfg(feature = "egui")]
+pub use tierra_egui as egui;
 #[cfg(feature = "flecs")]
 pub use tierra_flecs as flecs;
 #[cfg(feature = "hecs")]
@@ -39,6 +41,7 @@ manual! {
     ChoosingADesign: "docs/choosing-a-design.md" if "hecs";
     Diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
     EntityDeltas: "docs/entity-deltas.md" if "hecs";
+    Examples: "docs/examples.md" if "egui", "hecs";
     Flecs: "docs/flecs.md" if "flecs";
     GettingStarted: "docs/getting-started.md" if "hecs";
     Hecs: "docs/hecs.md" if "hecs";

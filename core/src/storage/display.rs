@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::StorageReport;
-use super::names::shorten;
+use super::names::short_name;
 
 impl fmt::Display for StorageReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -22,7 +22,7 @@ impl fmt::Display for StorageReport {
 
         write!(f, "\n\n  entities  components")?;
         for table in self.tables.iter().take(limit) {
-            let mut names: Vec<String> = table.components().map(shorten).collect();
+            let mut names: Vec<String> = table.components().map(short_name).collect();
             names.sort();
             write!(f, "\n{:>10}  {}", table.entities(), names.join(", "))?;
         }
@@ -30,7 +30,7 @@ impl fmt::Display for StorageReport {
 
         write!(f, "\n\n    tables  extra  entities  component")?;
         for used in self.components.iter().take(limit) {
-            let (tables, extra, name) = (used.tables, used.extra_tables, shorten(&used.name));
+            let (tables, extra, name) = (used.tables, used.extra_tables, short_name(&used.name));
             write!(f, "\n{tables:>10} {extra:>6} {:>9}  {name}", used.entities)?;
         }
         left_out(f, self.components.len(), limit)

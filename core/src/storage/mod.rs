@@ -19,5 +19,5 @@ mod display;
 mod names;
 mod report;
 
-pub use names::TypeNames;
+pub use names::{TypeNames, short_name};
 pub use report::{ComponentUse, StorageReport, Table};

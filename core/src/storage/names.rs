@@ -37,7 +37,7 @@ impl TypeNames {
 }
 
 /// Drops module paths, also inside generics and pairs, but marks what belongs to Tierra.
-pub(super) fn shorten(name: &str) -> String {
+pub fn short_name(name: &str) -> String {
     let in_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
     let mut short = String::new();
     // Each piece is a path, and the character that ends it.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::names::shorten;
+use super::names::short_name;
 
 /// One of a host's tables: the entities that have one particular set of components.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,7 +116,7 @@ impl StorageReport {
         exact.or_else(|| {
             self.components
                 .iter()
-                .find(|used| shorten(&used.name) == name)
+                .find(|used| short_name(&used.name) == name)
         })
     }
 }
