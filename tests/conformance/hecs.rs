@@ -171,3 +171,18 @@ fn a_glam_vector_is_a_position_on_either_plane() -> Result<(), SimError> {
     }
     Ok(())
 }
+
+#[test]
+fn another_simulations_markers_earn_no_visit() -> Result<(), SimError> {
+    let (mut source, _source_sim, _, travellers) = scene(Tier::Full, [1.0, 2.0]);
+    let (mut world, mut sim, dispatch, [resident]) = scene(Tier::Full, [3.0]);
+    let [tracked, stray] = travellers.map(|it| world.spawn(source.take(it).unwrap()));
+    sim.track(&mut world, tracked)?;
+    assert!(!world.satisfies::<&FullTier>(tracked));
+    let mut visited = Vec::new();
+    let run = sim.query::<&Pos>(&mut world, dispatch)?;
+    run.for_each(|_, step| visited.push(step.entity()));
+    assert_eq!(visited, [resident]);
+    assert_eq!(sim.tick(&mut world, 1.0)?.joined, 2);
+    sim.id(stray).map(drop)
+}

@@ -68,6 +68,19 @@ impl<P, M> Storage<P, M> {
         let binding = self.binding.as_ref().filter(|it| it.holds(host))?;
         (!host.is_deferred()).then_some((host, binding))
     }
+
+    /// As [`open`](Self::open), for a method that touches components and takes no argument that
+    /// only the simulation can make. Nothing then proves that `bind` has just run.
+    pub(crate) fn unborrowed<'a>(&'a self, world: &'a World) -> Option<(Host<'a>, &'a Binding)> {
+        let (host, binding) = self.open(world)?;
+        (self.is_borrowed(world, binding) == Ok(false)).then_some((host, binding))
+    }
+
+    fn is_borrowed(&self, world: &World, binding: &Binding) -> Result<bool, HostError> {
+        // Only an iterator can borrow without deferring.
+        let suspect = !self.in_module.load(Relaxed) && binding.is_iterating(world)?;
+        Ok(suspect && any_borrowed(Host::of(world), binding.position))
+    }
 }
 
 impl<P: PositionComponent<M> + ComponentId, M: 'static> Storage<P, M> {
@@ -121,13 +134,12 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
                  systems or through `Simulation`",
             ));
         }
-        // Only an iterator can borrow without deferring.
-        let (suspect, position) = match binding {
-            Some(bound) if self.in_module.load(Relaxed) => (false, bound.position),
-            Some(bound) => (bound.is_iterating(world)?, bound.position),
-            None => (true, P::entity_id(&*world)),
+        let position = binding.map_or_else(|| P::entity_id(&*world), |bound| bound.position);
+        let borrowed = match binding {
+            Some(bound) => self.is_borrowed(world, bound)?,
+            None => any_borrowed(host, position),
         };
-        if suspect && any_borrowed(host, position) {
+        if borrowed {
             return Err(HostError::Refused(
                 "a query is borrowing the world's components",
             ));
@@ -140,7 +152,9 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
     }
 
     fn newcomers(&mut self, world: &mut World, out: &mut Vec<Newcomer<Self>>) {
-        let Some(open) = self.open(world) else { return };
+        let Some(open) = self.unborrowed(world) else {
+            return;
+        };
         let found = |entity, track: &Track, at| out.push(Newcomer::new(entity, at, track.0));
         // SAFETY: the id is that of `Track`.
         unsafe { Self::each_with(open, open.1.link.ids.track, found) }
@@ -178,7 +192,9 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
     }
 
     fn observers(&mut self, world: &mut World, out: &mut Vec<Observation<Self>>) {
-        let Some(open) = self.open(world) else { return };
+        let Some(open) = self.unborrowed(world) else {
+            return;
+        };
         let found = |entity, it: &TierObserver, at| {
             out.push(Observation::new(entity, at, it.rings, it.realm));
         };

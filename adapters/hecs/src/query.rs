@@ -39,6 +39,9 @@ where
 
     fn query<'w>(&'w self, world: &'w mut World) -> Result<Query<'w, Q>, HostError> {
         self.check(world)?;
+        if self.census(world).is_none() {
+            self.adopt_strangers(world);
+        }
         Ok(Query {
             world,
             query: PhantomData,

@@ -54,6 +54,46 @@ impl<P, M> Storage<P, M> {
 }
 
 // Calls on a world below ignore their errors: each means that the work is already done.
+impl<P: PositionComponent<M> + Component, M: 'static> Storage<P, M> {
+    /// The number of rows with `Tracked`, unless the newest of some table is not ours. That catches
+    /// a swap between two worlds, which leaves the count as it was.
+    pub(crate) fn census(&self, world: &World) -> Option<usize> {
+        let mut rows = 0;
+        for archetype in world.archetypes().filter(|it| !it.is_empty()) {
+            if let Some(column) = archetype.get::<&Tracked>() {
+                let (newest, &id) = column.last().zip(archetype.ids().last())?;
+                let ours = newest.entity.id() == id && self.owns(newest, newest.entity);
+                rows += ours.then_some(column.len())?;
+            }
+        }
+        Some(rows)
+    }
+
+    /// Replaces what another simulation has put on entities with a request to be tracked.
+    pub(crate) fn adopt_strangers(&self, world: &mut World) {
+        let rows = world.query_mut::<(Entity, &Tracked)>().into_iter();
+        let strangers = rows.filter(|&(entity, it)| !self.owns(it, entity));
+        for entity in strangers.map(|row| row.0).collect::<Vec<_>>() {
+            self.strip(world, entity);
+            if !world.satisfies::<&Track>(entity) {
+                _ = world.insert_one(entity, Track::default());
+            }
+        }
+    }
+
+    fn strip(&self, world: &mut World, entity: Entity) {
+        if !world.contains(entity) {
+            return;
+        }
+        for tier in Tier::ALL {
+            with_marker!(tier, T => _ = world.remove_one::<T>(entity));
+        }
+        _ = world.remove_one::<Shelved>(entity);
+        _ = world.remove_one::<Anchor<P::Point>>(entity);
+        _ = world.remove_one::<Tracked>(entity);
+    }
+}
+
 impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P, M> {
     type World = World;
     type Entity = Entity;
@@ -96,35 +136,19 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn needs_audit(&mut self, world: &mut World, attached: usize) -> bool {
-        let (mut rows, mut newest_are_ours) = (0, true);
-        for archetype in world.archetypes() {
-            let Some(column) = archetype.get::<&Tracked>() else {
-                continue;
-            };
-            rows += column.len();
-            // Catches a swap between two worlds, which leaves the count as it was.
-            if let Some((tracked, &id)) = column.last().zip(archetype.ids().last()) {
-                newest_are_ours &= tracked.entity.id() == id && self.owns(tracked, tracked.entity);
-            }
+        let suspect = self.census(world) != Some(attached);
+        if suspect {
+            self.adopt_strangers(world);
         }
-        if rows == attached && newest_are_ours {
-            return false;
-        }
-        let rows = world.query_mut::<(Entity, &Tracked)>().into_iter();
-        let strangers: Vec<_> = rows
-            .filter(|&(entity, it)| !self.owns(it, entity))
-            .map(|row| row.0)
-            .collect();
-        for entity in strangers {
-            self.detach(world, entity);
-            if !world.satisfies::<&Track>(entity) {
-                _ = world.insert_one(entity, Track::default());
-            }
-        }
-        true
+        suspect
     }
 
     fn attach(&mut self, world: &mut World, entity: Entity) {
+        let row = world.get::<&Tracked>(entity);
+        if row.is_ok_and(|tracked| !self.owns(&tracked, entity)) {
+            // Its markers are another simulation's.
+            self.strip(world, entity);
+        }
         let tracked = Tracked {
             entity,
             departures: self.departures.clone(),
@@ -138,15 +162,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn detach(&mut self, world: &mut World, entity: Entity) {
-        if !world.contains(entity) {
-            return;
-        }
-        for tier in Tier::ALL {
-            with_marker!(tier, T => _ = world.remove_one::<T>(entity));
-        }
-        _ = world.remove_one::<Shelved>(entity);
-        _ = world.remove_one::<Anchor<P::Point>>(entity);
-        _ = world.remove_one::<Tracked>(entity);
+        self.strip(world, entity);
     }
 
     fn presence(&self, world: &World, entity: Entity) -> Presence {

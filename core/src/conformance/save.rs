@@ -97,17 +97,19 @@ fn a_restore_keeps_owed_time_under_new_rates<H: Host>() {
     old.ticks(6);
     let saved = old.sim.save(&mut old.world).unwrap();
 
-    let mut new = Rig::<H>::new(Sweep::Off);
-    let unsaved = new.every(Tier::Full, 1);
-    let grow = new
-        .sim
-        .dispatch("grow", Rates::new().every(Tier::Full, 1))
-        .unwrap();
-    let pair = (EntityId::new(0), H::spawn(&mut new.world, [1.0, 1.0, 0.0]));
-    new.sim.restore(&mut new.world, &saved, [pair]).unwrap();
-    new.tick();
-    let delivered = [grow, unsaved].map(|it| Duration::from_nanos(new.run(it)[0].nanos));
-    assert_eq!(delivered, [7.0 * DT, DT].map(Duration::from_secs_f64));
+    for registers_first in [true, false] {
+        let mut new = Rig::<H>::new(Sweep::Off);
+        let (unsaved, rates) = (new.every(Tier::Full, 1), Rates::new().every(Tier::Full, 1));
+        if registers_first {
+            new.sim.dispatch("grow", rates.clone()).unwrap();
+        }
+        let pair = (EntityId::new(0), H::spawn(&mut new.world, [1.0, 1.0, 0.0]));
+        new.sim.restore(&mut new.world, &saved, [pair]).unwrap();
+        let grow = new.sim.dispatch("grow", rates).unwrap();
+        new.tick();
+        let delivered = [grow, unsaved].map(|it| Duration::from_nanos(new.run(it)[0].nanos));
+        assert_eq!(delivered, [7.0 * DT, DT].map(Duration::from_secs_f64));
+    }
 }
 
 fn a_restore_replaces_a_running_game<H: Host>() {

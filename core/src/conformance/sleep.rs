@@ -14,6 +14,7 @@ checks!(
     every_cause_wakes_within_one_tick,
     a_timer_wakes_at_its_tick,
     heartbeats_are_staggered,
+    requests_and_timers_end_with_their_entity,
     time_asleep_is_dropped_or_caught_up,
 );
 
@@ -207,4 +208,19 @@ fn time_asleep_is_dropped_or_caught_up<H: Host>() {
         [dropping, catching].map(|it| rig.run(it)[0].nanos),
         [2 * NANOS, 10 * NANOS]
     );
+}
+
+fn requests_and_timers_end_with_their_entity<H: Host>() {
+    let (mut rig, _) = drowsy::<H>(Sleep::after(9));
+    let entity = rig.add(1.0, 1.0);
+    rig.tick();
+    for _ in 0..300 {
+        rig.sim.sleep(entity).unwrap();
+        rig.sim.untrack(&mut rig.world, entity).unwrap();
+        rig.sim.track(&mut rig.world, entity).unwrap();
+        rig.sim.wake_at(entity, u64::MAX).unwrap();
+        rig.tick();
+        assert!(!rig.at(entity).asleep);
+    }
+    assert!((1..100).contains(&rig.sim.state.timers.len()));
 }

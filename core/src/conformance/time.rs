@@ -13,6 +13,8 @@ checks!(
     an_amortised_crowd_is_spread_evenly,
     a_skipped_tick_accrues_and_a_second_run_is_empty,
     a_capped_step_stays_owed,
+    a_removed_dispatch_frees_its_name_and_its_moves_are_found,
+    repeating_a_promotion_keeps_one_assignment,
     a_transfer_keeps_the_time_owed,
     a_realms_dispatch_never_crosses,
     reordering_rows_changes_no_visit,
@@ -174,4 +176,31 @@ fn reordering_rows_changes_no_visit<H: Host>() {
         "{} rows",
         reordered.1
     );
+}
+
+fn a_removed_dispatch_frees_its_name_and_its_moves_are_found<H: Host>() {
+    let mut rig = Rig::<H>::new(Settings::new(Sweep::Off).without_markers());
+    let (entity, every) = (rig.add(1.0, 1.0), |period| {
+        Rates::new().every(Tier::Full, period)
+    });
+    let old = rig.sim.dispatch("walk", every(1)).unwrap();
+    rig.tick();
+    rig.run_with(old, false, |at, _| at[0] += 32.0);
+    rig.sim.remove_dispatch(old).unwrap();
+    assert_ne!(rig.sim.dispatch("walk", every(2)).unwrap(), old);
+    assert!(rig.sim.owed(old, entity).is_err());
+    rig.tick();
+    assert_eq!(rig.at(entity).cell, Cell::new(18, 16, 0));
+}
+
+fn repeating_a_promotion_keeps_one_assignment<H: Host>() {
+    let mut rig = Rig::<H>::new(Sweep::Off);
+    for _ in 0..5 {
+        rig.sim
+            .tiers()
+            .promote_cell(Cell::new(1, 1, 0), Tier::Full)
+            .unwrap();
+        rig.tick();
+        assert_eq!(rig.sim.tiers().strokes.len(), 1);
+    }
 }

@@ -111,6 +111,9 @@ impl State {
         self.apply_pins();
         self.work.retiered.clear();
         for realm in &mut self.realms.all {
+            if realm.tiers.strokes.len() > realm.painter.strokes() {
+                realm.tiers.drop_repeats();
+            }
             realm.painter.paint(
                 &mut realm.tiers,
                 &realm.map,
@@ -182,9 +185,13 @@ impl State {
         }
         while let Some(&(_, slot, id)) = self.timers.first().filter(|timer| timer.0 <= tick) {
             self.timers.pop_first();
-            if roster.ids[slot as usize] == id {
+            if roster.holds(slot, id) {
                 sleepers.wake(slot, tick);
             }
+        }
+        if self.timers.len() > self.timer_limit {
+            self.timers.retain(|&(_, slot, id)| roster.holds(slot, id));
+            self.timer_limit = 2 * self.timers.len() + 64;
         }
         sleepers.advance(cells, periods, tick);
         self.work.touched.append(&mut sleepers.flipped);

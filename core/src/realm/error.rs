@@ -38,7 +38,7 @@ pub enum SimError {
     /// The realm is the main one, or still has entities.
     #[error("{0} is the main realm or still has entities")]
     RealmInUse(RealmId),
-    /// The dispatch belongs to another simulation, or to a removed realm.
+    /// The dispatch belongs to another simulation, or has been removed, alone or with its realm.
     #[error("the dispatch is not registered with this simulation")]
     UnknownDispatch,
     /// No dispatch has this name.

@@ -76,7 +76,7 @@ impl State {
                 _ if hold.until <= self.tick => return false,
                 Held::Region(realm, shape) => (realm, shape),
                 Held::Entity { slot, id } => {
-                    if !self.roster.live.contains(slot) || self.roster.ids[slot as usize] != id {
+                    if !self.roster.holds(slot, id) {
                         return false;
                     }
                     let Some(cell) = self.cells.holding(slot) else {

@@ -46,6 +46,12 @@ impl Roster {
         (self.handles.get(slot as usize) == Some(&handle)).then_some(slot)
     }
 
+    /// Whether the entity with this id is still tracked in `slot`.
+    #[inline]
+    pub fn holds(&self, slot: u32, id: u64) -> bool {
+        self.live.contains(slot) && self.ids[slot as usize] == id
+    }
+
     /// Gives a slot and an id to an entity whose host index is free.
     pub fn enrol(&mut self, handle: u64) -> u32 {
         let slot = self

@@ -99,8 +99,7 @@ impl State {
         }
         let is_live = |slot| roster.live.contains(slot);
         let timers = self.timers.iter();
-        let timers =
-            timers.filter(|&&(_, slot, id)| is_live(slot) && roster.ids[slot as usize] == id);
+        let timers = timers.filter(|&&(_, slot, id)| roster.holds(slot, id));
         let realms = self.realms.all.iter();
         SavedSim(Versions::V1(Body {
             tick: self.tick,

@@ -101,6 +101,8 @@ pub(crate) struct State {
     pub nearby: Nearby,
     /// Wakes by tick, slot and stable id.
     pub timers: BTreeSet<(u64, u32, u64)>,
+    /// The number of timers at which those of entities that have left are next dropped.
+    pub timer_limit: usize,
     pub inbox: Arc<Inbox>,
     pub notes: Notes,
     pub reach: Reach,
@@ -155,6 +157,7 @@ impl State {
             journal: settings.deltas.map(|_| Journal::default()),
             nearby: Nearby::default(),
             timers: BTreeSet::new(),
+            timer_limit: 0,
             inbox: Arc::default(),
             notes: Notes::default(),
             reach: Reach::new(single_precision),
@@ -200,7 +203,7 @@ impl State {
         }
         self.realms.all.remove(position);
         self.nearby.disable(id);
-        self.systems.retain(|system| system.realm != Some(id));
+        self.unregister(|system| system.realm == Some(id));
         Ok(())
     }
 
@@ -229,6 +232,7 @@ impl State {
     pub fn retire(&mut self, slot: u32) {
         self.notes
             .note(self.roster.handles[slot as usize], Note::Membership);
+        self.inbox.cancel(self.roster.handles[slot as usize]);
         self.roster.strike(slot);
         self.lanes
             .shift(slot, &mut self.roster.lanes[slot as usize], Lane::Gone);

@@ -32,6 +32,8 @@ pub(crate) struct System {
     pub name: Arc<str>,
     pub realm: Option<RealmId>,
     periods: [u32; 4],
+    /// False while it comes from a save, and the game has not registered it.
+    claimed: bool,
     /// The last tick in which it ran.
     ran: AtomicU64,
     /// Never locked while user code runs, so that a system may ask what is owed.
@@ -92,33 +94,78 @@ impl State {
     ) -> Result<Dispatch, SimError> {
         rates.check()?;
         realm.map(|realm| self.realms.get(realm)).transpose()?;
-        let instance = self.instance;
-        if let Some(known) = self.systems.iter_mut().find(|system| *system.name == *name) {
-            return match known.realm == realm && known.ledger().rates == rates {
-                true => Ok(Dispatch {
-                    instance,
-                    number: known.number,
-                }),
-                false => Err(SimError::DispatchConflict(name.into())),
-            };
+        let place = self.systems.iter().position(|it| *it.name == *name);
+        let Some(place) = place else {
+            let system = self.new_system(self.next_system, name, (rates, realm));
+            self.next_system += 1;
+            self.systems.push(system);
+            return Ok(self.dispatch(self.systems.len() - 1));
+        };
+        let known = &mut self.systems[place];
+        if known.realm != realm || known.ledger().rates != rates {
+            if known.claimed {
+                return Err(SimError::DispatchConflict(name.into()));
+            }
+            let known = &self.systems[place];
+            let mut heir = self.new_system(known.number, name, (rates, realm));
+            *heir.ran.get_mut() = known.ran.load(Relaxed);
+            let lanes = self.lanes_under(known.realm).zip(self.lanes_under(realm));
+            let before = lock(&known.ledger);
+            for ((slot, from), (_, to)) in lanes {
+                (heir.ledger()).enter(slot, to, before.owed(slot, from, self.now), self.now);
+            }
+            drop(before);
+            heir.selection = Mutex::new(std::mem::take(self.systems[place].selection()));
+            self.systems[place] = heir;
         }
-        let number = self.next_system;
-        self.next_system += 1;
-        let marked = self.walkable(realm);
+        self.systems[place].claimed = true;
+        Ok(self.dispatch(place))
+    }
+
+    fn new_system(
+        &self,
+        number: u32,
+        name: &str,
+        (rates, realm): (Rates, Option<RealmId>),
+    ) -> System {
         let mut periods = [0; 4];
-        Tier::ALL
-            .into_iter()
-            .for_each(|tier| periods[tier as usize] = rates.period(tier).unwrap_or(0));
-        self.systems.push(System {
+        for tier in Tier::ALL {
+            periods[tier as usize] = rates.period(tier).unwrap_or(0);
+        }
+        System {
             number,
             name: name.into(),
             realm,
             periods,
+            claimed: true,
             ran: AtomicU64::new(self.tick),
-            ledger: Mutex::new(Ledger::new(rates, marked, self.now)),
+            ledger: Mutex::new(Ledger::new(rates, self.walkable(realm), self.now)),
             selection: Mutex::default(),
-        });
-        Ok(Dispatch { instance, number })
+        }
+    }
+
+    fn dispatch(&self, place: usize) -> Dispatch {
+        Dispatch {
+            instance: self.instance,
+            number: self.systems[place].number,
+        }
+    }
+
+    /// Removes the dispatches that `gone` picks. Those whom they visited are still checked.
+    pub fn unregister(&mut self, gone: impl Fn(&System) -> bool) {
+        for mut system in self.systems.extract_if(.., |system| gone(system)) {
+            let visited = system.selection().parts.iter().flat_map(|it| &it.handles);
+            self.inbox.post_all(super::Request::Moved, visited.copied());
+        }
+    }
+
+    /// Each live slot that has a cell, with its lane under a dispatch for `realm`.
+    fn lanes_under(&self, realm: Option<RealmId>) -> impl Iterator<Item = (u32, Option<Tier>)> {
+        self.roster.live.iter_from(0).filter_map(move |slot| {
+            let home = self.realm_of(slot)?;
+            let lane = self.roster.lanes[slot as usize].awake();
+            Some((slot, lane.filter(|_| realm.is_none_or(|only| only == home))))
+        })
     }
 
     /// The tiers whose markers a dispatch can walk. Markers span realms, so they cannot stand for
@@ -128,11 +175,8 @@ impl State {
     }
 
     pub fn find_system(&self, name: &str) -> Option<Dispatch> {
-        let system = self.systems.iter().find(|system| *system.name == *name)?;
-        Some(Dispatch {
-            instance: self.instance,
-            number: system.number,
-        })
+        let place = self.systems.iter().position(|it| *it.name == *name)?;
+        Some(self.dispatch(place))
     }
 
     pub fn system(&self, dispatch: Dispatch) -> Result<&System, SimError> {

@@ -25,7 +25,7 @@ impl<S: AgentStorage> Sim<S> {
     /// The host's entity for a sighting, if it is still tracked.
     pub fn resolve(&self, sighting: &Sighting) -> Option<S::Entity> {
         let (roster, slot) = (&self.state.roster, sighting.slot);
-        let same = roster.live.contains(slot) && roster.ids[slot as usize] == sighting.id.get();
+        let same = roster.holds(slot, sighting.id.get());
         same.then(|| S::from_bits(roster.handles[slot as usize]))
     }
 }

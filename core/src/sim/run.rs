@@ -27,6 +27,13 @@ impl<S: AgentStorage> Sim<S> {
         self.state.register(name, rates, Some(realm))
     }
 
+    /// Removes a dispatch, and forgets the time that it owes.
+    pub fn remove_dispatch(&mut self, dispatch: Dispatch) -> Result<(), SimError> {
+        let name = self.state.system(dispatch)?.name.clone();
+        self.state.unregister(|system| system.name == name);
+        Ok(())
+    }
+
     /// The dispatch that is registered under `name`.
     pub fn find_dispatch(&self, name: &str) -> Option<Dispatch> {
         self.state.find_system(name)

@@ -20,8 +20,9 @@ impl<S: AgentStorage> Sim<S> {
     /// stands for it now, in any order. All others stop being tracked.
     ///
     /// Realms and grids come from the save, and [`Settings`](super::Settings) stay as they are.
-    /// Dispatches, wakers and readers stay valid. A dispatch is matched by name, and owes what it
-    /// owed even if it is registered with other rates now.
+    /// Wakers stay valid, and so do dispatches and readers unless the save lacks their realm. A
+    /// dispatch is matched by name, before or after this call, and owes what it owed even if it is
+    /// registered with other rates.
     pub fn restore(
         &mut self,
         world: &mut S::World,

@@ -140,6 +140,11 @@ impl Painter {
         coat.zone.max(coat.enter)
     }
 
+    /// The number of assignments in force.
+    pub fn strokes(&self) -> usize {
+        self.strokes.len()
+    }
+
     /// Brings every cell's tier up to date, and lists the changed cells with their old tiers.
     pub fn paint(
         &mut self,

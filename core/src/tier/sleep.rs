@@ -33,7 +33,7 @@ impl Sleep {
     }
 
     /// Wakes each sleeping cluster every `ticks`, for one visit by every dispatch. The clusters
-    /// take turns.
+    /// take turns. A dispatch that skips ticks can miss that visit.
     pub const fn heartbeat(mut self, ticks: u32) -> Self {
         self.heartbeat = Some(ticks);
         self
@@ -69,6 +69,8 @@ const VACANT: Arrival = Arrival {
 struct Cluster {
     cell: u32,
     taken: u16,
+    /// Its place in its cell's list of open clusters, while it has a free seat.
+    rank: u32,
     asleep: bool,
     /// The last tick with activity.
     active: AtomicU64,
@@ -211,10 +213,10 @@ impl Sleepers {
         let seat = self.seat(slot)?;
         self.seat_of[slot as usize] = NONE;
         let number = seat / SEATS;
-        let cluster = &mut self.clusters[number as usize];
-        if cluster.taken == u16::MAX {
-            self.open.entry(cluster.cell).or_default().push(number);
+        if self.clusters[number as usize].taken == u16::MAX {
+            self.offer(number);
         }
+        let cluster = &mut self.clusters[number as usize];
         cluster.taken &= !(1 << (seat % SEATS));
         self.sleeping_entities -= usize::from(cluster.asleep);
         if cluster.taken == 0 {
@@ -226,10 +228,20 @@ impl Sleepers {
         Some(std::mem::replace(&mut self.seats[seat as usize], VACANT))
     }
 
+    fn offer(&mut self, number: u32) {
+        let cluster = &mut self.clusters[number as usize];
+        let open = self.open.entry(cluster.cell).or_default();
+        cluster.rank = open.len() as u32;
+        open.push(number);
+    }
+
     fn close(&mut self, number: u32) {
-        let cell = self.clusters[number as usize].cell;
+        let Cluster { cell, rank, .. } = self.clusters[number as usize];
         if let Some(open) = self.open.get_mut(&cell) {
-            open.retain(|&mut other| other != number);
+            open.swap_remove(rank as usize);
+            if let Some(&shifted) = open.get(rank as usize) {
+                self.clusters[shifted as usize].rank = rank;
+            }
             if open.is_empty() {
                 self.open.remove(&cell);
             }
@@ -272,6 +284,7 @@ impl Sleepers {
         let cluster = Cluster {
             cell,
             taken: 0,
+            rank: 0,
             asleep: false,
             active: 0.into(),
             woke: 0,
@@ -287,7 +300,7 @@ impl Sleepers {
             self.clusters.push(cluster);
             self.seats.extend([VACANT; SEATS as usize]);
         }
-        self.open.entry(cell).or_default().push(number);
+        self.offer(number);
         number
     }
 

@@ -172,7 +172,8 @@ impl Stroke {
 /// The tiers that game code assigns to one realm's cells. At first every cell is full.
 ///
 /// Assignments take effect at the next tick, reach cells that are not occupied yet, and last until
-/// [`reset`](Self::reset). Making the same ones every tick costs one comparison each.
+/// [`reset`](Self::reset). Making the same ones every tick costs one comparison each. For a
+/// zone that moves, reset first in every tick, or its whole trail stays promoted and is kept.
 #[derive(Debug)]
 pub struct Tiers {
     pub(crate) grid: Grid,
@@ -181,6 +182,8 @@ pub struct Tiers {
     /// Whether anything was called since the last tick.
     pub(crate) edited: bool,
     compact_at: usize,
+    /// Kept only for its memory.
+    seen: HashSet<([u64; 4], u8)>,
 }
 
 impl Tiers {
@@ -193,6 +196,7 @@ impl Tiers {
             strokes: Vec::new(),
             edited: false,
             compact_at: Self::FIRST_COMPACTION,
+            seen: HashSet::default(),
         }
     }
 
@@ -234,10 +238,10 @@ impl Tiers {
 
     /// Keeps the list bounded for callers who repeat assignments and never reset. A stroke makes
     /// every earlier one with the same key redundant.
-    fn drop_repeats(&mut self) {
-        let mut seen = HashSet::default();
+    pub(crate) fn drop_repeats(&mut self) {
+        self.seen.clear();
         self.strokes.reverse();
-        self.strokes.retain(|stroke| seen.insert(stroke.key()));
+        self.strokes.retain(|stroke| self.seen.insert(stroke.key()));
         self.strokes.reverse();
         self.compact_at = Self::FIRST_COMPACTION.max(2 * self.strokes.len());
     }

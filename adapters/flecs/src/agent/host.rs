@@ -139,7 +139,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
     }
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
-        let Some((host, _)) = self.open(world) else {
+        let Some((host, _)) = self.unborrowed(world) else {
             return;
         };
         let id = Ids::register(world).status;

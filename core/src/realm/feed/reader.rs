@@ -61,7 +61,7 @@ impl EntityReader {
             ..EntityFrame::default()
         };
         let mut gone = Vec::new();
-        for (before, after) in &pairs {
+        for [before, after] in &pairs {
             let (mut before, after) = (
                 self.visible(before, self.area).peekable(),
                 self.visible(after, self.wanted),
@@ -109,7 +109,7 @@ impl EntityReader {
     }
 
     /// Takes the published bins of the wanted area, and pairs those that may differ with the old.
-    fn exchange_bins(&mut self) -> (u64, Vec<(Option<Bin>, Option<Bin>)>) {
+    fn exchange_bins(&mut self) -> (u64, Vec<[Option<Bin>; 2]>) {
         let published = self
             .published
             .read()
@@ -160,7 +160,7 @@ impl EntityReader {
                 None => self.bins.remove(&cell),
             };
             let untouched = before.as_ref().map(Arc::as_ptr) == after.as_ref().map(Arc::as_ptr);
-            (!(same_area && untouched)).then_some((before, after))
+            (!(same_area && untouched)).then_some([before, after])
         });
         (published.version, pairs.collect())
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::System;
 use crate::realm::{RealmId, State, lock};
 use crate::save::{SaveError, ensure};
-use crate::tier::{Ledger, SavedLedger, Tier};
+use crate::tier::{Ledger, SavedLedger};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedSystem {
@@ -32,52 +32,37 @@ impl State {
         saved
     }
 
-    /// Each live slot that has a cell, with its lane under a dispatch for `realm`.
-    fn lanes_under(&self, realm: Option<RealmId>) -> impl Iterator<Item = (u32, Option<Tier>)> {
-        self.roster.live.iter_from(0).filter_map(move |slot| {
-            let home = self.realm_of(slot)?;
-            let lane = self.roster.lanes[slot as usize].awake();
-            Some((slot, lane.filter(|_| realm.is_none_or(|only| only == home))))
-        })
-    }
-
-    /// Registers the dispatches of `old` again, under their numbers and rates, and adds the other
-    /// saved ones. Whichever was saved owes what it owed.
+    /// Adds the saved dispatches, and then registers those of `old` again under their numbers.
     pub fn restore_systems(&mut self, saved: &[SavedSystem], old: &Self) -> Result<(), SaveError> {
         const PART: &str = "the dispatches";
         ensure(saved.is_sorted_by(|a, b| a.name < b.name), PART)?;
-        for system in &old.systems {
-            self.next_system = system.number;
-            let rates = lock(&system.ledger).rates.clone();
-            // One whose realm is not in the save goes, as it would with a removed realm.
-            _ = self.register(&system.name, rates, system.realm);
-        }
         self.next_system = old.next_system;
         for saved in saved {
+            ensure(
+                saved.realm.is_none_or(|it| self.realms.get(it).is_ok()),
+                PART,
+            )?;
             let terms = (self.walkable(saved.realm), self.now);
             let ledger = Ledger::restore(&saved.ledger, terms, self.lanes_under(saved.realm))?;
-            let known = self.systems.iter().position(|it| *it.name == saved.name);
-            let place = known.unwrap_or(self.systems.len());
-            if known.is_none() {
-                let added = self.register(&saved.name, ledger.rates.clone(), saved.realm);
-                ensure(added.is_ok(), PART)?;
-            }
-            let system = &self.systems[place];
-            system
-                .ran
-                .store(self.tick.wrapping_sub(u64::from(!saved.ran)), Relaxed);
-            let mut own = lock(&system.ledger);
-            if (system.realm, &own.rates) == (saved.realm, &ledger.rates) {
-                *own = ledger;
-                continue;
-            }
-            let lanes = self
-                .lanes_under(saved.realm)
-                .zip(self.lanes_under(system.realm));
-            for ((slot, before), (_, after)) in lanes {
-                own.enter(slot, after, ledger.owed(slot, before, self.now), self.now);
+            let terms = (ledger.rates.clone(), saved.realm);
+            let mut system = self.new_system(self.next_system, &saved.name, terms);
+            *system.ran.get_mut() = self.tick.wrapping_sub(u64::from(!saved.ran));
+            (*system.ledger(), system.claimed) = (ledger, false);
+            self.systems.push(system);
+            self.next_system += 1;
+        }
+        for known in old.systems.iter().filter(|it| it.claimed) {
+            let rates = lock(&known.ledger).rates.clone();
+            // One whose realm is not in the save goes, as it would with a removed realm.
+            if self.register(&known.name, rates, known.realm).is_err() {
+                self.unregister(|it| it.name == known.name);
             }
         }
+        for system in &mut self.systems {
+            let known = old.systems.iter().find(|it| it.name == system.name);
+            system.number = known.map_or(system.number, |it| it.number);
+        }
+        self.systems.sort_unstable_by_key(|system| system.number);
         Ok(())
     }
 }

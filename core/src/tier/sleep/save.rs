@@ -34,7 +34,7 @@ impl SavedCluster {
 impl Sleepers {
     pub fn save(&self) -> Vec<SavedCluster> {
         let clusters = self.clusters.iter().zip(self.seats.chunks(SEATS as usize));
-        let mut saved: Vec<_> = clusters
+        clusters
             .map(|(cluster, seats)| match cluster.taken {
                 0 => SavedCluster::default(),
                 taken => SavedCluster {
@@ -46,14 +46,10 @@ impl Sleepers {
                     active: cluster.active.load(Relaxed),
                     woke: cluster.woke,
                     due: Some(cluster.due).filter(|&due| due != NEVER),
-                    rank: 0,
+                    rank: if taken == u16::MAX { 0 } else { cluster.rank },
                 },
             })
-            .collect();
-        for (rank, &number) in self.open.values().flat_map(|open| (0..).zip(open)) {
-            saved[number as usize].rank = rank;
-        }
-        saved
+            .collect()
     }
 
     /// Fills new sleepers. `host_index` gives that of a slot with a cell, or [`NONE`].
@@ -88,6 +84,7 @@ impl Sleepers {
             self.clusters.push(super::Cluster {
                 cell,
                 taken: cluster.taken,
+                rank: 0,
                 asleep,
                 active: cluster.active.into(),
                 woke: cluster.woke,
@@ -106,10 +103,7 @@ impl Sleepers {
             }
         }
         open.sort_unstable();
-        for (_, number) in open {
-            let cell = self.clusters[number as usize].cell;
-            self.open.entry(cell).or_default().push(number);
-        }
+        open.into_iter().for_each(|(_, number)| self.offer(number));
         Ok(())
     }
 }
