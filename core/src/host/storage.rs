@@ -21,7 +21,7 @@ pub trait AgentStorage: Sized + 'static {
     type Point: Point;
 
     /// Packs a handle without loss. The low 32 bits are its *index*, which no two live entities
-    /// may share. Dense indices use the least memory.
+    /// may share, and which is below `u32::MAX`. Dense indices use the least memory.
     fn to_bits(entity: Self::Entity) -> u64;
 
     /// Reverses [`to_bits`](Self::to_bits). It is given no other values.

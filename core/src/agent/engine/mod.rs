@@ -52,7 +52,7 @@ pub(super) const TICK: u64 = 1 << 16;
 /// The index of no agent.
 pub(super) const NOBODY: u32 = u32::MAX;
 /// The handle of an agent whose entity a restore did not find. No host has such a handle.
-pub(super) const GONE: u64 = 0;
+pub(super) const GONE: u64 = u64::MAX;
 
 /// Each class's map, up to date.
 pub(super) type Maps<'a> = &'a [&'a NavMap];
