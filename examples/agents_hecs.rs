@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     for tick in 1..=40 {
         if tick == 5 {
-            assert_eq!(*world.get::<&Status>(west)?, Status::Unreachable);
+            assert_eq!(*world.get::<&AgentStatus>(west)?, Status::Unreachable);
             tiles.set::<Wall>([8, 6], false)?;
         }
         sim.tick(&mut world, 0.1)?;

@@ -155,9 +155,9 @@ fn a_change_filter_counts_from_the_last_run_of_its_system() {
 fn faults_are_messages_and_one_warning() {
     #[derive(Resource, Default)]
     struct Seen(Vec<(Entity, FaultKind)>);
-    fn read(mut faults: MessageReader<TierFault>, mut seen: ResMut<Seen>) {
+    fn read(mut faults: MessageReader<TickFault>, mut seen: ResMut<Seen>) {
         seen.0
-            .extend(faults.read().map(|TierFault(it)| (it.entity, it.kind)));
+            .extend(faults.read().map(|TickFault(it)| (it.entity, it.kind)));
     }
     let mut app = app(plugin());
     app.insert_resource(bevy_ecs::error::FallbackErrorHandler(record))

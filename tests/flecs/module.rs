@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use tierra::flecs::{LastReport, SimFailed, TickFault};
+use tierra::flecs::SimFailed;
 use tierra::sim::{FaultKind, HostError};
 
 use crate::scene::*;
@@ -76,7 +76,7 @@ fn systems_spawn_and_despawn_through_deferred_commands() {
             });
         spawn(&world, 1.0);
         (0..4).for_each(|_| _ = world.progress_time(1.0));
-        let LastReport(report) = world.cloned::<&LastReport>();
+        let report = sim.read().unwrap().report().clone();
         assert_eq!((report.joined, report.left), (8, 4));
         assert_eq!(sim.read().unwrap().stats().entities, 8);
     }

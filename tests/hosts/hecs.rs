@@ -93,14 +93,14 @@ impl agents::Host for Hecs {
     }
 
     fn status_of(world: &World, entity: Entity) -> Option<Status> {
-        copy(world, entity)
+        copy(world, entity).as_ref().map(AgentStatus::get)
     }
 
     fn duplicate(world: &mut World, entity: Entity) -> Entity {
         let clone = world.spawn((Pos([0.0; 3]),));
         set(world, clone, copy::<Agent>(world, entity));
         set(world, clone, copy::<Destination>(world, entity));
-        set(world, clone, copy::<Status>(world, entity));
+        set(world, clone, copy::<AgentStatus>(world, entity));
         clone
     }
 

@@ -25,9 +25,9 @@ pub use agent::{Agent, AgentEvent, AgentStatus, Destination, Navigation, Tiles};
 pub use bevy_reflect;
 pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
 pub use param::Tiered;
-pub use plugin::{Simulation, TierFault, TierraPlugin, TierraSystems};
+pub use plugin::{Simulation, TickFault, TierraPlugin, TierraSystems};
 pub use position::{Position, WorldTransform};
-pub use query::DispatchQuery;
+pub use query::Query;
 pub use report::storage_report;
 pub use source::Filtered;
 pub use storage::Storage;
@@ -49,7 +49,7 @@ pub mod prelude {
 
     pub use crate::{
         Agent, AgentEvent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, Filtered,
-        FullTier, Navigation, ReducedTier, Sim, Simulation, TierFault, TierObserver, Tiered,
+        FullTier, Navigation, ReducedTier, Sim, Simulation, TickFault, TierObserver, Tiered,
         TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
 }

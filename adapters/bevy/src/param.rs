@@ -15,7 +15,7 @@ use tierra_core::sim::{Dispatch, Run, SimError};
 use crate::prepared::{OnlyTracked, Prepared};
 use crate::query::Access;
 use crate::source::Lease;
-use crate::{DispatchQuery, Position, Sim, Simulation, Storage, Tracked, WorldTransform};
+use crate::{Position, Sim, Simulation, Storage, Tracked, WorldTransform};
 
 /// A `Query<D, F>` that visits what a dispatch selects.
 ///
@@ -34,7 +34,7 @@ where
     access: Access<'w>,
 }
 
-type TieredRun<'a, D, F, P> = Run<'a, Storage<P>, DispatchQuery<'a, D, F, P>>;
+type TieredRun<'a, D, F, P> = Run<'a, Storage<P>, crate::Query<'a, D, F, P>>;
 
 impl<'w, 's, D: IterQueryData, F: QueryFilter, P: Position> Tiered<'w, 's, D, F, P> {
     /// Prepares to run the dispatch that is registered under `name`.
@@ -50,7 +50,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter, P: Position> Tiered<'w, 's, D, F,
         self.simulation.storage().check(self.access.world.id())?;
         // SAFETY: `get_param` refreshed the state, the system has declared its access, and `self`
         // stays borrowed.
-        let query = unsafe { DispatchQuery::new(Lease::Borrowed(self.prepared), self.access) };
+        let query = unsafe { crate::Query::new(Lease::Borrowed(self.prepared), self.access) };
         self.simulation.run(dispatch, query)
     }
 

@@ -9,7 +9,7 @@ use bevy_ecs::error::Severity;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy_time::Time;
-use tierra_core::sim::{Fault, Report};
+use tierra_core::sim::Fault;
 use tierra_core::tile::{self, Schema};
 
 use crate::{Agents, Position, Sim, WorldTransform};
@@ -18,7 +18,7 @@ use crate::{Agents, Position, Sim, WorldTransform};
 ///
 /// No tick happens while that delta is zero, as it is in a paused game. An error goes to the app's
 /// error handler. So do faults, as one warning whenever they differ from the last tick's; each is
-/// also a [`TierFault`] message.
+/// also a [`TickFault`] message.
 pub struct TierraPlugin<P: Position = WorldTransform> {
     /// `Plugin::build` has only `&self` to move it out of.
     sim: Mutex<Option<Sim<P>>>,
@@ -69,7 +69,7 @@ impl<P: Position> Plugin for TierraPlugin<P> {
         #[cfg(feature = "reflect")]
         app.register_type::<crate::Track>()
             .register_type::<crate::TierObserver>();
-        app.add_message::<TierFault>()
+        app.add_message::<TickFault>()
             .configure_sets(self.schedule, (Assign, Tick, Walk, Run).chain())
             .add_systems(self.schedule, tick::<P>.in_set(Tick));
         let mut agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
@@ -108,21 +108,12 @@ pub enum TierraSystems {
 #[derive(Resource)]
 pub struct Simulation<P: Position = WorldTransform> {
     sim: Sim<P>,
-    report: Report<Entity>,
 }
 
 impl<P: Position> Simulation<P> {
     /// Wraps `sim`.
     pub fn new(sim: Sim<P>) -> Self {
-        Self {
-            sim,
-            report: Report::default(),
-        }
-    }
-
-    /// What the plugin's latest tick found.
-    pub fn report(&self) -> &Report<Entity> {
-        &self.report
+        Self { sim }
     }
 
     /// Unwraps the simulation.
@@ -153,7 +144,7 @@ impl<P: Position> fmt::Debug for Simulation<P> {
 
 /// An entity that a tick could not handle as asked.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TierFault(pub Fault<Entity>);
+pub struct TickFault(pub Fault<Entity>);
 
 fn tick<P: Position>(world: &mut World) -> Result {
     let time = world.get_resource::<Time>();
@@ -162,19 +153,18 @@ fn tick<P: Position>(world: &mut World) -> Result {
         return Ok(());
     }
     let outcome = world.try_resource_scope(|world, mut simulation: Mut<Simulation<P>>| {
-        let report = simulation.sim.tick(world, dt.as_secs_f64())?;
-        let previous = std::mem::replace(&mut simulation.report, report);
-        let faults = &simulation.report.faults;
+        let previous = simulation.report().faults.clone();
+        let faults = simulation.tick(world, dt.as_secs_f64())?.faults;
         let Some(first) = faults.first() else {
             return Ok(());
         };
-        world.write_message_batch(faults.iter().copied().map(TierFault));
-        if *faults == previous.faults {
+        world.write_message_batch(faults.iter().copied().map(TickFault));
+        if faults == previous {
             return Ok(());
         }
         let warning = match faults.len() - 1 {
             0 => first.to_string(),
-            more => format!("{first}; `TierFault` messages name {more} more"),
+            more => format!("{first}; `TickFault` messages name {more} more"),
         };
         Err(BevyError::new(Severity::Warning, warning))
     });

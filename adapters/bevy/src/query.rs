@@ -24,7 +24,7 @@ use crate::{Position, Storage};
 
 /// The Bevy query for `D` with the filter `F`, borrowing a world. `Sim::query` and
 /// [`Tiered`](crate::Tiered) make one.
-pub struct DispatchQuery<'w, D: IterQueryData + 'static, F: QueryFilter + 'static, P: Position> {
+pub struct Query<'w, D: IterQueryData + 'static, F: QueryFilter + 'static, P: Position> {
     prepared: Lease<'w, Prepared<D, F, P>>,
     access: Access<'w>,
 }
@@ -160,7 +160,7 @@ impl<'a, D: IterQueryData, F: QueryFilter, P: Position> Cursor<'a, D, F, P> {
     }
 }
 
-impl<'w, D: IterQueryData, F: QueryFilter, P: Position> DispatchQuery<'w, D, F, P> {
+impl<'w, D: IterQueryData, F: QueryFilter, P: Position> Query<'w, D, F, P> {
     /// # Safety
     /// `prepared` has been refreshed on this world, and for `'w` nothing else changes the world's
     /// structure or makes an access that conflicts with the query's.
@@ -202,9 +202,7 @@ fn job_size(entities: usize) -> usize {
 
 // Each method holds the query exclusively and lets no item outlive it, so its cursors are the only
 // ones.
-impl<D: IterQueryData, F: QueryFilter, P: Position> TierQuery<Storage<P>>
-    for DispatchQuery<'_, D, F, P>
-{
+impl<D: IterQueryData, F: QueryFilter, P: Position> TierQuery<Storage<P>> for Query<'_, D, F, P> {
     type Item<'a> = D::Item<'a, 'a>;
 
     fn lend<R>(
@@ -278,8 +276,8 @@ impl<D: IterQueryData, F: QueryFilter, P: Position> TierQuery<Storage<P>>
     }
 }
 
-impl<D: IterQueryData, F: QueryFilter, P: Position> fmt::Debug for DispatchQuery<'_, D, F, P> {
+impl<D: IterQueryData, F: QueryFilter, P: Position> fmt::Debug for Query<'_, D, F, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DispatchQuery").finish_non_exhaustive()
+        f.debug_struct("Query").finish_non_exhaustive()
     }
 }

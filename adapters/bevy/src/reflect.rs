@@ -15,11 +15,10 @@ pub(crate) struct SavedTrack {
 
 impl From<Track> for SavedTrack {
     fn from(Track(tracking): Track) -> Self {
-        let (key, realm, categories) = tracking.parts();
         Self {
-            key,
-            realm: realm.get(),
-            categories,
+            key: tracking.key,
+            realm: tracking.realm.get(),
+            categories: tracking.categories,
         }
     }
 }

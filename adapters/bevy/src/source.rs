@@ -14,7 +14,7 @@ use tierra_core::sim::HostError;
 
 use crate::prepared::Prepared;
 use crate::query::Access;
-use crate::{DispatchQuery, Position, Storage};
+use crate::{Position, Query, Storage};
 
 /// The query for `D` with the filter `F`, as in
 /// `sim.query::<Filtered<&mut Pos, Without<Frozen>>>(&mut world, dispatch)`.
@@ -87,7 +87,7 @@ where
     D: IterQueryData + 'static,
     F: QueryFilter + 'static,
 {
-    type Query<'w> = DispatchQuery<'w, D, F, P>;
+    type Query<'w> = Query<'w, D, F, P>;
 
     fn query<'w>(&'w self, world: &'w mut World) -> Result<Self::Query<'w>, HostError> {
         self.check(world.id())?;
@@ -98,12 +98,12 @@ where
             world: world.as_unsafe_world_cell(),
         };
         // SAFETY: the state is fresh, and the world is held exclusively for `'w`.
-        Ok(unsafe { DispatchQuery::new(prepared, access) })
+        Ok(unsafe { Query::new(prepared, access) })
     }
 }
 
 impl<P: Position, D: IterQueryData + 'static> QuerySource<D> for Storage<P> {
-    type Query<'w> = DispatchQuery<'w, D, (), P>;
+    type Query<'w> = Query<'w, D, (), P>;
 
     fn query<'w>(&'w self, world: &'w mut World) -> Result<Self::Query<'w>, HostError> {
         QuerySource::<Filtered<D, ()>>::query(self, world)

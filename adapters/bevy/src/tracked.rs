@@ -9,14 +9,14 @@ use bevy_ecs::prelude::*;
 use tierra_core::host::Anchor;
 
 use crate::claim::post_departure;
-use crate::position::{PointOf, Position};
+use crate::position::{PointOf, Position, WorldTransform};
 
 /// On every entity that a [`Sim<P>`](crate::Sim) tracks. Removing it stops the tracking.
 ///
 /// The clone of a tracked entity is tracked separately from the next tick on, in the realm and
 /// with the categories of the original.
 #[repr(transparent)]
-pub struct Tracked<P: Position>(pub(crate) Anchor<PointOf<P>>);
+pub struct Tracked<P: Position = WorldTransform>(pub(crate) Anchor<PointOf<P>>);
 
 /// Asks to be tracked as this entity is.
 #[derive(Component, Clone, Copy)]

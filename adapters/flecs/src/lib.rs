@@ -23,7 +23,7 @@ pub use components::{
 };
 pub use fields::Fields;
 pub use flecs_ecs;
-pub use module::{AssignTiers, BeginTick, LastReport, SimFailed, TickFault, TierraModule};
+pub use module::{AssignTiers, BeginTick, SimFailed, TickFault, TierraModule};
 pub use query::Query;
 pub use report::storage_report;
 pub use simulation::Simulation;
@@ -44,7 +44,7 @@ pub mod prelude {
 
     pub use crate::{
         Agent, AgentEvent, AgentStatus, Agents, AssignTiers, BeginTick, CoarseTier, Destination,
-        DormantTier, FullTier, Navigation, ReducedTier, Sim, Simulation, TierObserver, Tiered,
-        TierraModule, Track, Tracked,
+        DormantTier, FullTier, Navigation, ReducedTier, Sim, Simulation, TickFault, TierObserver,
+        Tiered, TierraModule, Track, Tracked,
     };
 }

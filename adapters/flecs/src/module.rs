@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 use tierra_core::agent::AgentError;
-use tierra_core::sim::{Fault, Report, SimError};
+use tierra_core::sim::{Fault, SimError};
 
 use crate::AgentsFailed;
 use crate::agent::{self, InstalledAgents};
@@ -34,10 +34,6 @@ pub struct AssignTiers;
 #[derive(Component, Clone, Copy, Debug)]
 pub struct BeginTick;
 
-/// A singleton with the report of the module's latest tick.
-#[derive(Component, Clone, Debug, Default)]
-pub struct LastReport(pub Report<Entity>);
-
 /// An event for an entity that a tick could not handle as asked.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct TickFault(pub Fault<Entity>);
@@ -58,7 +54,6 @@ impl Module for TierraModule {
         world.component::<TickFault>();
         world.component::<SimFailed>();
         agent::register(world);
-        world.set(LastReport::default());
         let unwinding = Unwinding::default();
         world.set(unwinding.clone());
 
@@ -103,8 +98,7 @@ fn tick(world: &World, dt: f32, known: &mut Vec<Fault<Entity>>) -> Result<(), Si
         let count = report.faults.len();
         log(WARNING, format!("{first} (faults in this tick: {count})"));
     }
-    known.clone_from(&report.faults);
-    world.get::<&mut LastReport>(|last| last.0 = report);
+    *known = report.faults;
     for &fault in known.iter().filter(|fault| world.is_alive(fault.entity)) {
         world.entity_from_id(fault.entity).emit(&TickFault(fault));
     }

@@ -7,11 +7,17 @@ use tierra_core::host::PositionComponent;
 use crate::Storage;
 use crate::prepared::with_view;
 
+/// What an agent is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AgentStatus(Status);
+
+tierra_core::agent::forward_status!(AgentStatus);
+
 /// On the entities that had a `Destination` at the last look. Comparing the two by archetype finds
 /// those that have gained or lost one, at no cost for the others.
 pub(crate) struct Sent;
 
-/// Beside each `Status` that the adapter has written, so that a copied one hides no new agent.
+/// Beside each status that the adapter has written, so that a copied one hides no new agent.
 pub(crate) struct Shown;
 
 /// Lists the entities that have an `A` and no `B`, and returns that part of the list.
@@ -31,8 +37,8 @@ fn set<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
 // Calls on a world below ignore their errors: each means that the work is already done.
 impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M> {
     fn changed_agents(&mut self, world: &mut World, out: &mut Vec<Entity>) {
-        lacking::<&Agent, (&Status, &Shown)>(world, out);
-        lacking::<Or<&Status, &Shown>, &Agent>(world, out);
+        lacking::<&Agent, (&AgentStatus, &Shown)>(world, out);
+        lacking::<Or<&AgentStatus, &Shown>, &Agent>(world, out);
         for &entity in lacking::<&Destination, &Sent>(world, out) {
             _ = world.insert_one(entity, Sent);
         }
@@ -81,20 +87,20 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M
 
     fn write_statuses(&mut self, world: &mut World, statuses: &[(Entity, Option<Status>)]) {
         let mut structural = Vec::new();
-        with_view::<With<&mut Status, &Shown>, _>(world, |mut view| {
+        with_view::<With<&mut AgentStatus, &Shown>, _>(world, |mut view| {
             for &(entity, status) in statuses {
                 match (view.get_mut(entity), status) {
-                    (Some(old), Some(new)) => *old = new,
+                    (Some(old), Some(new)) => old.0 = new,
                     _ => structural.push((entity, status)),
                 }
             }
         });
         for (entity, status) in structural {
             match status {
-                Some(status) => _ = world.insert(entity, (status, Shown)),
+                Some(status) => _ = world.insert(entity, (AgentStatus(status), Shown)),
                 None => {
                     _ = (
-                        world.remove_one::<Status>(entity),
+                        world.remove_one::<AgentStatus>(entity),
                         world.remove_one::<Shown>(entity),
                     )
                 }

@@ -9,6 +9,7 @@ mod query;
 mod report;
 mod storage;
 
+pub use agent::AgentStatus;
 pub use components::{
     CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked,
 };
@@ -23,7 +24,7 @@ pub type Sim<P, Marker = ()> = tierra_core::sim::Sim<Storage<P, Marker>>;
 
 /// The path agents of a [`Sim`], on a tile world whose schema is `T`.
 ///
-/// Their components are [`Agent`], [`Destination`] and [`Status`](tierra_core::agent::Status).
+/// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
 pub type Agents<T, P, Marker = ()> = tierra_core::agent::Agents<Storage<P, Marker>, T>;
 
 /// The names that most programs need.
@@ -31,7 +32,7 @@ pub mod prelude {
     pub use tierra_core::prelude::*;
 
     pub use crate::{
-        Agent, Agents, CoarseTier, Destination, DormantTier, FullTier, ReducedTier, Sim,
-        TierObserver, Track, Tracked,
+        Agent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, FullTier, ReducedTier,
+        Sim, TierObserver, Track, Tracked,
     };
 }

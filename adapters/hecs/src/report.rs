@@ -1,11 +1,11 @@
 //! Lists a hecs world's archetypes for the storage report.
 
 use hecs::World;
-use tierra_core::agent::{Agent, Destination, Status};
+use tierra_core::agent::{Agent, Destination};
 use tierra_core::host::Anchor;
 use tierra_core::storage::{StorageReport, Table, TypeNames};
 
-use crate::agent::{Sent, Shown};
+use crate::agent::{AgentStatus, Sent, Shown};
 use crate::components::Shelved;
 use crate::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked};
 
@@ -26,7 +26,7 @@ pub fn storage_report(world: &World, names: &TypeNames) -> StorageReport {
     let names = names
         .with::<Agent>()
         .with::<Destination>()
-        .with::<Status>()
+        .with::<AgentStatus>()
         .with::<Sent>()
         .with::<Shown>();
     let names = names

@@ -1,11 +1,12 @@
 //! For hosts whose components must implement a trait, which the orphan rule keeps off the core's.
 
-/// Gives an adapter's newtypes of [`Agent`](crate::agent::Agent),
-/// [`Destination`](crate::agent::Destination) and [`Status`](crate::agent::Status), in this order,
-/// the methods of those types, so that they read the same on every host.
+/// Gives an adapter's newtypes of [`Agent`](crate::agent::Agent) and
+/// [`Destination`](crate::agent::Destination) the methods of those types, so that they read the
+/// same on every host.
+#[doc(hidden)]
 #[macro_export]
-macro_rules! forward_agent_components {
-    ($agent:ident, $destination:ident, $status:ident) => {
+macro_rules! __agent_forward_orders {
+    ($agent:ident, $destination:ident) => {
         impl $agent {
             /// An agent of the first class that takes one step per tick.
             pub const fn new() -> Self {
@@ -30,15 +31,8 @@ macro_rules! forward_agent_components {
             }
         }
 
-        impl $status {
-            /// The status.
-            pub fn get(&self) -> $crate::agent::Status {
-                self.0
-            }
-        }
-
-        $crate::forward_agent_components!(@wrap $agent, Agent);
-        $crate::forward_agent_components!(@wrap $destination, Destination);
+        $crate::agent::forward_orders!(@wrap $agent, Agent);
+        $crate::agent::forward_orders!(@wrap $destination, Destination);
     };
     (@wrap $outer:ident, $inner:ident) => {
         impl From<$crate::agent::$inner> for $outer {
@@ -52,6 +46,26 @@ macro_rules! forward_agent_components {
 
             fn deref(&self) -> &Self::Target {
                 &self.0
+            }
+        }
+    };
+}
+
+/// Gives an adapter's newtype of [`Status`](crate::agent::Status) its `get`, and `==` with a status.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __agent_forward_status {
+    ($status:ident) => {
+        impl $status {
+            /// The status.
+            pub fn get(&self) -> $crate::agent::Status {
+                self.0
+            }
+        }
+
+        impl PartialEq<$crate::agent::Status> for $status {
+            fn eq(&self, other: &$crate::agent::Status) -> bool {
+                self.0 == *other
             }
         }
     };

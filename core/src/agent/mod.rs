@@ -25,3 +25,8 @@ pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};
 pub use report::{AgentReport, AgentStats, Event, EventKind, Status};
 pub use settings::AgentSettings;
+
+#[doc(inline)]
+pub use crate::{
+    __agent_forward_orders as forward_orders, __agent_forward_status as forward_status,
+};

@@ -93,6 +93,7 @@ pub trait AgentStorage: Sized + 'static {
 
 /// What a host knows of a handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Presence {
     /// No such entity exists.
     Gone,

@@ -55,10 +55,14 @@ impl fmt::Display for RealmId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
+#[non_exhaustive]
 pub struct Tracking {
-    pub(crate) key: u64,
-    pub(crate) realm: RealmId,
-    pub(crate) categories: u32,
+    /// Its place among the entities that one tick discovers.
+    pub key: u64,
+    /// The realm that it joins.
+    pub realm: RealmId,
+    /// Its bits for neighbour queries.
+    pub categories: u32,
 }
 
 impl Tracking {
@@ -88,11 +92,6 @@ impl Tracking {
     pub const fn categories(mut self, categories: u32) -> Self {
         self.categories = categories;
         self
-    }
-
-    /// The key, the realm and the categories.
-    pub const fn parts(self) -> (u64, RealmId, u32) {
-        (self.key, self.realm, self.categories)
     }
 }
 

@@ -43,6 +43,7 @@ pub struct Sim<S: AgentStorage> {
     pub(crate) storage: S,
     pub(crate) state: State,
     batches: tick::Batches<S>,
+    report: Report<S::Entity>,
 }
 
 fn is_single<P: Point>() -> bool {
@@ -68,6 +69,7 @@ impl<S: AgentStorage> Sim<S> {
             storage,
             state,
             batches: tick::Batches::default(),
+            report: Report::default(),
         })
     }
 
@@ -84,6 +86,12 @@ impl<S: AgentStorage> Sim<S> {
     /// The simulated time, to the end of the current tick.
     pub fn elapsed(&self) -> Duration {
         Duration::from_nanos(self.state.now as u64)
+    }
+
+    /// What the latest [`tick`](Self::tick) returned, for games whose host makes that call. It is
+    /// empty before the first, and after a restore.
+    pub fn report(&self) -> &Report<S::Entity> {
+        &self.report
     }
 
     /// Counts entities and cells.

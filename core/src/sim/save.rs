@@ -43,6 +43,7 @@ impl<S: AgentStorage> Sim<S> {
         }
         let mut old = std::mem::replace(&mut self.state, state);
         self.state.succeed(&mut old);
+        self.report = super::Report::default();
         let (roster, marked) = (&self.state.roster, self.state.settings.marked());
         let mut markers = Vec::new();
         for slot in roster.live.iter_from(0) {

@@ -67,9 +67,9 @@ impl<S: AgentStorage> Sim<S> {
         }
 
         trim(&mut self.batches.handles);
-        let report = self.state.finish(nanos, S::from_bits);
+        self.report = self.state.finish(nanos, S::from_bits);
         self.state.boundary_time = self.state.clock().saturating_sub(started);
-        Ok(report)
+        Ok(self.report.clone())
     }
 
     /// Takes in the clones and despawns that the next tick would find first. It changes no result.

@@ -15,7 +15,7 @@ pub struct Agent(pub(super) agent::Agent);
 pub struct Destination(pub(super) agent::Destination);
 
 /// What an agent is doing. It is marked as changed only when it differs.
-#[derive(Component, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(clone_behavior = Ignore)]
 pub struct AgentStatus(pub(super) Status);
 
@@ -34,4 +34,5 @@ pub(crate) struct Sent;
 #[component(clone_behavior = Ignore)]
 pub(crate) struct Benched;
 
-tierra_core::forward_agent_components!(Agent, Destination, AgentStatus);
+agent::forward_orders!(Agent, Destination);
+agent::forward_status!(AgentStatus);

@@ -38,7 +38,8 @@ impl Default for AgentStatus {
     }
 }
 
-tierra_core::forward_agent_components!(Agent, Destination, AgentStatus);
+agent::forward_orders!(Agent, Destination);
+agent::forward_status!(AgentStatus);
 
 /// On the entities that were agents at the last look, so that a copied status hides no new one.
 #[derive(Component)]
