@@ -2,8 +2,9 @@
 
 use bevy_ecs::component::{Component, ComponentId};
 use bevy_ecs::world::World;
-use tierra_core::sim::{RealmId, Tracking};
-use tierra_core::tier::{Rings, Tier};
+use tierra_core::host::with_marker;
+use tierra_core::sim::Tracking;
+use tierra_core::tier::Tier;
 #[cfg(feature = "reflect")]
 use {
     crate::reflect::{SavedObserver, SavedTrack},
@@ -22,33 +23,17 @@ use {
 )]
 pub struct Track(pub Tracking);
 
-/// Promotes the cells around an entity, which needs a position but need not be tracked. A disabled
-/// one promotes nothing.
-#[derive(Component, Clone, Copy, Debug)]
-#[cfg_attr(
-    feature = "reflect",
-    derive(Reflect, serde::Serialize, serde::Deserialize),
-    reflect(opaque, Component, Clone, Debug, Serialize, Deserialize),
-    serde(try_from = "SavedObserver", into = "SavedObserver")
-)]
-#[non_exhaustive]
-pub struct TierObserver {
-    /// The distances at which it promotes.
-    pub rings: Rings,
-    /// The realm that it observes while it is not tracked. A tracked one observes its own.
-    pub realm: RealmId,
-}
-
-impl TierObserver {
-    /// An observer of the main realm.
-    pub fn new(rings: Rings) -> Self {
-        Self::in_realm(RealmId::MAIN, rings)
-    }
-
-    /// An observer of `realm`.
-    pub fn in_realm(realm: RealmId, rings: Rings) -> Self {
-        Self { rings, realm }
-    }
+tierra_core::host::tier_observer! {
+    /// Promotes the cells around an entity, which needs a position but need not be tracked. A disabled
+    /// one promotes nothing.
+    #[derive(Component, Clone, Copy, Debug)]
+    #[cfg_attr(
+        feature = "reflect",
+        derive(Reflect, serde::Serialize, serde::Deserialize),
+        reflect(opaque, Component, Clone, Debug, Serialize, Deserialize),
+        serde(try_from = "SavedObserver", into = "SavedObserver")
+    )]
+    pub struct TierObserver;
 }
 
 /// On entities that are awake in the full tier, if that tier is marked, as it is by default.
@@ -92,33 +77,6 @@ macro_rules! markers {
 
 markers!(FullTier, ReducedTier, CoarseTier, DormantTier);
 
-/// Evaluates `$body` with `$marker` as the marker type of `$tier`.
-macro_rules! with_marker {
-    ($tier:expr, $marker:ident => $body:expr) => {{
-        use tierra_core::tier::Tier;
-        match $tier {
-            Tier::Full => {
-                type $marker = $crate::FullTier;
-                $body
-            }
-            Tier::Reduced => {
-                type $marker = $crate::ReducedTier;
-                $body
-            }
-            Tier::Coarse => {
-                type $marker = $crate::CoarseTier;
-                $body
-            }
-            Tier::Dormant => {
-                type $marker = $crate::DormantTier;
-                $body
-            }
-        }
-    }};
-}
-
-pub(crate) use with_marker;
-
 /// The markers' ids in one world.
 #[derive(Clone, Copy)]
 pub(crate) struct MarkerIds([ComponentId; 4]);
@@ -127,7 +85,7 @@ impl MarkerIds {
     pub fn new(world: &mut World) -> Self {
         let mut tiers = Tier::ALL;
         tiers.sort_by_key(|&tier| tier as usize);
-        Self(tiers.map(|tier| with_marker!(tier, T => world.register_component::<T>())))
+        Self(tiers.map(|tier| with_marker!(tier, T in crate => world.register_component::<T>())))
     }
 
     #[inline]

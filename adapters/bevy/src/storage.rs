@@ -6,7 +6,7 @@ use std::fmt;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::WorldId;
 use tierra_core::host::{
-    AgentStorage, Entities, MarkerChange, Newcomer, Observation, Presence, Rebin, Rows,
+    AgentStorage, Entities, MarkerChange, Newcomer, Observation, Presence, Rebin, Rows, with_marker,
 };
 use tierra_core::sim::{HostError, Tracking};
 use tierra_core::tier::Tier;
@@ -14,7 +14,7 @@ use tierra_core::tier::Tier;
 use crate::agent::Census;
 use crate::claim::Claim;
 use crate::columns::Columns;
-use crate::components::{Marker, MarkerIds, Shelved, Tags, with_marker};
+use crate::components::{Marker, MarkerIds, Shelved, Tags};
 use crate::position::{PointOf, Position, resolve};
 use crate::source::QueryCache;
 use crate::tracked::CopyOf;
@@ -100,14 +100,14 @@ fn edit<'w>(
 fn change_markers(world: &mut World, changes: &[MarkerChange<Entity>]) {
     for change in changes {
         if let Some(from) = change.from {
-            with_marker!(from, T => edit(world, change.entity, EntityWorldMut::remove::<T>));
+            with_marker!(from, T in crate => edit(world, change.entity, EntityWorldMut::remove::<T>));
         }
     }
     for tier in Tier::ALL {
         let entering = changes.iter().filter(|change| change.to == Some(tier));
         if entering.clone().next().is_some() {
             // The error lists entities that an observer has despawned meanwhile.
-            with_marker!(tier, T => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::NEW))));
+            with_marker!(tier, T in crate => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::NEW))));
         }
     }
 }

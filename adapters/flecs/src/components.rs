@@ -1,8 +1,7 @@
 //! The components that Tierra reads and writes.
 
 use flecs_ecs::prelude::*;
-use tierra_core::sim::{RealmId, Tracking};
-use tierra_core::tier::Rings;
+use tierra_core::sim::Tracking;
 
 /// Asks for an entity to be tracked. The next tick replaces it with [`Tracked`].
 ///
@@ -20,27 +19,11 @@ pub struct Tracked {
     pub(crate) owner: u64,
 }
 
-/// Promotes the cells around an entity, which needs a position but need not be tracked. It rests
-/// while the entity is disabled or a prefab.
-#[derive(Component, Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct TierObserver {
-    /// The distances at which it promotes.
-    pub rings: Rings,
-    /// The realm that it observes while it is not tracked. A tracked one observes its own.
-    pub realm: RealmId,
-}
-
-impl TierObserver {
-    /// An observer of the main realm.
-    pub fn new(rings: Rings) -> Self {
-        Self::in_realm(RealmId::MAIN, rings)
-    }
-
-    /// An observer of `realm`.
-    pub fn in_realm(realm: RealmId, rings: Rings) -> Self {
-        Self { rings, realm }
-    }
+tierra_core::host::tier_observer! {
+    /// Promotes the cells around an entity, which needs a position but need not be tracked. It rests
+    /// while the entity is disabled or a prefab.
+    #[derive(Component, Clone, Copy, Debug)]
+    pub struct TierObserver;
 }
 
 /// On entities that are awake in the full tier, if that tier is marked, as it is by default.

@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hecs::Entity;
-use tierra_core::sim::{RealmId, Tracking};
-use tierra_core::tier::Rings;
+use tierra_core::sim::Tracking;
 
 /// Asks for an entity to be tracked. The next tick replaces it with [`Tracked`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,26 +29,10 @@ impl Drop for Tracked {
     }
 }
 
-/// Promotes the cells around an entity, which needs a position but need not be tracked.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct TierObserver {
-    /// The distances at which it promotes.
-    pub rings: Rings,
-    /// The realm that it observes while it is not tracked. A tracked one observes its own.
-    pub realm: RealmId,
-}
-
-impl TierObserver {
-    /// An observer of the main realm.
-    pub fn new(rings: Rings) -> Self {
-        Self::in_realm(RealmId::MAIN, rings)
-    }
-
-    /// An observer of `realm`.
-    pub fn in_realm(realm: RealmId, rings: Rings) -> Self {
-        Self { rings, realm }
-    }
+tierra_core::host::tier_observer! {
+    /// Promotes the cells around an entity, which needs a position but need not be tracked.
+    #[derive(Clone, Copy, Debug)]
+    pub struct TierObserver;
 }
 
 /// On entities that are awake in the full tier, if that tier is marked, as it is by default.
@@ -83,30 +66,3 @@ macro_rules! markers {
 }
 
 markers!(FullTier, ReducedTier, CoarseTier, DormantTier);
-
-/// Evaluates `$body` with `$marker` as the marker type of `$tier`.
-macro_rules! with_marker {
-    ($tier:expr, $marker:ident => $body:expr) => {{
-        use tierra_core::tier::Tier;
-        match $tier {
-            Tier::Full => {
-                type $marker = $crate::FullTier;
-                $body
-            }
-            Tier::Reduced => {
-                type $marker = $crate::ReducedTier;
-                $body
-            }
-            Tier::Coarse => {
-                type $marker = $crate::CoarseTier;
-                $body
-            }
-            Tier::Dormant => {
-                type $marker = $crate::DormantTier;
-                $body
-            }
-        }
-    }};
-}
-
-pub(crate) use with_marker;

@@ -10,10 +10,9 @@ use std::marker::PhantomData;
 use hecs::{Component, Entity, With, World};
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
-use tierra_core::host::{Entities, Marked, PositionComponent, QuerySource, TierQuery};
+use tierra_core::host::{Entities, Marked, PositionComponent, QuerySource, TierQuery, with_marker};
 use tierra_core::sim::HostError;
 
-use crate::components::with_marker;
 use crate::prepared::with_view;
 use crate::{Storage, Tracked};
 
@@ -95,7 +94,7 @@ where
         marked: Marked<'_, Storage<P, M>>,
         mut visit: impl FnMut(Entity, Q::Item<'_>),
     ) {
-        with_marker!(marked.tier(), T => {
+        with_marker!(marked.tier(), T in crate => {
             let query = self.world.query_mut::<With<(Entity, Q), (&Tracked, &T)>>();
             // A batch is a counted loop over one archetype, which the compiler can vectorise.
             for batch in query.into_iter_batched(1 << 30) {
@@ -133,7 +132,7 @@ where
         for<'a> Q::Item<'a>: Send,
     {
         let size = (marked.count() / (16 * rayon::current_num_threads())).clamp(1, 1 << 14);
-        with_marker!(marked.tier(), T => {
+        with_marker!(marked.tier(), T in crate => {
             let query = self.world.query_mut::<With<(Entity, Q), (&Tracked, &T)>>();
             let batches: Vec<_> = query.into_iter_batched(size as u32).collect();
             batches.into_par_iter().for_each(|batch| batch.for_each(|(entity, item)| visit(entity, item)));

@@ -7,13 +7,13 @@ use std::sync::{Arc, PoisonError};
 use hecs::{Component, Entity, World};
 use tierra_core::host::{
     AgentStorage, Anchor, Entities, MarkerChange, Newcomer, Observation, PositionComponent,
-    Presence, Rebin, Rows,
+    Presence, Rebin, Rows, with_marker,
 };
 use tierra_core::sim::HostError;
 use tierra_core::tier::Tier;
 
 use crate::binding::Binding;
-use crate::components::{Departures, Marker, Shelved, with_marker};
+use crate::components::{Departures, Marker, Shelved};
 use crate::prepared::with_view;
 use crate::{TierObserver, Track, Tracked};
 
@@ -86,7 +86,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> Storage<P, M> {
             return;
         }
         for tier in Tier::ALL {
-            with_marker!(tier, T => _ = world.remove_one::<T>(entity));
+            with_marker!(tier, T in crate => _ = world.remove_one::<T>(entity));
         }
         _ = world.remove_one::<Shelved>(entity);
         _ = world.remove_one::<Anchor<P::Point>>(entity);
@@ -197,7 +197,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     fn scan(&mut self, world: &mut World, rows: Rows, rebin: &mut Rebin<'_, Self>) {
         for archetype in world.archetypes().filter(|archetype| !archetype.is_empty()) {
             if let Rows::Marked(tier) = rows
-                && !with_marker!(tier, T => archetype.has::<T>())
+                && !with_marker!(tier, T in crate => archetype.has::<T>())
             {
                 continue;
             }
@@ -248,10 +248,10 @@ fn change_marker(
 ) {
     match (from, to) {
         (None, None) => {}
-        (None, Some(to)) => with_marker!(to, T => _ = world.insert_one(entity, T::NEW)),
-        (Some(from), None) => with_marker!(from, F => _ = world.remove_one::<F>(entity)),
+        (None, Some(to)) => with_marker!(to, T in crate => _ = world.insert_one(entity, T::NEW)),
+        (Some(from), None) => with_marker!(from, F in crate => _ = world.remove_one::<F>(entity)),
         (Some(from), Some(to)) => {
-            with_marker!(from, F => with_marker!(to, T => _ = world.exchange_one::<F, T>(entity, T::NEW)));
+            with_marker!(from, F in crate => with_marker!(to, T in crate => _ = world.exchange_one::<F, T>(entity, T::NEW)));
         }
     }
 }

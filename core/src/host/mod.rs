@@ -4,6 +4,7 @@
 //! [`TierQuery`], and usually [`QuerySource`]; none of them needs `unsafe`.
 
 mod entities;
+mod macros;
 mod position;
 mod query;
 mod rebin;
@@ -16,3 +17,6 @@ pub use query::{QuerySource, TierQuery};
 pub(crate) use rebin::Row;
 pub use rebin::{Anchor, Rebin};
 pub use storage::{AgentStorage, MarkerChange, Newcomer, Observation, Presence, Rows};
+
+#[doc(inline)]
+pub use crate::{__host_tier_observer as tier_observer, __host_with_marker as with_marker};

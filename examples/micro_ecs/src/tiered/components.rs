@@ -2,8 +2,7 @@
 
 use std::sync::mpsc::Sender;
 
-use tierra_core::sim::{RealmId, Tracking};
-use tierra_core::tier::Rings;
+use tierra_core::sim::Tracking;
 
 use crate::ecs::Entity;
 
@@ -25,25 +24,10 @@ impl Drop for Tracked {
     }
 }
 
-/// Promotes the cells around an entity.
-#[derive(Clone, Copy, Debug)]
-pub struct TierObserver {
-    /// The distances at which it promotes.
-    pub rings: Rings,
-    /// The realm that it observes while it is not tracked.
-    pub realm: RealmId,
-}
-
-impl TierObserver {
-    /// An observer of the main realm.
-    pub fn new(rings: Rings) -> Self {
-        Self::in_realm(RealmId::MAIN, rings)
-    }
-
-    /// An observer of `realm`.
-    pub fn in_realm(realm: RealmId, rings: Rings) -> Self {
-        Self { rings, realm }
-    }
+tierra_core::host::tier_observer! {
+    /// Promotes the cells around an entity.
+    #[derive(Clone, Copy, Debug)]
+    pub struct TierObserver;
 }
 
 /// Marks the entities that are awake in the tier whose `as u8` is `TIER`.
