@@ -13,6 +13,7 @@ checks!(
     an_area_reader_gets_enter_change_and_leave_lists,
     a_reader_behind_the_history_gets_a_snapshot,
     a_copy_fed_by_frames_equals_the_world,
+    an_id_leads_to_its_entity_for_as_long_as_that_is_tracked,
 );
 
 fn lists(frame: Option<EntityFrame>) -> [Vec<u64>; 3] {
@@ -172,6 +173,30 @@ fn a_copy_fed_by_frames_equals_the_world<H: Host>() {
                 let expected: BTreeMap<_, _> = seen.map(|it| (it.1, it.2.map(f64::from))).collect();
                 assert_eq!(*copy, expected, "reader {index} at tick {tick}");
             }
+        }
+    }
+}
+
+fn an_id_leads_to_its_entity_for_as_long_as_that_is_tracked<H: Host>() {
+    let (mut rig, mut model) = (Rig::<H>::new(Sweep::Off), Vec::new());
+    for round in 0..24 {
+        model.extend([1.0, 2.0, 3.0].map(|x| Some(rig.add(x, 1.0))));
+        // Far more leave than stay, so slots are reused and the index sheds its dead.
+        let doomed = model.iter_mut().enumerate().filter(|it| it.0 % 7 != 0);
+        for entity in doomed.rev().skip(2).filter_map(|it| it.1.take()) {
+            H::despawn(&mut rig.world, entity);
+        }
+        let report = rig.tick();
+        assert_eq!(rig.sim.report(), &report);
+        if round == 12 {
+            let saved = rig.sim.save(&mut rig.world).unwrap();
+            let entities: Vec<_> = rig.sim.entities().collect();
+            rig.sim.restore(&mut rig.world, &saved, entities).unwrap();
+            assert_eq!(rig.sim.report(), &Default::default());
+        }
+        for id in (0..=model.len()).filter(|_| round >= 3) {
+            let found = rig.sim.entity(EntityId::new(id as u64));
+            assert_eq!(found, model.get(id).copied().flatten(), "id {id}");
         }
     }
 }

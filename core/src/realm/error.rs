@@ -1,7 +1,7 @@
 //! What a simulation refuses.
 
 use super::{Pin, RealmId};
-use crate::space::{GridError, UpkeepError};
+use crate::space::{GridError, QueryError, UpkeepError};
 use crate::tier::TierError;
 
 /// Why a call on a simulation changed nothing. Entities are named by their adapter's `to_bits`.
@@ -21,7 +21,9 @@ pub enum SimError {
     #[error("a tick of {0} s would take the clock past its limit of 146 years")]
     ClockOverflow(f64),
     /// The handle is stale, or its entity is not tracked.
-    #[error("entity {0:#x} is not tracked")]
+    #[error(
+        "entity {0:#x} is not tracked; a `Track` takes effect at the next tick, and `track` at once"
+    )]
     NotTracked(u64),
     /// The entity is tracked already.
     #[error("entity {0:#x} is tracked already")]
@@ -62,6 +64,9 @@ pub enum SimError {
     /// The settings of a neighbour index are invalid.
     #[error(transparent)]
     Upkeep(#[from] UpkeepError),
+    /// A neighbour query is invalid.
+    #[error(transparent)]
+    Query(#[from] QueryError),
     /// A layer was made for another grid than the realm's.
     #[error("the layer's grid is not that of {0}")]
     LayerGrid(RealmId),

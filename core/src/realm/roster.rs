@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use super::Tracking;
 use super::lanes::Lane;
@@ -28,6 +29,8 @@ pub(crate) struct Roster {
     /// The lowest slot is reused first, whatever order they were freed in.
     vacant: BinaryHeap<Reverse<u32>>,
     pub next_id: u64,
+    /// Ids in rising order with their slots, some of which have left. The first lookup makes it.
+    by_id: OnceLock<Vec<(u64, u32)>>,
 }
 
 impl Roster {
@@ -52,6 +55,17 @@ impl Roster {
         self.live.contains(slot) && self.ids[slot as usize] == id
     }
 
+    pub fn slot_of_id(&self, id: u64) -> Option<u32> {
+        let by_id = self.by_id.get_or_init(|| {
+            let slots = self.live.iter_from(0);
+            let mut all = Vec::from_iter(slots.map(|slot| (self.ids[slot as usize], slot)));
+            all.sort_unstable();
+            all
+        });
+        let (_, slot) = by_id[by_id.binary_search_by_key(&id, |it| it.0).ok()?];
+        self.holds(slot, id).then_some(slot)
+    }
+
     /// Gives a slot and an id to an entity whose host index is free.
     pub fn enrol(&mut self, handle: u64) -> u32 {
         let slot = self
@@ -65,6 +79,13 @@ impl Roster {
         }
         (self.handles[slot], self.ids[slot], self.lanes[slot]) =
             (handle, self.next_id, Lane::Waiting);
+        if let Some(by_id) = self.by_id.get_mut() {
+            // A purge halves the list at least, so it costs each enrolment a constant.
+            if by_id.len() > 2 * self.live.len() {
+                by_id.retain(|&(id, it)| self.live.contains(it) && self.ids[it as usize] == id);
+            }
+            by_id.push((self.next_id, slot as u32));
+        }
         self.next_id += 1;
         self.register(slot as u32, handle);
         slot as u32
@@ -107,7 +128,7 @@ impl Roster {
         let pages = self.pages.iter().flatten().count() * size_of::<Page>() + bytes(&self.pages);
         let columns =
             bytes(&self.handles) + bytes(&self.ids) + bytes(&self.lanes) + bytes(&self.categories);
-        pages + columns + self.live.bytes()
+        pages + columns + self.live.bytes() + self.by_id.get().map_or(0, bytes)
     }
 
     pub fn release(&mut self, slot: u32) {

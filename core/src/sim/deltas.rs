@@ -22,7 +22,8 @@ impl<S: AgentStorage> Sim<S> {
         ))
     }
 
-    /// The host's entity for a sighting, if it is still tracked.
+    /// The host's entity for a sighting, if it is still tracked. Unlike
+    /// [`entity`](Self::entity), it needs no index.
     pub fn resolve(&self, sighting: &Sighting) -> Option<S::Entity> {
         let (roster, slot) = (&self.state.roster, sighting.slot);
         let same = roster.holds(slot, sighting.id.get());

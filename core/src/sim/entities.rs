@@ -123,6 +123,17 @@ impl<S: AgentStorage> Sim<S> {
         ))
     }
 
+    /// The tracked entity that has this stable id, such as one that a client's command names. A
+    /// despawned entity counts as tracked until the next tick.
+    ///
+    /// It is a binary search. The first call sorts an index of 16 bytes per entity, which is kept
+    /// up from then on.
+    pub fn entity(&self, id: EntityId) -> Option<S::Entity> {
+        let roster = &self.state.roster;
+        let slot = roster.slot_of_id(id.get())?;
+        Some(S::from_bits(roster.handles[slot as usize]))
+    }
+
     /// Where `entity` is, or `None` while it waits for its first cell.
     pub fn locate(&self, entity: S::Entity) -> Result<Option<Location>, SimError> {
         let slot = self.slot(entity)?;
