@@ -21,6 +21,12 @@ pub fn exit(outcome: Outcome) -> ExitCode {
     )
 }
 
+/// Sizes rayon's global pool, by default to one thread per core.
+pub fn start_threads(threads: Option<u16>) -> Outcome {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+    Ok(pool.build_global()?)
+}
+
 /// A host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Ecs {
@@ -73,10 +79,7 @@ pub struct Common {
 impl Common {
     /// Sizes rayon's global pool.
     pub fn start_threads(&self) -> Outcome {
-        let threads = self.threads.map_or(0, usize::from);
-        Ok(rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build_global()?)
+        start_threads(self.threads)
     }
 
     /// The map that was asked for, or a generated town of this size.
