@@ -1,5 +1,6 @@
 //! The conformance suite on every host that is compiled in, and some hosts' own traps.
 
+mod auto_traits;
 mod broken;
 #[cfg(feature = "hecs")]
 mod hecs;
