@@ -1,8 +1,5 @@
 //! The colony gives one result on every host and number of threads.
 
-#[path = "../examples/colony/hosts/mod.rs"]
-mod hosts;
-
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -11,7 +8,7 @@ use tierra_support::cli::{Ecs, Outcome};
 use tierra_support::movingai::{Map, Scenario};
 use tierra_support::{Digest, town};
 
-use hosts::{Job, run_on};
+use colony_sim::hosts::{Job, run_on};
 
 fn compiled_hosts() -> impl Iterator<Item = Ecs> {
     let hosts = [

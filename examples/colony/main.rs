@@ -2,7 +2,6 @@
 //!
 //! This file is the command line. The game is in `examples/colony_sim`.
 
-mod hosts;
 mod picture;
 mod trace;
 
@@ -11,7 +10,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use colony_sim::{Charter, Colony, Host, TOWN};
+use colony_sim::{Charter, Colony, Host, TOWN, hosts};
 use tierra::prelude::*;
 use tierra_support::Progress;
 use tierra_support::cli::{Common, Outcome};

@@ -8,6 +8,7 @@ mod colony;
 mod founding;
 mod hauling;
 mod host;
+pub mod hosts;
 mod land;
 mod save;
 mod screen;

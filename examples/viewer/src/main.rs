@@ -2,8 +2,6 @@
 
 mod app;
 mod controls;
-#[path = "../../colony/hosts/mod.rs"]
-mod hosts;
 mod overlays;
 mod panels;
 mod scene;
@@ -13,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use colony_sim::{Charter, Colony, Host, TOWN};
+use colony_sim::{Charter, Colony, Host, TOWN, hosts};
 use eframe::egui::ViewportBuilder;
 use tierra_support::cli::{Ecs, Outcome};
 use tierra_support::movingai::Map;

@@ -6,9 +6,9 @@ use tierra::tier::Rings;
 
 use super::Pos;
 
-pub struct Micro;
+pub(crate) struct Micro;
 
-impl colony_sim::Host for Micro {
+impl crate::Host for Micro {
     type Storage = micro_ecs::tiered::Storage<Pos>;
 
     fn spawn(world: &mut World, at: [f32; 2]) -> Entity {

@@ -12,9 +12,9 @@ impl Component for Pos {
     type Mutability = Mutable;
 }
 
-pub struct Bevy;
+pub(crate) struct Bevy;
 
-impl colony_sim::Host for Bevy {
+impl crate::Host for Bevy {
     type Storage = tierra::bevy::Storage<Pos>;
 
     fn spawn(world: &mut World, at: [f32; 2]) -> Entity {

@@ -1,4 +1,4 @@
-//! The few lines that differ between one ECS and another. The viewer and the tests use them too.
+//! The few lines that differ between one ECS and another.
 
 #[cfg(feature = "bevy")]
 mod bevy;
@@ -8,7 +8,7 @@ mod flecs;
 mod hecs;
 mod micro;
 
-use colony_sim::Host;
+use crate::Host;
 #[cfg(feature = "flecs")]
 use tierra::flecs::flecs_ecs;
 use tierra::host::PositionComponent;
@@ -16,7 +16,7 @@ use tierra_support::cli::{Ecs, Outcome};
 
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
-pub struct Pos([f32; 2]);
+pub(crate) struct Pos([f32; 2]);
 
 impl PositionComponent for Pos {
     type Point = [f32; 2];
@@ -32,9 +32,11 @@ impl PositionComponent for Pos {
 
 /// Work that can be done on any host.
 pub trait Job<T = ()> {
+    /// Does the work on `H`.
     fn run<H: Host>(self) -> Outcome<T>;
 }
 
+/// Runs `job` on `ecs`, unless its feature is off.
 pub fn run_on<T>(ecs: Ecs, job: impl Job<T>) -> Outcome<T> {
     match ecs {
         Ecs::Micro => job.run::<micro::Micro>(),

@@ -5,9 +5,9 @@ use tierra::storage::{StorageReport, TypeNames};
 
 use super::Pos;
 
-pub struct Hecs;
+pub(crate) struct Hecs;
 
-impl colony_sim::Host for Hecs {
+impl crate::Host for Hecs {
     type Storage = tierra::hecs::Storage<Pos>;
 
     fn spawn(world: &mut World, at: [f32; 2]) -> Entity {

@@ -5,9 +5,9 @@ use tierra::storage::StorageReport;
 
 use super::Pos;
 
-pub struct Flecs;
+pub(crate) struct Flecs;
 
-impl colony_sim::Host for Flecs {
+impl crate::Host for Flecs {
     type Storage = tierra::flecs::Storage<Pos>;
 
     fn spawn(world: &mut World, at: [f32; 2]) -> Entity {
