@@ -229,3 +229,16 @@ fn clearing_a_bare_world_frees_every_tile() {
         world.clear_entities();
     }
 }
+
+#[test]
+fn a_goal_that_is_taken_and_kept_gives_way_at_once() {
+    let mut game = Game::new();
+    (0..16).for_each(|x| _ = game.spawn([x, 9], ()));
+    let walker = game.spawn([15, 15], Destination::new([0, 15]));
+    game.run(1);
+    let kept = game.edit(walker).take::<Destination>().unwrap();
+    game.edit(walker).insert(Destination::new([15, 15]));
+    assert_eq!(game.run(1).messages, [(walker, arrival(15, 15))]);
+    game.edit(walker).insert(kept);
+    assert_eq!(game.run(15).messages, [(walker, arrival(0, 15))]);
+}

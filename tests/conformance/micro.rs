@@ -31,3 +31,30 @@ fn filters_and_optional_parts_work_and_bad_borrows_are_refused() -> Result<(), S
     assert_eq!(sim.tick(&mut other, 1.0), Err(HostError::WrongWorld.into()));
     Ok(())
 }
+
+#[test]
+fn an_agent_with_a_flat_position_comes_back_to_its_floor() -> Result<(), Box<dyn std::error::Error>>
+{
+    use tierra::agent::{Agent, Agents};
+    use tierra::path::{MovementClass, Moves, Passable};
+    use tierra::tile::{self, schema, shape};
+
+    schema! { struct Tower { Wall: bool } }
+    let tiles = tile::World::<Tower>::dense(shape!([4, 4, 3], [4, 4, 1]))?;
+    let (mut world, grid) = (World::new(), Grid::flat([0.0; 2], [4.0; 2], 4.0)?);
+    let mut sim = Sim::<[f32; 2]>::new(grid.clone(), Sweep::Off)?;
+    let class = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
+    let mut agents = Agents::new(&mut sim, &tiles, class, AgentSettings::new())?;
+    let guard = world.spawn(([0.5_f32, 0.5], Agent::new()));
+    agents.sync(&mut sim, &mut world, &tiles)?;
+    agents.place(&tiles, guard, [1, 1, 2])?;
+    let away = sim.add_realm(grid);
+    for (realm, on_board) in [(RealmId::MAIN, true), (away, false), (RealmId::MAIN, true)] {
+        sim.transfer(guard, realm)?;
+        sim.tick(&mut world, 1.0)?;
+        agents.tick(&mut sim, &mut world, &tiles)?;
+        agents.validate(&mut sim, &mut world, &tiles)?;
+        assert_eq!(agents.tile(guard)?, on_board.then_some([1, 1, 2].into()));
+    }
+    Ok(())
+}

@@ -130,10 +130,12 @@ fn burst<H: Host>(site: &Site) -> Figure {
         worst.push(ticks.worst());
     }
     assert!(longest <= 60, "planning took {longest} ticks");
-    let worst = median(worst);
+    let (most, worst) = (worst.iter().copied().fold(0.0, f64::max), median(worst));
     Figure {
         value: worst / plain.mean(),
-        detail: format!("worst tick {worst:.0} µs, {longest} ticks to plan; plain loop {plain}"),
+        detail: format!(
+            "worst tick {worst:.0} µs in the median burst and {most:.0} µs in any, {longest} ticks to plan; plain loop {plain}"
+        ),
     }
 }
 

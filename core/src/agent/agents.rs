@@ -14,7 +14,7 @@ use super::{
 };
 use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
 use crate::sim::{EntityId, Sim};
-use crate::tile::{Coord, Schema, World};
+use crate::tile::{Coord, Dirty, Schema, Version, World};
 use crate::trace::span;
 
 /// The path agents of one simulation, on one tile world whose schema is `T`.
@@ -23,6 +23,8 @@ use crate::trace::span;
 pub struct Agents<S: AgentHost, T: Schema> {
     pub(super) engine: Engine,
     pub(super) pathfinders: Vec<Pathfinder<T>>,
+    /// The tiles as of the last look at what was written.
+    pub(super) seen: Version,
     pub(super) layout: Layout,
     pub(super) dropped: Dropped,
     /// The simulation keeps notes for as long as this lives.
@@ -53,6 +55,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let mut agents = Self {
             engine: Engine::new(*tiles.shape(), tiles.is_sparse(), settings),
             pathfinders: Vec::new(),
+            seen: tiles.version(),
             layout,
             dropped: Dropped::default(),
             lease: Arc::default(),
@@ -227,6 +230,17 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             .map(Pathfinder::bytes)
             .sum::<usize>();
         stats
+    }
+
+    /// Counts every write to a class's fields as an edit. One that is undone before the tick shows
+    /// on the class's map only if a query came between, and a query must change no result.
+    pub(super) fn note_writes(&mut self, tiles: &World<T>) {
+        let since = std::mem::replace(&mut self.seen, tiles.version());
+        for (class, pathfinder) in self.pathfinders.iter().enumerate() {
+            if tiles.raised_since(Dirty::fields(pathfinder.class().fields()), since) {
+                self.engine.note_edit(class);
+            }
+        }
     }
 
     pub(super) fn check_shape(&self, tiles: &World<T>) -> Result<(), AgentError> {

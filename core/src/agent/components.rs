@@ -99,6 +99,8 @@ impl Default for Agent {
 }
 
 /// Sends an agent somewhere. Insert or assign another to change the goal, and remove it to stop.
+///
+/// A change is noticed when the old value is dropped. To keep a goal for later, keep a clone.
 #[derive(Clone, Debug)]
 pub struct Destination {
     pub(super) goal: Goal,

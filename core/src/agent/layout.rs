@@ -64,7 +64,12 @@ impl Layout {
 
     /// The tile under `point`, if that is finite. It may be outside the world.
     pub fn tile<P: Point>(&self, point: P) -> Option<Coord> {
-        let (point, mut tile) = (Coords::of(point), self.lowest.to_array());
+        self.tile_on_level(point, None)
+    }
+
+    /// As [`tile`](Self::tile), but an axis that points lack is that of `level`.
+    pub fn tile_on_level<P: Point>(&self, point: P, level: Option<Coord>) -> Option<Coord> {
+        let (point, mut tile) = (Coords::of(point), level.unwrap_or(self.lowest).to_array());
         for axis in (0..3).filter(|&axis| self.written[axis]) {
             let index = (point.values[axis] - self.origin[axis]) / self.size;
             tile[self.sources[axis]] = index.floor() as i32;

@@ -80,6 +80,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 read: [!reading.is_new_agent, !reading.is_new_goal],
             });
         });
+        self.note_writes(tiles);
         let maps = maps(&mut self.pathfinders, tiles)?;
         let engine = self.engine.save(&maps, &mut goals);
         drop(maps);
@@ -145,7 +146,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let former = old.by_handle.keys().map(|&handle| (NOBODY, handle));
         self.batches.suspects.extend(former);
         sim.state.notes.invalidate();
-        self.pathfinders = pathfinders;
+        (self.pathfinders, self.seen) = (pathfinders, tiles.version());
         let event = |&(id, kind)| {
             let entity = *tracked.get(&id)?;
             Some(Event { entity, id, kind })

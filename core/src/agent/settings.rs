@@ -73,7 +73,7 @@ impl AgentSettings {
         self.with_period(tiers.into(), Some(period))
     }
 
-    /// Stops the agents in `tiers`. Their time there is dropped.
+    /// Stops the agents in `tiers`. Their time there is dropped. They still make way for others.
     pub fn freeze(self, tiers: impl Into<TierSet>) -> Self {
         self.with_period(tiers.into(), None)
     }

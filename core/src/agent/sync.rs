@@ -61,6 +61,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.check_shape(tiles)?;
         sim.grid(self.engine.settings.realm)?;
         sim.storage.bind(world)?;
+        self.note_writes(tiles);
         let maps = maps(&mut self.pathfinders, tiles)?;
         let mut exchange = Exchange {
             engine: &mut self.engine,
@@ -243,7 +244,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             is_new_goal: reading.is_new_goal,
             present: reading.enabled && state.realm_of(slot).is_none_or(ours),
         };
-        let tile = || self.layout.tile(reading.position?);
+        let tile = |last| self.layout.tile_on_level(reading.position?, last);
         self.engine.update(self.maps, agent, orders, tile);
     }
 

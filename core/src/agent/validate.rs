@@ -42,7 +42,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let Some(tile) = tile.filter(|_| reading.enabled && !reading.is_new_agent) else {
                 return;
             };
-            let under = reading.position.and_then(|it| self.layout.tile(it));
+            let under = reading
+                .position
+                .and_then(|it| self.layout.tile_on_level(it, Some(tile)));
             found.check(under == Some(tile), subject(agents[at]), || {
                 format!(
                     "has tile {tile}, but its position is over {under:?}; teleport with `place`"

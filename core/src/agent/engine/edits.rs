@@ -47,6 +47,11 @@ impl Engine {
         }
     }
 
+    /// Has the next look count a class's map as edited, even if no tile of it differs.
+    pub fn note_edit(&mut self, class: usize) {
+        self.classes[class].unseen.get_or_insert_default();
+    }
+
     /// Boxes around the edits since the last look, if the class's map has changed.
     pub(super) fn unseen_edits(&self, class: usize, map: &NavMap) -> Option<Vec<Bounds>> {
         let (class, world) = (&self.classes[class], self.board.shape.bounds());
@@ -107,8 +112,10 @@ impl Engine {
     fn check_stranded(&mut self, map: &NavMap, class: u8) {
         for agent in self.stranded.iter_from(0).collect::<Vec<_>>() {
             let (body, mind) = (&self.bodies[agent as usize], &self.minds[agent as usize]);
-            let may_reach = |goal| body.class == class && map.may_reach(body.tile, goal);
-            if !mind.goal.as_ref().is_some_and(may_reach) {
+            // One that waits for a chunk has to hear if that turned out to hold no way.
+            let is_waiting = matches!(mind.failure, Some(Failure::Unloaded(_)));
+            let has_news = |goal| is_waiting || map.may_reach(body.tile, goal);
+            if body.class != class || !mind.goal.as_ref().is_some_and(has_news) {
                 continue;
             }
             // One-way links can make the graph say yes for good, and a failing search is dear.

@@ -106,13 +106,14 @@ impl Engine {
         self.vacant.push(Reverse(agent));
     }
 
-    /// Brings a record in line with the components. `tile` is the one under the entity's position.
+    /// Brings a record in line with the components. `tile` gives the one under the entity's
+    /// position, from the one that the agent had if it is coming back.
     pub fn update(
         &mut self,
         maps: Maps<'_>,
         agent: u32,
         orders: Orders,
-        tile: impl FnOnce() -> Option<Coord>,
+        tile: impl FnOnce(Option<Coord>) -> Option<Coord>,
     ) {
         let now = self.now();
         let (body, mind) = (
@@ -150,7 +151,8 @@ impl Engine {
             (Place::Unplaced | Place::Suspended, _)
                 if returned || orders.present && orders.is_new_agent =>
             {
-                self.scratch.boarding.push((agent, tile()));
+                let last = (mind.place == Place::Suspended).then_some(body.tile);
+                self.scratch.boarding.push((agent, tile(last)));
             }
             _ => {}
         }

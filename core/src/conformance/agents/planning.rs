@@ -1,9 +1,9 @@
 //! Who gets a route, and when.
 
-use super::stage::{Ground, Stage, Toll, draw, field, swimmer};
+use super::stage::{Ground, Stage, Toll, Wall, draw, field, swimmer};
 use super::{Host, checks};
 use crate::agent::EventKind::{Arrived, Unreachable};
-use crate::agent::{Agent, AgentSettings, Failure, Status};
+use crate::agent::{Agent, AgentSettings, ClassId, Failure, Status};
 use crate::path::Goal;
 use crate::tier::{Tier, Zone};
 use crate::tile::{ChunkKey, Coord, MemoryStore, Shape, World};
@@ -14,7 +14,9 @@ checks!(
     a_weighted_class_takes_the_cheap_way,
     an_unreachable_goal_is_refused_and_retried,
     a_goal_in_an_absent_chunk_waits_for_it,
+    a_loaded_chunk_can_end_the_wait,
     shared_goals_share_a_field,
+    previewing_a_wall_changes_nothing,
     a_burst_is_spread_by_the_budget,
     near_tiers_plan_first_and_far_ones_do_not_starve,
 );
@@ -154,4 +156,42 @@ fn near_tiers_plan_first_and_far_ones_do_not_starve<H: Host>() {
         }
     }
     assert_eq!(planning(&stage, &far), 0);
+}
+
+fn a_loaded_chunk_can_end_the_wait<H: Host>() {
+    let shape = Shape::flat([32, 4], [16, 4]).unwrap();
+    let tiles = World::<Ground>::sparse(shape, 1 << 20, MemoryStore::new()).unwrap();
+    let mut stage = Stage::<H>::with(tiles, AgentSettings::new());
+    stage.tiles.load(ChunkKey::new([0; 3])).unwrap();
+    let agent = stage.trip([0, 0], [20, 0]);
+    stage.tick();
+    stage.tiles.set::<Wall>([20, 0], true).unwrap();
+    stage.tick();
+    let failures = [
+        Failure::Unloaded(ChunkKey::new([1, 0, 0])),
+        Failure::BlockedGoal,
+    ];
+    assert_eq!(stage.news(agent), failures.map(Unreachable));
+}
+
+fn previewing_a_wall_changes_nothing<H: Host>() {
+    let [asked, unasked] = [true, false].map(|asks| {
+        let mut stage = Stage::<H>::with(field([16, 16, 1]), AgentSettings::new());
+        (0..60).for_each(|n| _ = stage.trip([n % 16, n / 16], [14, 14]));
+        stage.tick();
+        assert_eq!(stage.agents.stats().fields, 1);
+        stage.build([0, 15], true);
+        if asks {
+            assert!(
+                stage
+                    .agents
+                    .check_tile(&stage.tiles, ClassId::FIRST, [0, 15])
+                    .is_err()
+            );
+        }
+        stage.build([0, 15], false);
+        stage.trip([0, 8], [14, 14]);
+        (stage.tick().work, stage.agents.stats().fields)
+    });
+    assert_eq!(asked, unasked);
 }
