@@ -89,6 +89,10 @@ impl<H: Host> Churn<H> {
         Ok(churn)
     }
 
+    pub fn world(&mut self) -> &mut World<H> {
+        &mut self.game.world
+    }
+
     fn tile(&mut self) -> [i32; 2] {
         [(); 2].map(|()| self.rng.i32(0..self.tiles.shape().size()[0] as i32))
     }

@@ -9,7 +9,7 @@ mod hosts;
 use std::time::Instant;
 
 use churn::{Churn, Outcome};
-use tierra::conformance::agents::Host;
+use tierra::conformance::{World, agents::Host};
 use tierra_bench::heap;
 
 /// Rust's heap and flecs's, since the measurement began.
@@ -20,13 +20,18 @@ fn live_bytes() -> isize {
     heap::live_bytes()
 }
 
-/// Returns the hash of the last save.
-fn soak<H: Host>(name: &str, ticks: u64, scale: u32) -> Outcome<String> {
+/// Returns the hash of the last save. `end_frame` is what the host asks of any game's loop.
+fn soak<H: Host>(
+    name: &str,
+    (ticks, scale): (u64, u32),
+    end_frame: fn(&mut World<H>),
+) -> Outcome<String> {
     let (mut churn, started) = (Churn::<H>::new(scale)?, Instant::now());
     let mut peaks = [0; 10];
     for tick in 0..ticks {
         let tenth = (tick * 10 / ticks) as usize;
         churn.tick()?;
+        end_frame(churn.world());
         if tick % 100 == 99 {
             churn.validate()?;
             peaks[tenth] = peaks[tenth].max(live_bytes() / 1024);
@@ -50,15 +55,15 @@ fn soak<H: Host>(name: &str, ticks: u64, scale: u32) -> Outcome<String> {
     }
 }
 
-fn run(ticks: u64, scale: u32) -> Outcome {
+fn run(size: (u64, u32)) -> Outcome {
     let digests = [
-        soak::<hosts::Micro>("micro", ticks, scale)?,
+        soak::<hosts::Micro>("micro", size, |_| {})?,
         #[cfg(feature = "hecs")]
-        soak::<hosts::Hecs>("hecs", ticks, scale)?,
+        soak::<hosts::Hecs>("hecs", size, |_| {})?,
         #[cfg(feature = "bevy")]
-        soak::<hosts::Bevy>("bevy", ticks, scale)?,
+        soak::<hosts::Bevy>("bevy", size, World::<hosts::Bevy>::clear_trackers)?,
         #[cfg(feature = "flecs")]
-        soak::<hosts::Flecs>("flecs", ticks, scale)?,
+        soak::<hosts::Flecs>("flecs", size, |_| {})?,
     ];
     match digests.iter().all(|digest| *digest == digests[0]) {
         true => Ok(()),
@@ -73,7 +78,7 @@ fn main() -> Outcome {
     if ticks < 1000 || !(1..=1000).contains(&scale) {
         return Err("give at least 1,000 ticks, and a scale from 1 to 1,000".into());
     }
-    let run = || heap::measure(|| run(ticks, scale)).0;
+    let run = || heap::measure(|| run((ticks, scale))).0;
     #[cfg(feature = "flecs")]
     let run = || tierra_bench::flecs_heap::measure(run).0;
     run()
