@@ -12,6 +12,8 @@ use churn::{Churn, Outcome};
 use tierra::conformance::{World, agents::Host};
 use tierra_bench::heap;
 
+const FULL_LENGTH: u64 = 100_000;
+
 /// Rust's heap and flecs's, since the measurement began.
 fn live_bytes() -> isize {
     #[cfg(feature = "flecs")]
@@ -49,7 +51,8 @@ fn soak<H: Host>(
     let micros = started.elapsed().as_micros() / u128::from(ticks);
     println!("{name}\t{digest}\t{micros} µs a tick; {churn}; peak KiB by tenth {peaks:?}");
     let (settled, later) = (peaks[3].max(peaks[4]), &peaks[5..]);
-    match later.iter().all(|&peak| peak <= settled + settled / 10) {
+    // Buffers take tens of thousands of ticks to reach their working size.
+    match ticks < FULL_LENGTH || later.iter().all(|&peak| peak <= settled + settled / 10) {
         true => Ok(digest.to_string()),
         false => Err(format!("the heap on {name} keeps growing").into()),
     }
@@ -73,7 +76,7 @@ fn run(size: (u64, u32)) -> Outcome {
 
 fn main() -> Outcome {
     let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
-    let ticks = args.next().map_or(Ok(100_000), |it| it.parse())?;
+    let ticks = args.next().map_or(Ok(FULL_LENGTH), |it| it.parse())?;
     let scale = args.next().map_or(Ok(1), |it| it.parse())?;
     if ticks < 1000 || !(1..=1000).contains(&scale) {
         return Err("give at least 1,000 ticks, and a scale from 1 to 1,000".into());
