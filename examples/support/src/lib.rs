@@ -5,9 +5,11 @@ pub mod cli;
 mod digest;
 pub mod movingai;
 mod progress;
+mod terrain;
 mod town;
 
 pub use canvas::{Canvas, Colour};
 pub use digest::Digest;
 pub use progress::Progress;
+pub use terrain::{Edit, Edits, terrain};
 pub use town::town;
