@@ -4,23 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Passable, PathError};
+use super::{Moves, Passable, PathError};
 use crate::tile::{Chunk, Coord, Field, FieldMask, Schema};
-
-/// The steps that a class takes from one tile to the next.
-///
-/// Four-way and eight-way steps stay on one level of `z`, except in a vertical cross-section,
-/// where they lie in the section.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Moves {
-    /// To the tiles that share an edge.
-    Four,
-    /// Also diagonally, at √2 times the cost, when both tiles beside the step are passable.
-    Eight,
-    /// To the tiles that share a face, up and down included.
-    Six,
-}
 
 /// A one-way step to any tile, offered by a [provider](MovementClass::transitions). It can be
 /// taken while both of its ends are passable.

@@ -1,7 +1,7 @@
 //! What agents need to know of maps, goals and paths beyond the public interface.
 
-use super::grid::moved;
 use super::route::PathWriter;
+use super::topology::moved;
 use super::{Cost, Goal, Moves, NavMap, Path};
 use crate::tile::Coord;
 
@@ -70,7 +70,12 @@ impl Path {
         for to in tiles {
             cost += map.step_cost(at, to)?.units();
             let (from, next) = (map.grid.pos(at)?, map.grid.pos(to)?);
-            match map.grid.directions().find(|&it| moved(from, it) == next) {
+            match map
+                .grid
+                .moves
+                .directions()
+                .find(|&it| moved(from, it) == next)
+            {
                 Some(direction) => writer.run(direction, 1),
                 None => writer.transition(to),
             }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::grid::{ABSENT, Grid, Pos};
+use super::map::grid::{ABSENT, Grid};
+use super::topology::{Pos, swept};
 use super::{Missing, NavMap, Outcome};
 use crate::tile::Coord;
 
@@ -58,8 +59,9 @@ impl Goal {
             Self::Beside(at) => {
                 let centre = locate(*at)?;
                 for swept in grid
+                    .moves
                     .directions()
-                    .map(|direction| Grid::swept(centre, direction))
+                    .map(|direction| swept(centre, direction))
                 {
                     // A diagonal that hangs on an absent tile is neither in nor out. The absent
                     // tile is listed itself, and the query waits for it.

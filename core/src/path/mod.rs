@@ -17,40 +17,31 @@
 //! Which of several equally short paths a search returns, and the work that it counts, depend on
 //! the present map and the query alone.
 
-mod batch;
 mod cache;
-mod census;
 mod class;
-mod compile;
 mod cost;
 mod error;
-mod estimate;
-mod field;
-mod flood;
 mod follow;
 mod goal;
-mod grid;
-mod jump;
-mod links;
 mod map;
 mod outcome;
 mod passable;
 mod pathfinder;
-mod queue;
-mod regions;
 mod route;
 mod search;
+pub(crate) mod topology;
 
 pub use cache::{CacheStats, FieldCache, RouteCache};
-pub use class::{MovementClass, Moves, Transition};
+pub use class::{MovementClass, Transition};
 pub use cost::Cost;
 pub use error::PathError;
-pub use field::{Distance, DistanceField};
 pub use goal::Goal;
+pub use map::regions::Region;
 pub use map::{NavMap, Revision, Step};
 pub use outcome::{Missing, Outcome};
 pub use passable::Passable;
 pub use pathfinder::Pathfinder;
-pub use regions::Region;
 pub use route::{Cursor, Path, Tiles};
+pub use search::field::{Distance, DistanceField};
 pub use search::{Method, Searcher};
+pub use topology::Moves;

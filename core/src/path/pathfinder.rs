@@ -1,6 +1,6 @@
 //! Keeps one class's map in step with a world.
 
-use super::compile::Compiler;
+use super::map::compile::Compiler;
 use super::{Goal, MovementClass, NavMap, Outcome, PathError, Searcher};
 use crate::tile::{Coord, Schema, Version, World};
 

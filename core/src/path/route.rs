@@ -4,7 +4,8 @@ use std::fmt;
 use std::hint::select_unpredictable;
 
 use super::Cost;
-use super::grid::{DIRECTIONS, Grid};
+use super::map::grid::Grid;
+use super::topology::DIRECTIONS;
 use crate::tile::{Bounds, Coord};
 
 /// A run is a heading in its low bits and a number of steps above them.

@@ -2,20 +2,20 @@
 
 use smallvec::SmallVec;
 
-use super::Moves;
-use super::cost::{STRAIGHT, octile};
-use super::grid::Pos;
-use super::links::Link;
+use crate::path::Moves;
+use crate::path::cost::{STRAIGHT, octile};
+use crate::path::map::links::Link;
+use crate::path::topology::Pos;
 
 /// With more goals than this, a search aims at the box around them instead of at each.
-pub(super) const FEW_GOALS: usize = 16;
+pub(in crate::path) const FEW_GOALS: usize = 16;
 
 /// A box that includes both of its corners.
-pub(super) type Area = [Pos; 2];
+pub(in crate::path) type Area = [Pos; 2];
 
 /// The cost of a walk over open ground made of the cheapest tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Metric {
+pub(in crate::path) struct Metric {
     pub moves: Moves,
     pub cheapest: u64,
 }
@@ -48,7 +48,7 @@ impl Metric {
 
 /// A consistent heuristic: the least, over a few areas, of the walk there and a fixed remainder.
 #[derive(Clone, Debug)]
-pub(super) struct Estimate {
+pub(in crate::path) struct Estimate {
     pub metric: Metric,
     areas: SmallVec<[(Area, u64); FEW_GOALS + 1]>,
 }

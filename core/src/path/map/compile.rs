@@ -5,19 +5,20 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::census::Census;
-use super::estimate::Metric;
-use super::grid::{ABSENT, FIRST_SLOT, Grid, Pos};
-use super::jump::JumpGraph;
+use super::grid::{ABSENT, FIRST_SLOT, Grid};
 use super::links::{Links, Portals};
 use super::regions::Regions;
-use super::{MovementClass, NavMap, PathError, Revision, Transition, route};
+use crate::path::search::estimate::Metric;
+use crate::path::search::jump::JumpGraph;
+use crate::path::topology::Pos;
+use crate::path::{MovementClass, NavMap, PathError, Revision, Transition, route};
 use crate::tile::{Bounds, Change, ChangeKind, Chunk, ChunkKey, Coord, Schema, Version, World};
 
 const LOG_LEN: usize = 4096;
 
 /// A class, its portals, and the scratch for bringing its map up to date.
 #[derive(Debug)]
-pub(super) struct Compiler<S: Schema> {
+pub(in crate::path) struct Compiler<S: Schema> {
     pub class: MovementClass<S>,
     pub portals: Portals,
     areas: Vec<(ChunkKey, Bounds)>,

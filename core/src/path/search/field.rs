@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::flood::{Flood, Guide};
-use super::goal::GoalTiles;
-use super::grid::{ABSENT, Pos};
 use super::queue::Queue;
-use super::{Cost, Goal, NavMap, Outcome, Path, PathError, Revision};
+use crate::path::goal::GoalTiles;
+use crate::path::map::grid::ABSENT;
+use crate::path::topology::Pos;
+use crate::path::{Cost, Goal, NavMap, Outcome, Path, PathError, Revision};
 use crate::tile::{ChunkKey, Coord};
 
 /// What a [`DistanceField`] knows about one tile.
@@ -40,7 +41,7 @@ impl Distance {
 /// tile of the area that it has come to.
 ///
 /// Lookups take the map, and find nothing on any other map than the one that the field was last
-/// [advanced](Self::advance) on. As with a [`Searcher`](super::Searcher), its state depends only
+/// [advanced](Self::advance) on. As with a [`Searcher`](crate::path::Searcher), its state depends only
 /// on the map, the goal and the [`work`](Self::work) done.
 #[derive(Clone)]
 pub struct DistanceField {

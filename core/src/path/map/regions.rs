@@ -3,14 +3,14 @@
 //! A diagonal step needs both tiles beside it, so faces alone decide what is joined. One-way links
 //! count as two-way, which can only make a region too large.
 
-use super::PathError;
 use super::grid::{ABSENT, FIRST_SLOT, Grid};
 use super::links::Links;
+use crate::path::PathError;
 
 /// A set of tiles that no path leaves. Values can be compared only while
-/// [`regions_revision`](super::NavMap::regions_revision) stays the same, and are not for saving.
+/// [`regions_revision`](crate::path::NavMap::regions_revision) stays the same, and are not for saving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Region(pub(super) u32);
+pub struct Region(pub(in crate::path) u32);
 
 /// The area of impassable tiles.
 const NO_AREA: u16 = 0;
@@ -27,7 +27,7 @@ struct Node {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Regions {
+pub(in crate::path) struct Regions {
     /// Each tile's area within its page, from 1 in the order of their first tiles.
     areas: Vec<u16>,
     nodes: Vec<Node>,
@@ -109,7 +109,7 @@ impl Regions {
                 |y: usize, x: usize| firsts[y] + (starts(rows[y]) << (31 - x)).count_ones() - 1;
             let before = [(y % height > 0).then(|| y - 1), y.checked_sub(height)];
             for other in before.into_iter().flatten() {
-                for x in super::queue::ones(starts(row & rows[other]).into()) {
+                for x in crate::path::search::queue::ones(starts(row & rows[other]).into()) {
                     unite(sets, run_at(y, x), run_at(other, x));
                 }
             }
@@ -123,7 +123,7 @@ impl Regions {
             .zip(&*rows)
         {
             let mut labels = [NO_AREA; 32];
-            for (x, &set) in super::queue::ones(starts(row).into()).zip(&mut runs) {
+            for (x, &set) in crate::path::search::queue::ones(starts(row).into()).zip(&mut runs) {
                 labels[x..x + (row >> x).trailing_ones() as usize].fill(set as u16 + 1);
             }
             for (old, new) in areas.iter_mut().zip(labels) {
@@ -139,7 +139,7 @@ impl Regions {
         let size = grid.page_size();
         let strides = [1, size[0], size[0] * size[1]];
         self.joins.clear();
-        for face in 0..grid.faces() {
+        for face in 0..grid.moves.faces() {
             let [axis, u, v] = [
                 face / 2,
                 usize::from(face < 2),

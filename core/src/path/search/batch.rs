@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::goal::GoalTiles;
-use super::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
+use crate::path::goal::GoalTiles;
+use crate::path::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
 use crate::tile::Coord;
 
 /// Searches spent on a shared goal to learn whether a field would be cheaper for the rest.

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::Transition;
-use super::cost::STRAIGHT;
-use super::estimate::Metric;
-use super::grid::{Grid, Pos};
+use super::grid::Grid;
+use crate::path::Transition;
+use crate::path::cost::STRAIGHT;
+use crate::path::search::estimate::Metric;
+use crate::path::topology::Pos;
 use crate::tile::Coord;
 
 /// A transition with no end known to be impassable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Link {
+pub(in crate::path) struct Link {
     pub from: Pos,
     pub to: Pos,
     pub cost: u64,
@@ -22,10 +23,10 @@ pub(super) struct Link {
 }
 
 /// The portals that the user added one by one, and their costs.
-pub(super) type Portals = BTreeMap<(Coord, Coord), u16>;
+pub(in crate::path) type Portals = BTreeMap<(Coord, Coord), u16>;
 
 #[derive(Debug, Default)]
-pub(super) struct Links {
+pub(in crate::path) struct Links {
     /// What the providers say of each resident tile.
     declared: HashMap<Pos, SmallVec<[Transition; 2]>>,
     /// Both ends of everything declared, usable or not.

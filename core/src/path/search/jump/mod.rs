@@ -16,5 +16,5 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub(super) use graph::JumpGraph;
+pub(in crate::path) use graph::JumpGraph;
 pub(super) use search::JumpSearch;

@@ -1,11 +1,10 @@
 //! Best-first search over single tiles: A* from a start, or Dijkstra back from the goals.
 
-use super::grid::{
-    ABSENT, DIRECTIONS, FIRST_DIAGONAL, FIRST_SLOT, Grid, Pos, length, moved, opposite,
-};
 use super::queue::{Queue, ones};
-use super::route::PathWriter;
-use super::{Moves, NavMap, Path, Revision};
+use crate::path::map::grid::{ABSENT, FIRST_SLOT, Grid};
+use crate::path::route::PathWriter;
+use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, Pos, length, moved, opposite, swept};
+use crate::path::{Moves, NavMap, Path, Revision};
 use crate::tile::ChunkKey;
 
 /// A tile's mark holds its cost so far, whether it was expanded at that cost, and how it was
@@ -20,7 +19,7 @@ const UNSEEN: u64 = u64::MAX;
 const UNTOUCHED: u32 = u32::MAX;
 
 /// What steers a flood, and what ends it.
-pub(super) trait Guide {
+pub(in crate::path) trait Guide {
     /// Whether steps are followed against the direction in which they are walked.
     const BACKWARD: bool;
 
@@ -82,7 +81,7 @@ impl Marks {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Flood {
+pub(in crate::path) struct Flood {
     marks: Marks,
     /// The cheapest goal reached so far, with its cost.
     pub best: Option<(Pos, u64)>,
@@ -268,14 +267,14 @@ impl Flood {
         let pos = grid.pos_of(id);
         // Most edges lie between resident pages.
         let beyond = |corner: usize| grid.beside(grid.beside(id, corner % 2), 2 + corner / 2);
-        let mut near = (0..grid.faces())
+        let mut near = (0..grid.moves.faces())
             .map(|face| grid.beside(id, face))
             .chain((0..4).map(beyond));
         if near.all(|id| grid.slot(id) != ABSENT) {
             return;
         }
-        for direction in grid.directions() {
-            let swept = Grid::swept(pos, direction);
+        for direction in grid.moves.directions() {
+            let swept = swept(pos, direction);
             let ids = swept.map(|pos| grid.id(pos));
             // The page across a corner is read here and nowhere else, and `is_intact` must know.
             if grid.slot(ids[0]) >= FIRST_SLOT {

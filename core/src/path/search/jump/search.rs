@@ -6,10 +6,10 @@ use super::graph::{Edge, JumpGraph, Point};
 use super::prefetch::prefetch;
 use super::scan::{EVERY_WAY, Reach, sweeps};
 use crate::path::cost::{STRAIGHT, octile};
-use crate::path::estimate::{Estimate, FEW_GOALS};
-use crate::path::grid::{FIRST_DIAGONAL, Pos};
-use crate::path::queue::Queue;
 use crate::path::route::PathWriter;
+use crate::path::search::estimate::{Estimate, FEW_GOALS};
+use crate::path::search::queue::Queue;
+use crate::path::topology::{FIRST_DIAGONAL, Pos};
 use crate::path::{NavMap, Path};
 
 /// The parent of what is reached straight from the start.

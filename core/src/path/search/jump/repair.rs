@@ -9,9 +9,10 @@ use std::ops::Range;
 use super::graph::{Corner, Edge, JumpGraph, Point};
 use super::lines::WINDOW;
 use super::scan::{sweeps, swept};
-use crate::path::grid::{Grid, Pos};
-use crate::path::links::Links;
-use crate::path::queue::ones;
+use crate::path::map::grid::Grid;
+use crate::path::map::links::Links;
+use crate::path::search::queue::ones;
+use crate::path::topology::Pos;
 
 /// Repairing one tile takes about as long as building this many.
 const TILES_PER_EDIT: usize = 1024;

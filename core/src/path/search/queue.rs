@@ -21,7 +21,7 @@ struct Entry {
 /// a better way there, and goes on until the bucket that holds its best answer is empty. The order
 /// depends on the keys and on the order of pushes, never on a node's number.
 #[derive(Clone, Debug)]
-pub(super) struct Queue {
+pub(in crate::path) struct Queue {
     heads: Box<[u32; RING]>,
     /// A bit for each bucket that may hold entries, and a bit for each word of those.
     used: Box<[u64; WORDS]>,
@@ -168,7 +168,7 @@ impl Queue {
 
 /// The places of a word's set bits, ascending.
 #[inline]
-pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+pub(in crate::path) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);

@@ -1,17 +1,24 @@
 //! The compiled map of one class, and the questions that need no search.
 
+mod census;
+pub(super) mod compile;
+pub(super) mod grid;
+pub(super) mod links;
+pub(super) mod regions;
+
 use std::collections::VecDeque;
 use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::census::Census;
-use super::estimate::Metric;
-use super::grid::{Grid, length, moved};
-use super::jump::JumpGraph;
-use super::links::Links;
-use super::regions::Regions;
-use super::{Cost, Cursor, Goal, Moves, Outcome, Path, Region};
+use self::census::Census;
+use self::grid::Grid;
+use self::links::Links;
+use self::regions::Regions;
+use crate::path::search::estimate::Metric;
+use crate::path::search::jump::JumpGraph;
+use crate::path::topology::{length, moved};
+use crate::path::{Cost, Cursor, Goal, Moves, Outcome, Path, Region};
 use crate::tile::{Bounds, Coord};
 
 /// A moment in the history of one [`NavMap`]. It moves on only when something changes for that
@@ -32,7 +39,7 @@ pub struct Step {
     pub cost: Cost,
 }
 
-/// A world as one movement class sees it, lent by [`Pathfinder::sync`](super::Pathfinder::sync).
+/// A world as one movement class sees it, lent by [`Pathfinder::sync`](crate::path::Pathfinder::sync).
 /// Any number of threads can share it.
 pub struct NavMap {
     pub(super) grid: Grid,

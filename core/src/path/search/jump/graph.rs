@@ -4,9 +4,10 @@ use super::lines::Lines;
 use super::repair::Staleness;
 use super::scan::Reach;
 use crate::path::Moves;
-use crate::path::grid::{FIRST_SLOT, Grid, Pos};
-use crate::path::links::Links;
-use crate::path::queue::ones;
+use crate::path::map::grid::{FIRST_SLOT, Grid};
+use crate::path::map::links::Links;
+use crate::path::search::queue::ones;
+use crate::path::topology::Pos;
 
 /// A place in the stacked map.
 pub(super) type Point = [u16; 2];

@@ -6,59 +6,17 @@
 
 use foldhash::HashMap;
 
-use super::cost::{DIAGONAL, STRAIGHT};
-use super::{Moves, NavMap, PathError};
+use crate::path::topology::{DIRECTIONS, Pos};
+use crate::path::{Moves, NavMap, PathError};
 use crate::tile::{Bounds, ChunkKey, Coord, Shape};
 
-pub(super) type Pos = [u32; 3];
-
-/// The faces in opposite pairs, then the diagonals.
-pub(super) const DIRECTIONS: [[i32; 3]; 10] = [
-    [1, 0, 0],
-    [-1, 0, 0],
-    [0, 1, 0],
-    [0, -1, 0],
-    [0, 0, 1],
-    [0, 0, -1],
-    [1, 1, 0],
-    [-1, 1, 0],
-    [1, -1, 0],
-    [-1, -1, 0],
-];
-pub(super) const FIRST_DIAGONAL: usize = 6;
-
-#[inline]
-pub(super) fn opposite(direction: usize) -> usize {
-    if direction < FIRST_DIAGONAL {
-        direction ^ 1
-    } else {
-        15 - direction
-    }
-}
-
-/// A position off the low edge wraps to one that no world contains.
-#[inline]
-pub(super) fn moved(pos: Pos, direction: usize) -> Pos {
-    std::array::from_fn(|axis| pos[axis].wrapping_add_signed(DIRECTIONS[direction][axis]))
-}
-
-/// The cost of a step onto a tile of cost 1.
-#[inline]
-pub(super) fn length(direction: usize) -> u64 {
-    if direction < FIRST_DIAGONAL {
-        STRAIGHT
-    } else {
-        DIAGONAL
-    }
-}
-
 /// Two impassable pages stand for what is outside the world and for what is not resident.
-pub(super) const OUTSIDE: u32 = 0;
-pub(super) const ABSENT: u32 = 1;
-pub(super) const FIRST_SLOT: u32 = 2;
+pub(in crate::path) const OUTSIDE: u32 = 0;
+pub(in crate::path) const ABSENT: u32 = 1;
+pub(in crate::path) const FIRST_SLOT: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Page {
+pub(in crate::path) struct Page {
     pub origin: Pos,
     /// The slot beyond each face.
     pub around: [u32; 6],
@@ -67,7 +25,7 @@ pub(super) struct Page {
 }
 
 #[derive(Debug)]
-pub(super) struct Grid {
+pub(in crate::path) struct Grid {
     pub shape: Shape,
     pub moves: Moves,
     pub size: Pos,
@@ -256,18 +214,6 @@ impl Grid {
         (slot as usize) << self.page_bits..(slot as usize + 1) << self.page_bits
     }
 
-    /// How many faces the class steps through.
-    #[inline]
-    pub fn faces(&self) -> usize {
-        if self.moves == Moves::Six { 6 } else { 4 }
-    }
-
-    /// The directions that the class steps in.
-    pub fn directions(&self) -> impl Iterator<Item = usize> + use<> {
-        let diagonals = if self.moves == Moves::Eight { 4 } else { 0 };
-        (0..self.faces()).chain(FIRST_DIAGONAL..FIRST_DIAGONAL + diagonals)
-    }
-
     /// Whether a step from the tile can leave its page.
     #[inline]
     pub fn is_on_edge<const WAYS: usize>(&self, id: u32) -> bool {
@@ -297,43 +243,6 @@ impl Grid {
         }
         let slot = self.pages[self.slot(id) as usize].around[face];
         slot << self.page_bits | (id ^ mask) & ((1 << self.page_bits) - 1)
-    }
-
-    /// The movement rule: visits each passable tile one step from `id`, with the direction and
-    /// the tile's cost. `WAYS` is the class's number of directions.
-    #[inline(always)]
-    pub fn neighbours<const WAYS: usize>(&self, id: u32, mut visit: impl FnMut(usize, u32, u16)) {
-        let mut enter = |direction: usize, to: u32| {
-            let cost = self.cost(to);
-            if cost != 0 {
-                visit(direction, to, cost);
-            }
-            cost != 0
-        };
-        let (east, west) = (self.beside(id, 0), self.beside(id, 1));
-        let across = [(east, enter(0, east)), (west, enter(1, west))];
-        let along = [enter(2, self.beside(id, 2)), enter(3, self.beside(id, 3))];
-        if WAYS == 6 {
-            enter(4, self.beside(id, 4));
-            enter(5, self.beside(id, 5));
-        }
-        if WAYS == 8 {
-            for corner in 0..4 {
-                let (side, open) = across[corner % 2];
-                if open && along[corner / 2] {
-                    enter(FIRST_DIAGONAL + corner, self.beside(side, 2 + corner / 2));
-                }
-            }
-        }
-    }
-
-    /// The tiles that must be passable for a step: where it ends, and what a diagonal squeezes by.
-    pub fn swept(from: Pos, direction: usize) -> [Pos; 3] {
-        let to = moved(from, direction);
-        match direction < FIRST_DIAGONAL {
-            true => [to; 3],
-            false => [to, [to[0], from[1], to[2]], [from[0], to[1], to[2]]],
-        }
     }
 
     /// Cuts an area of the world into the parts that lie in one page each, in the order of slots.

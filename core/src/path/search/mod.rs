@@ -1,14 +1,21 @@
 //! One search at a time, with memory that the next one reuses.
 
+mod batch;
+pub(super) mod estimate;
+pub(super) mod field;
+mod flood;
+pub(super) mod jump;
+pub(super) mod queue;
+
 use std::fmt;
 
-use super::estimate::{Estimate, FEW_GOALS, Metric};
-use super::flood::{Flood, Guide};
-use super::goal::GoalTiles;
-use super::grid::Pos;
-use super::jump::JumpSearch;
-use super::queue::Queue;
-use super::{Goal, Missing, Moves, NavMap, Outcome, Path, Revision};
+use self::estimate::{Estimate, FEW_GOALS, Metric};
+use self::flood::{Flood, Guide};
+use self::jump::JumpSearch;
+use self::queue::Queue;
+use crate::path::goal::GoalTiles;
+use crate::path::topology::Pos;
+use crate::path::{Goal, Missing, Moves, NavMap, Outcome, Path, Revision};
 use crate::tile::Coord;
 
 /// How a [`Searcher`] searches. Every method finds a path of the same, least cost.

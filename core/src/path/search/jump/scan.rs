@@ -1,7 +1,7 @@
 //! Finds the edges that leave a tile, by sweeps and scans over the bit lines.
 
 use super::graph::{Edge, JumpGraph, Point};
-use crate::path::queue::ones;
+use crate::path::search::queue::ones;
 
 /// The directions worth taking from a tile: a bit for each of the four straight ones, in the
 /// grid's order, and then one for each diagonal. Four-way search ignores the diagonal bits.

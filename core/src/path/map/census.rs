@@ -2,7 +2,7 @@
 
 /// How many passable tiles there are of each cost.
 #[derive(Debug)]
-pub(super) struct Census {
+pub(in crate::path) struct Census {
     pub passable: u64,
     /// Empty when every tile costs 1.
     by_cost: Vec<u32>,
