@@ -33,6 +33,8 @@ fn run(ecs: &str, threads: usize, ticks: &str) -> Result<(usize, Digest), String
 #[test]
 fn every_host_and_thread_count_gives_one_digest() {
     let expected = run("micro", 1, "120").unwrap();
+    // A change to who is visited when changes this on purpose. No other change may.
+    assert_eq!(expected.1.to_string(), "aedabff6724e425d");
     assert_ne!(run("micro", 1, "119").unwrap().1, expected.1);
     assert_eq!(run("micro", 2, "120"), Ok(expected));
     for (ecs, compiled) in OTHER_HOSTS {

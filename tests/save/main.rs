@@ -4,4 +4,5 @@ mod damage;
 mod file;
 mod game;
 mod released;
+mod scenes;
 mod tracing;
