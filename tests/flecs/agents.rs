@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tierra::agent::Refusal;
 use tierra::flecs::AgentsFailed;
-use tierra::path::{MovementClass, Moves, Passable};
+use tierra::path::{Goal, MovementClass, Moves, Passable};
 use tierra::tile::{self, Coord, schema, shape};
 
 use crate::scene::*;
@@ -240,4 +241,62 @@ fn a_borrow_across_a_frame_is_reported() {
     assert!(failures.take()[0].contains("borrowed"));
     drop(tiles);
     assert_eq!(game.run(2), arrival(walker, 1, 0));
+}
+
+#[test]
+fn of_a_deferred_remove_and_set_the_later_wins() {
+    let game = Game::new();
+    let [sent, stopped] = [0, 2].map(|y| game.spawn([0, y]).set(Destination::new([9, y])));
+    // Before the first tick, after one, and twice between two.
+    for (frames, x) in [(1, 5), (0, 4), (0, 3)] {
+        game.world.defer(|| {
+            sent.remove(Destination::id()).set(Destination::new([x, 0]));
+            sent.remove(Agent::id()).set(Agent::new());
+            stopped
+                .set(Destination::new([x, 2]))
+                .remove(Destination::id());
+        });
+        game.run(frames);
+    }
+    assert_eq!(game.run(5), arrival(sent, 3, 0));
+    assert_eq!(status(stopped), Some(Status::Idle));
+}
+
+#[test]
+fn every_way_to_lose_a_destination_frees_it() {
+    let ways: [fn(EntityView<'_>, &dyn Fn() -> Destination); 7] = [
+        |it, goal| _ = it.set(goal()).remove(Destination::id()),
+        |it, goal| it.set(goal()).set(goal()).clear(),
+        |it, goal| it.set(goal()).add(Frozen).destruct(),
+        |it, goal| it.set(goal()).duplicate(true).destruct(),
+        |it, goal| _ = it.set(goal()).remove(Destination::id()).set(goal()),
+        |it, goal| _ = it.is_a(it.world().prefab()).set(goal()).set(goal()),
+        |it, goal| it.set(goal()).world().remove_all(Destination::id()),
+    ];
+    let tiles: Arc<[Coord]> = Arc::new([Coord::flat(1, 1)]);
+    let goal = || Destination::new(Goal::Nearest(tiles.clone()));
+    for (way, deferred) in (0..ways.len()).flat_map(|way| [(way, false), (way, true)]) {
+        let world = World::new();
+        // A row at the end of its table leaves in another way than one before it.
+        let entities = [(); 3].map(|()| world.entity().set(Destination::new([0, 0])));
+        for entity in entities.into_iter().chain([world.entity()]) {
+            match deferred {
+                true => world.defer(|| ways[way](entity, &goal)),
+                false => ways[way](entity, &goal),
+            }
+        }
+        world.remove_all(Destination::id());
+        assert_eq!(
+            Arc::strong_count(&tiles),
+            1,
+            "way {way}, deferred: {deferred}"
+        );
+    }
+
+    // flecs overwrites the default without dropping it, so that must not be an allocation.
+    let defaults = [(); 2].map(|()| Destination::default());
+    let [Goal::Nearest(a), Goal::Nearest(b)] = defaults.each_ref().map(|it| it.goal()) else {
+        panic!("the default is an empty set");
+    };
+    assert!(Arc::ptr_eq(a, b));
 }

@@ -15,6 +15,8 @@ use bevy_ecs::storage::{Table, TableRow};
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
+#[cfg(feature = "threads")]
+use tierra_core::host::job_size;
 use tierra_core::host::{Entities, Marked, TierQuery};
 
 use crate::prepared::Prepared;
@@ -192,12 +194,6 @@ impl<'w, D: IterQueryData, F: QueryFilter, P: Position> Query<'w, D, F, P> {
     fn archetype(&self, id: ArchetypeId) -> &Archetype {
         &self.access.world.archetypes()[id]
     }
-}
-
-/// The entities per parallel job: few enough that threads finish together.
-#[cfg(feature = "threads")]
-fn job_size(entities: usize) -> usize {
-    (entities / (16 * rayon::current_num_threads())).clamp(1, 1 << 14)
 }
 
 // Each method holds the query exclusively and lets no item outlive it, so its cursors are the only

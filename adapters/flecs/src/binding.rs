@@ -20,6 +20,7 @@ use tierra_core::sim::HostError;
 
 use crate::components::{Ids, Tracked};
 use crate::fields::Fields;
+use crate::loan::{self, Loans};
 use crate::raw::Host;
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -39,6 +40,7 @@ pub(crate) struct Link {
     pub has_copies: AtomicBool,
     /// The queries that `Sim::query` has built, by the type of their fields.
     queries: Mutex<Vec<(TypeId, OwnedQuery)>>,
+    pub loans: Loans,
     taken: AtomicBool,
     /// Tells a dropped world from a later one at the same address.
     world_is_gone: AtomicBool,
@@ -84,12 +86,14 @@ impl Link {
             departures: Mutex::default(),
             has_copies: AtomicBool::new(false),
             queries: Mutex::default(),
+            loans: Loans::default(),
             taken: AtomicBool::new(false),
             world_is_gone: AtomicBool::new(false),
         });
         let share = || Arc::into_raw(link.clone()).cast_mut().cast::<c_void>();
         hooks.on_add = Some(on_add);
         hooks.on_remove = Some(on_remove);
+        loan::install(&mut hooks);
         hooks.ctx = share();
         hooks.ctx_free = Some(free_link);
         // SAFETY: nothing has the component yet, and each callback gets the share that it frees.
@@ -98,6 +102,26 @@ impl Link {
             sys::ecs_atfini(host.ptr, Some(on_world_drop), share());
         }
         Ok(link)
+    }
+
+    pub fn is_world_gone(&self) -> bool {
+        self.world_is_gone.load(Relaxed)
+    }
+
+    /// The cursor of the innermost query or system that is being iterated, or null. Each open
+    /// iterator has a cursor on one stack.
+    pub fn innermost_iterator(
+        &self,
+        world: &World,
+    ) -> Result<*mut sys::ecs_stack_cursor_t, HostError> {
+        let query = self.query::<()>(world)?;
+        // SAFETY: the query is this world's, and an iterator's cursor is live until it ends.
+        unsafe {
+            let mut it = sys::ecs_query_iter(Host::of(world).ptr, query);
+            let outer = (*it.priv_.stack_cursor).prev;
+            sys::ecs_iter_fini(&mut it);
+            Ok(outer)
+        }
     }
 
     /// Takes all of Tierra's components off `entity`.
@@ -177,6 +201,10 @@ unsafe extern "C-unwind" fn on_add(it: *mut sys::ecs_iter_t) {
 unsafe extern "C-unwind" fn on_remove(it: *mut sys::ecs_iter_t) {
     // SAFETY: this is a hook of `Tracked`.
     let (_, link, entities) = unsafe { batch(it) };
+    if link.loans.is_any_open() {
+        // SAFETY: a hook's one field is its component.
+        unsafe { loan::abort_if_lent(link, sys::ecs_field_w_size(it, size_of::<Tracked>(), 0)) };
+    }
     if link.taken.load(Relaxed) {
         lock(&link.departures).extend(entities.iter().copied().map(Entity));
     }
@@ -239,7 +267,7 @@ impl Binding {
 
     #[inline]
     pub fn holds(&self, host: Host<'_>) -> bool {
-        host.ptr.addr() == self.address && !self.link.world_is_gone.load(Relaxed)
+        host.ptr.addr() == self.address && !self.link.is_world_gone()
     }
 
     #[inline]
@@ -254,18 +282,6 @@ impl Binding {
             false => Err(HostError::Refused(
                 "a component that Tierra uses was deleted from the world",
             )),
-        }
-    }
-
-    /// Whether a query or a system is being iterated. Each open iterator has a cursor on one stack.
-    pub fn is_iterating(&self, world: &World) -> Result<bool, HostError> {
-        let query = self.link.query::<()>(world)?;
-        // SAFETY: the query is this world's, and an iterator's cursor is live until it ends.
-        unsafe {
-            let mut it = sys::ecs_query_iter(Host::of(world).ptr, query);
-            let nested = !(*it.priv_.stack_cursor).prev.is_null();
-            sys::ecs_iter_fini(&mut it);
-            Ok(nested)
         }
     }
 }

@@ -64,17 +64,13 @@ impl<'w, P, Point> Attached<'w, P, Point> {
         })
     }
 
-    /// Shows `rebin` these rows, and `lacking` each of them that has no position.
+    /// Shows `rebin` these rows.
     ///
     /// # Safety
     /// None of the table's positions and anchors is borrowed.
     #[inline]
-    pub unsafe fn show<'r, M, S>(
-        &self,
-        rows: Range<usize>,
-        rebin: &mut Rebin<'r, S>,
-        lacking: impl Fn(&mut Rebin<'r, S>, Entity),
-    ) where
+    pub unsafe fn show<M, S>(&self, rows: Range<usize>, rebin: &mut Rebin<'_, S>)
+    where
         P: PositionComponent<M, Point = Point>,
         S: AgentStorage<Entity = Entity, Point = Point>,
     {
@@ -90,7 +86,7 @@ impl<'w, P, Point> Attached<'w, P, Point> {
             for (row, (&entity, anchor)) in (first..).zip(entities.iter().zip(anchors)) {
                 match self.positions.get(entity, row) {
                     Some(position) => rebin.row(Entity(entity), position.position(), anchor),
-                    None => lacking(rebin, Entity(entity)),
+                    None => rebin.missing(Entity(entity)),
                 }
             }
         }

@@ -7,6 +7,7 @@ mod binding;
 mod columns;
 mod components;
 mod fields;
+mod loan;
 mod locks;
 mod matches;
 mod module;

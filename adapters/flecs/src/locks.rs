@@ -76,6 +76,13 @@ struct Claim {
     found: i32,
 }
 
+/// Who has a lock that a dispatch needs.
+pub(crate) enum Conflict {
+    Caller,
+    /// Two of the dispatch's own fields need it.
+    Fields,
+}
+
 /// The locks of one dispatch.
 #[derive(Debug, Default)]
 pub(crate) struct Borrows {
@@ -97,22 +104,26 @@ impl Borrows {
         });
     }
 
-    /// Takes what is wanted, up to the first conflict, and says whether there was none.
-    pub fn acquire(&mut self) -> bool {
+    /// Takes what is wanted, up to the first conflict.
+    pub fn acquire(&mut self) -> Result<(), Conflict> {
         // Several ranges of rows can share a column.
         self.claims.sort_unstable();
         self.claims.dedup();
+        let clash = |[a, b]: &[Claim; 2]| a.lock == b.lock && (a.writes || b.writes);
+        if self.claims.array_windows().any(clash) {
+            return Err(Conflict::Fields);
+        }
         self.depth = 1;
         for claim in &mut self.claims {
             claim.found = claim.lock.reset();
             if claim.found < 0 || claim.writes && claim.found > 0 {
                 claim.lock.shift(claim.found);
-                return false;
+                return Err(Conflict::Caller);
             }
             claim.lock.shift(claim.found + claim.direction());
             self.held += 1;
         }
-        true
+        Ok(())
     }
 
     /// Keeps the locks shut through this many failed attempts, as one per thread can come at once.

@@ -11,7 +11,7 @@ use tierra_core::sim::HostError::{self, Refused};
 
 use crate::components::Ids;
 use crate::fields::Demand;
-use crate::locks::{Borrows, Lock};
+use crate::locks::{Borrows, Conflict, Lock};
 use crate::raw::{Host, Table};
 
 /// Where one field's values lie for a span.
@@ -56,7 +56,8 @@ impl Matches {
         self.sources.clear();
     }
 
-    /// Finds the results, and borrows their columns for `self.demands`.
+    /// Finds the results, and borrows their columns for `self.demands`. Returns the cursor of the
+    /// innermost iterator that was open before, or null.
     ///
     /// # Safety
     /// `query` is live and belongs to `host`, which is not running on several threads.
@@ -65,7 +66,8 @@ impl Matches {
         host: Host<'_>,
         ids: &Ids,
         query: *const sys::ecs_query_t,
-    ) -> Result<(), HostError> {
+    ) -> Result<*mut sys::ecs_stack_cursor_t, HostError> {
+        let outer;
         // SAFETY: as the caller promises. The iterator ends by itself, or is ended here.
         unsafe {
             if (*query).flags & sys::EcsQueryMatchThis == 0 {
@@ -75,6 +77,7 @@ impl Matches {
                 return Err(Refused("the query joins some of its fields with `or`"));
             }
             let mut it = sys::ecs_query_iter(host.ptr, query);
+            outer = (*it.priv_.stack_cursor).prev;
             while sys::ecs_query_next(&mut it) {
                 if it.count == 0 || !host.table_has(Table(it.table), ids.tracked) {
                     // Change detection need not think these rows written.
@@ -94,9 +97,14 @@ impl Matches {
             ));
         }
         match self.borrows.acquire() {
-            true => Ok(()),
-            false => Err(Refused(
-                "the query's components are borrowed already, by the caller or by another field",
+            Ok(()) => Ok(outer),
+            Err(Conflict::Caller) => Err(Refused(
+                "the query's components are borrowed already, by the caller",
+            )),
+            Err(Conflict::Fields) => Err(Refused(
+                "the query's components are borrowed already, by another field: one writes a \
+                 column from which another reads, as when a visited entity is also the parent or \
+                 prefab of one; copy the shared value into a second component",
             )),
         }
     }

@@ -19,6 +19,7 @@ use tierra_core::tier::Tier;
 
 use crate::binding::Binding;
 use crate::fields::{Fields, MAX_FIELDS, Starts};
+use crate::loan::Loan;
 use crate::matches::{Matches, Source, Span};
 use crate::raw::{Deferral, Host};
 use crate::{Sim, Storage};
@@ -36,7 +37,8 @@ pub struct Query<'w, Q> {
     host: Host<'w>,
     markers: [u64; 4],
     matches: Matches,
-    /// Ends after `drop` has released the borrows.
+    loan: Option<Loan>,
+    /// Ends after the borrows and the loan.
     _deferral: Deferral<'w>,
     fields: PhantomData<fn(Q)>,
 }
@@ -86,21 +88,24 @@ impl<'w, Q: Fields> Query<'w, Q> {
         }
         // Without a binding, nothing is tracked yet.
         let source = match storage.binding(world)? {
-            Some(binding) => Some((&binding.link.ids, query(binding)?)),
+            Some(binding) => Some((&binding.link, query(binding)?)),
             None => None,
         };
         let mut matches = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
         Q::demands(world, &mut matches.demands);
         let mut prepared = Self {
             host,
-            markers: source.map_or([0; 4], |(ids, _)| ids.markers),
+            markers: source.map_or([0; 4], |(link, _)| link.ids.markers),
             matches,
+            loan: None,
             _deferral: host.defer(),
             fields: PhantomData,
         };
-        if let Some((ids, query)) = source {
+        if let Some((link, query)) = source {
             // SAFETY: the query is this world's, which is on one thread.
-            unsafe { prepared.matches.gather(host, ids, query) }?;
+            let iterator = unsafe { prepared.matches.gather(host, &link.ids, query) }?;
+            let tables = prepared.matches.spans.iter().map(|span| span.table);
+            prepared.loan = Some(Loan::new(host, link, iterator, tables));
         }
         Ok(prepared)
     }
@@ -259,7 +264,7 @@ impl<Q: Fields> Query<'_, Q> {
     fn share_out(&mut self, count: usize) -> usize {
         let threads = rayon::current_num_threads();
         self.matches.borrows.withstand(2 * threads);
-        (count / (16 * threads)).clamp(1, 1 << 14)
+        tierra_core::host::job_size(count)
     }
 }
 

@@ -21,15 +21,25 @@ pub(crate) struct Host<'w> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Table(pub *mut sys::ecs_table_t);
 
-/// Keeps a world deferred.
-pub(crate) struct Deferral<'w>(Host<'w>);
+/// Keeps a world deferred, and then leaves it as it was.
+pub(crate) struct Deferral<'w> {
+    host: Host<'w>,
+    was_suspended: bool,
+}
 
 impl Drop for Deferral<'_> {
     fn drop(&mut self) {
-        // A system that ended the deferral by itself has left nothing to end.
-        if self.0.is_deferred() {
-            // SAFETY: the world is live and deferred.
-            unsafe { sys::ecs_defer_end(self.0.ptr) };
+        let host = self.host;
+        // A system may have ended or suspended the deferral by itself.
+        if !host.is_deferred() {
+            host.begin_or_resume();
+        }
+        // SAFETY: the world is live, and is deferred at each call.
+        unsafe {
+            sys::ecs_defer_end(host.ptr);
+            if self.was_suspended && host.is_deferred() {
+                sys::ecs_defer_suspend(host.ptr);
+            }
         }
     }
 }
@@ -60,12 +70,43 @@ impl<'w> Host<'w> {
         unsafe { sys::ecs_is_deferred(self.ptr) }
     }
 
-    /// Holds back structural changes until the result is dropped.
+    /// Defers a world that is not deferred now, and says whether it had been suspended.
+    fn begin_or_resume(self) -> bool {
+        // SAFETY: the world is live. flecs has no call that asks, but a suspended world is the
+        // only one on which a first deferral fails.
+        unsafe {
+            let suspended = !sys::ecs_defer_begin(self.ptr);
+            if suspended {
+                sys::ecs_defer_resume(self.ptr);
+            }
+            suspended
+        }
+    }
+
+    /// Holds back structural changes until the result is dropped. If the caller has suspended a
+    /// deferral, they wait for the end of that one.
     #[inline]
     pub fn defer(self) -> Deferral<'w> {
+        let was_deferred = self.is_deferred();
+        let was_suspended = !was_deferred && self.begin_or_resume();
+        if was_deferred || was_suspended {
+            // SAFETY: the world is live.
+            unsafe { sys::ecs_defer_begin(self.ptr) };
+        }
+        Deferral {
+            host: self,
+            was_suspended,
+        }
+    }
+
+    /// Whether the world is inside a deferral that has been suspended.
+    pub fn is_suspended(self) -> bool {
+        !self.is_deferred() && self.defer().was_suspended
+    }
+
+    pub fn entity_count(self) -> i32 {
         // SAFETY: the world is live.
-        unsafe { sys::ecs_defer_begin(self.ptr) };
-        Deferral(self)
+        unsafe { sys::ecs_get_entities(self.ptr).alive_count }
     }
 
     #[inline]

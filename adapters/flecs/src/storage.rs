@@ -77,9 +77,11 @@ impl<P, M> Storage<P, M> {
     }
 
     fn is_borrowed(&self, world: &World, binding: &Binding) -> Result<bool, HostError> {
-        // Only an iterator can borrow without deferring.
-        let suspect = !self.in_module.load(Relaxed) && binding.is_iterating(world)?;
-        Ok(suspect && any_borrowed(Host::of(world), binding.position))
+        let (host, link) = (Host::of(world), &binding.link);
+        // Only an iterator can borrow without deferring, unless a deferral has been suspended.
+        let suspect = host.is_suspended()
+            || !self.in_module.load(Relaxed) && !link.innermost_iterator(world)?.is_null();
+        Ok(link.loans.is_any_open() || suspect && any_borrowed(host, binding.position))
     }
 }
 
@@ -290,7 +292,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
             // SAFETY: the table has a row, and nothing changes or is borrowed.
             unsafe {
                 if let Some(rows) = Attached::<P, P::Point>::new(host, binding, table) {
-                    rows.show(0..rows.entities.len(), rebin, |_, _| {});
+                    rows.show(0..rows.entities.len(), rebin);
                 }
             }
         }
@@ -323,7 +325,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
             let more = entities.run_length(at, &rows.entities[row + 1..]);
             at += more;
             // SAFETY: nothing is borrowed.
-            unsafe { rows.show(row..row + 1 + more, rebin, Rebin::missing) };
+            unsafe { rows.show(row..row + 1 + more, rebin) };
         }
     }
 }

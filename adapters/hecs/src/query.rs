@@ -131,7 +131,7 @@ where
     ) where
         for<'a> Q::Item<'a>: Send,
     {
-        let size = (marked.count() / (16 * rayon::current_num_threads())).clamp(1, 1 << 14);
+        let size = tierra_core::host::job_size(marked.count());
         with_marker!(marked.tier(), T in crate => {
             let query = self.world.query_mut::<With<(Entity, Q), (&Tracked, &T)>>();
             let batches: Vec<_> = query.into_iter_batched(size as u32).collect();

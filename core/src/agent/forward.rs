@@ -2,42 +2,42 @@
 
 /// Gives an adapter's newtypes of [`Agent`](crate::agent::Agent) and
 /// [`Destination`](crate::agent::Destination) the methods of those types, so that they read the
-/// same on every host.
+/// same on every host. If the two have a second field, pass its first value too.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __agent_forward_orders {
-    ($agent:ident, $destination:ident) => {
+    ($agent:ident, $destination:ident $(, $extra:expr)?) => {
         impl $agent {
             /// An agent of the first class that takes one step per tick.
             pub const fn new() -> Self {
-                Self($crate::agent::Agent::new())
+                Self($crate::agent::Agent::new() $(, $extra)?)
             }
 
             /// Sets the movement class.
             pub fn with_class(self, class: $crate::agent::ClassId) -> Self {
-                Self(self.0.with_class(class))
+                self.0.with_class(class).into()
             }
 
             /// Sets the steps per tick.
             pub fn with_speed(self, speed: f32) -> Result<Self, $crate::agent::AgentError> {
-                self.0.with_speed(speed).map(Self)
+                self.0.with_speed(speed).map(Self::from)
             }
         }
 
         impl $destination {
             /// Takes a tile, or any other goal.
             pub fn new(goal: impl Into<$crate::path::Goal>) -> Self {
-                Self($crate::agent::Destination::new(goal))
+                $crate::agent::Destination::new(goal).into()
             }
         }
 
-        $crate::agent::forward_orders!(@wrap $agent, Agent);
-        $crate::agent::forward_orders!(@wrap $destination, Destination);
+        $crate::agent::forward_orders!(@wrap $agent, Agent $(, $extra)?);
+        $crate::agent::forward_orders!(@wrap $destination, Destination $(, $extra)?);
     };
-    (@wrap $outer:ident, $inner:ident) => {
+    (@wrap $outer:ident, $inner:ident $(, $extra:expr)?) => {
         impl From<$crate::agent::$inner> for $outer {
             fn from(inner: $crate::agent::$inner) -> Self {
-                Self(inner)
+                Self(inner $(, $extra)?)
             }
         }
 

@@ -6,11 +6,12 @@ use std::marker::PhantomData;
 use super::components::Dropped;
 use super::engine::Engine;
 use super::layout::Layout;
-use super::{Agent, ClassId, Destination, Status};
+use super::{Agent, AgentError, AgentReport, Agents, ClassId, Destination, Status};
 use crate::host::AgentStorage;
 use crate::path::Goal;
+use crate::sim::Sim;
 use crate::space::Point;
-use crate::tile::Coord;
+use crate::tile::{self, Coord, Schema};
 
 /// Carries batches between a host's world and its [`Agents`](super::Agents).
 ///
@@ -48,6 +49,23 @@ pub trait AgentHost: AgentStorage {
         entity: Self::Entity,
         components: Option<(Agent, Option<Destination>)>,
     );
+}
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// For an adapter whose host calls it in every frame: a [`tick`](Self::tick) if `sim` has
+    /// ticked since the last call and the game is not `paused`. Otherwise no time passes.
+    pub fn keep_up(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &tile::World<T>,
+        paused: bool,
+    ) -> Result<&AgentReport<S::Entity>, AgentError> {
+        match std::mem::take(&mut sim.has_ticked) && !paused {
+            true => self.tick(sim, world, tiles),
+            false => self.sync(sim, world, tiles),
+        }
+    }
 }
 
 /// An entity's components, as they are now.

@@ -12,6 +12,8 @@ mod storage;
 
 pub use entities::{Entities, Marked};
 pub use position::PositionComponent;
+#[cfg(feature = "threads")]
+pub use query::job_size;
 pub use query::{QuerySource, TierQuery};
 #[cfg(any(feature = "serde", feature = "diagnostics"))]
 pub(crate) use rebin::Row;

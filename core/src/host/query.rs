@@ -92,3 +92,13 @@ pub trait QuerySource<Q>: AgentStorage {
     /// Prepares the query.
     fn query<'w>(&'w self, world: &'w mut Self::World) -> Result<Self::Query<'w>, HostError>;
 }
+
+/// How many of `rows` an adapter should put in one parallel job on the current rayon pool.
+#[cfg(feature = "threads")]
+pub fn job_size(rows: usize) -> usize {
+    /// Enough that threads finish together when some rows cost more than others.
+    const JOBS_PER_THREAD: usize = 16;
+    /// At this size the cost of starting a job is already lost in that of its rows.
+    const LARGEST_JOB: usize = 1 << 14;
+    (rows / (JOBS_PER_THREAD * rayon::current_num_threads())).clamp(1, LARGEST_JOB)
+}

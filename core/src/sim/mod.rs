@@ -44,6 +44,9 @@ pub struct Sim<S: AgentStorage> {
     pub(crate) state: State,
     batches: tick::Batches<S>,
     report: Report<S::Entity>,
+    /// Set by each tick, and cleared by `Agents::keep_up`. Tick numbers would not do, because a
+    /// restore repeats them.
+    pub(crate) has_ticked: bool,
 }
 
 fn is_single<P: Point>() -> bool {
@@ -70,6 +73,7 @@ impl<S: AgentStorage> Sim<S> {
             state,
             batches: tick::Batches::default(),
             report: Report::default(),
+            has_ticked: false,
         })
     }
 

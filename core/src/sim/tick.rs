@@ -49,6 +49,7 @@ impl<S: AgentStorage> Sim<S> {
         let started = self.state.clock();
         self.state.close_accounts();
         self.state.tick += 1;
+        self.has_ticked = true;
         span!("tierra::tick", tick = self.state.tick);
 
         self.adopt_copies(world);

@@ -38,14 +38,12 @@ impl<T: Schema> DerefMut for Tiles<T> {
 #[derive(Resource)]
 pub struct Navigation<T: Schema, P: Position = WorldTransform> {
     agents: Agents<T, P>,
-    /// The simulation's tick at the latest run.
-    tick: u64,
 }
 
 impl<T: Schema, P: Position> Navigation<T, P> {
     /// Wraps `agents`.
     pub fn new(agents: Agents<T, P>) -> Self {
-        Self { agents, tick: 0 }
+        Self { agents }
     }
 
     /// Unwraps the agents.
@@ -105,12 +103,7 @@ fn walk<T: Schema, P: Position>(world: &mut World, mut events: Local<Vec<AgentEv
     let outcome = world.try_resource_scope(|world, mut sim: Mut<Simulation<P>>| {
         world.try_resource_scope(|world, mut navigation: Mut<Navigation<T, P>>| {
             world.try_resource_scope(|world, tiles: Mut<Tiles<T>>| {
-                let Navigation { agents, tick } = &mut *navigation;
-                let ticked = std::mem::replace(tick, sim.current_tick()) != *tick;
-                let report = match ticked && !paused {
-                    true => agents.tick(&mut sim, world, &tiles)?,
-                    false => agents.sync(&mut sim, world, &tiles)?,
-                };
+                let report = navigation.keep_up(&mut sim, world, &tiles, paused)?;
                 let native = |&Event {
                                   entity, id, kind, ..
                               }| AgentEvent { entity, id, kind };

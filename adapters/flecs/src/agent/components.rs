@@ -1,9 +1,12 @@
 //! The components of a path agent.
 
+use std::sync::Arc;
+
 use flecs_ecs::prelude::*;
 use tierra_core::agent::{self, Status};
 use tierra_core::path::Goal;
-use tierra_core::tile::Coord;
+
+use super::hooks::Home;
 
 /// Makes an entity an agent. The next tick tracks it and puts it on the tile under its position.
 ///
@@ -12,18 +15,19 @@ use tierra_core::tile::Coord;
 #[derive(Component, Clone, Debug, Default)]
 #[flecs(on_registration, traits((OnInstantiate, Override)))]
 #[must_use]
-pub struct Agent(pub(super) agent::Agent);
+pub struct Agent(pub(super) agent::Agent, pub(super) Home);
 
 /// Sends an agent somewhere. Set or assign another to change the goal, and remove it to stop.
 ///
 /// The default, which flecs needs in order to copy one, is an empty set of goals.
 #[derive(Component, Clone, Debug)]
 #[flecs(on_registration, traits((OnInstantiate, Override)))]
-pub struct Destination(pub(super) agent::Destination);
+pub struct Destination(pub(super) agent::Destination, pub(super) Home);
 
 impl Default for Destination {
     fn default() -> Self {
-        Self::new(Goal::nearest(std::iter::empty::<Coord>()))
+        // The default `Arc` of a slice allocates nothing, and flecs never drops this value.
+        Self::new(Goal::Nearest(Arc::default()))
     }
 }
 
@@ -38,7 +42,7 @@ impl Default for AgentStatus {
     }
 }
 
-agent::forward_orders!(Agent, Destination);
+agent::forward_orders!(Agent, Destination, Home::NONE);
 agent::forward_status!(AgentStatus);
 
 /// On the entities that were agents at the last look, so that a copied status hides no new one.

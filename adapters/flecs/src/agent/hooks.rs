@@ -1,65 +1,209 @@
-//! Makes sure that an agent's components are dropped, since that is how they report their end.
+//! Gives an agent's components the life cycle that `flecs_ecs` 0.2 gets wrong for types that own
+//! something.
 //!
-//! When an entity is deleted or cleared, `flecs_ecs` 0.2 moves the table's last row over its
-//! components without dropping them. So a hook swaps each for a value that owns nothing.
-#![allow(unsafe_code, reason = "the safe API's hooks see one entity of a batch")]
+//! - It overwrites values without dropping them when rows move or commands merge. A drop is how
+//!   these components report their end, so they bring hooks of their own.
+//! - A deferred `set` of a component that the entity has queues no `add`, so it loses to an earlier
+//!   `remove`. All that it does is drop the old value, and so that drop queues the `add`.
+#![allow(
+    unsafe_code,
+    reason = "the safe API has no hooks for moves, and its others see one entity of a batch"
+)]
+
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::{fmt, mem, ptr, slice};
 
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 
 use super::{Agent, Destination};
+use crate::raw::Host;
 
-trait Hollow {
-    /// A value that holds no heap memory.
-    fn hollow() -> Self;
+/// One world's registration of a component.
+struct Registration {
+    /// Null once the world or the component is gone.
+    world: AtomicPtr<sys::ecs_world_t>,
+    id: u64,
+    size: usize,
 }
 
-impl Hollow for Agent {
-    fn hollow() -> Self {
-        Self::new()
+/// Where a value was set, if it was.
+#[derive(Default)]
+pub(super) struct Home(Option<(Arc<Registration>, u64, usize)>);
+
+impl Home {
+    pub const NONE: Self = Self(None);
+}
+
+/// A number that no other running thread has.
+fn this_thread() -> usize {
+    thread_local!(static PLACE: u8 = const { 0 });
+    PLACE.with(|place| ptr::from_ref(place).addr())
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        // On another thread, the queue of commands may be in use.
+        let Some((registration, entity, _)) = self.0.take().filter(|it| it.2 == this_thread())
+        else {
+            return;
+        };
+        let world = registration.world.load(Relaxed);
+        if world.is_null() {
+            return;
+        }
+        // SAFETY: the world is live, and is used on this thread.
+        let host = unsafe { Host::from_ptr(world) };
+        if host.is_deferred() && !host.has_flag(sys::EcsWorldMultiThreaded) {
+            let stored = host.get::<u8>(entity, registration.id).addr();
+            if (stored..stored + registration.size).contains(&ptr::from_ref(self).addr()) {
+                host.add(entity, registration.id);
+            }
+        }
     }
 }
 
-impl Hollow for Destination {
-    fn hollow() -> Self {
-        Self::new([0, 0])
+impl Clone for Home {
+    fn clone(&self) -> Self {
+        Self::NONE
     }
 }
 
-impl OnComponentRegistration for Agent {
-    fn on_component_registration(world: WorldRef<'_>, id: Entity) {
-        install::<Self>(&world, id);
+impl fmt::Debug for Home {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }
 
-impl OnComponentRegistration for Destination {
-    fn on_component_registration(world: WorldRef<'_>, id: Entity) {
-        install::<Self>(&world, id);
+/// A component whose default owns no memory, since flecs overwrites that without a drop.
+trait Order: ComponentId + Default {
+    fn home(&mut self) -> &mut Home;
+
+    /// Replaces the value on flecs's behalf, which is no reason to queue an `add`.
+    fn supplant(&mut self, new: Self) {
+        self.home().0 = None;
+        *self = new;
     }
 }
 
-fn install<T: Hollow + ComponentId>(world: &World, Entity(id): Entity) {
-    let world = crate::raw::Host::of(world).ptr;
-    // SAFETY: the world is live. The hook is set only on a component that is new and has the size
-    // of `T`, whose id this is.
+macro_rules! orders {
+    ($($order:ty),*) => {$(
+        impl Order for $order {
+            fn home(&mut self) -> &mut Home {
+                &mut self.1
+            }
+        }
+
+        impl OnComponentRegistration for $order {
+            fn on_component_registration(world: WorldRef<'_>, id: Entity) {
+                install::<Self>(&world, id);
+            }
+        }
+    )*};
+}
+
+orders!(Agent, Destination);
+
+fn install<T: Order>(world: &World, Entity(id): Entity) {
+    let world = Host::of(world).ptr;
+    // SAFETY: the world is live. The hooks are set only on a component that is new and has the
+    // size of `T`, whose id this is.
     unsafe {
         if let Some(&info) = sys::ecs_get_type_info(world, id).as_ref()
             && info.size as usize == size_of::<T>()
+            && info.hooks.ctx.is_null()
             && !sys::ecs_id_in_use(world, id)
         {
+            let registration = Arc::new(Registration {
+                world: AtomicPtr::new(world),
+                id,
+                size: size_of::<T>(),
+            });
             let mut hooks = info.hooks;
+            hooks.on_set = Some(on_set::<T>);
             hooks.on_remove = Some(on_remove::<T>);
+            hooks.move_ = Some(assign::<T>);
+            hooks.move_dtor = Some(assign::<T>);
+            hooks.move_ctor = Some(construct::<T>);
+            hooks.ctx = Arc::into_raw(registration).cast_mut().cast();
+            hooks.ctx_free = Some(unregister);
             sys::ecs_set_hooks_id(world, id, &hooks);
         }
     }
 }
 
-unsafe extern "C-unwind" fn on_remove<T: Hollow>(it: *mut sys::ecs_iter_t) {
+unsafe extern "C-unwind" fn unregister(registration: *mut c_void) {
+    // SAFETY: flecs hands back the share that it was given, once.
+    let registration = unsafe { Arc::from_raw(registration.cast::<Registration>()) };
+    registration.world.store(ptr::null_mut(), Relaxed);
+}
+
+/// # Safety
+/// `it` is what flecs passes to a hook of `T`.
+unsafe fn values<'a, T>(it: *mut sys::ecs_iter_t) -> &'a mut [T] {
     // SAFETY: a hook's one field is its component, with a live value for each entity.
     unsafe {
-        let values = sys::ecs_field_w_size(it, size_of::<T>(), 0).cast::<T>();
-        for row in 0..(*it).count as usize {
-            *values.add(row) = T::hollow();
+        match (*it).count {
+            ..=0 => &mut [],
+            count => {
+                let first = sys::ecs_field_w_size(it, size_of::<T>(), 0);
+                slice::from_raw_parts_mut(first.cast(), count as usize)
+            }
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn on_set<T: Order>(it: *mut sys::ecs_iter_t) {
+    // SAFETY: this is a hook of `T`, with the context that `install` gave it.
+    unsafe {
+        let registration = (*it).ctx.cast_const().cast::<Registration>();
+        for (row, value) in values::<T>(it).iter_mut().enumerate() {
+            Arc::increment_strong_count(registration);
+            let entity = *(*it).entities.add(row);
+            value.home().0 = Some((Arc::from_raw(registration), entity, this_thread()));
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn on_remove<T: Order>(it: *mut sys::ecs_iter_t) {
+    // SAFETY: this is a hook of `T`.
+    for value in unsafe { values::<T>(it) } {
+        value.supplant(T::default());
+    }
+}
+
+type TypeInfo = *const sys::ecs_type_info_t;
+
+/// Moves values over others, and leaves defaults behind.
+unsafe extern "C-unwind" fn assign<T: Order>(
+    to: *mut c_void,
+    from: *mut c_void,
+    count: i32,
+    _: TypeInfo,
+) {
+    for row in 0..count as usize {
+        // SAFETY: flecs passes two arrays of `count` live values.
+        unsafe {
+            let value = mem::take(&mut *from.cast::<T>().add(row));
+            (*to.cast::<T>().add(row)).supplant(value);
+        }
+    }
+}
+
+/// Moves values into fresh memory, and leaves defaults behind.
+unsafe extern "C-unwind" fn construct<T: Order>(
+    to: *mut c_void,
+    from: *mut c_void,
+    count: i32,
+    _: TypeInfo,
+) {
+    for row in 0..count as usize {
+        // SAFETY: flecs passes `count` live values, and room for as many.
+        unsafe {
+            let value = mem::take(&mut *from.cast::<T>().add(row));
+            to.cast::<T>().add(row).write(value);
         }
     }
 }

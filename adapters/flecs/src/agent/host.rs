@@ -129,11 +129,11 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
         // An observer of the game's may delete the entity at either step.
         let view = || host.is_alive(entity).then(|| world.entity_from_id(entity));
         match goal.flatten() {
-            Some(goal) => _ = view().map(|it| it.set(Destination(goal))),
+            Some(goal) => _ = view().map(|it| it.set(Destination::from(goal))),
             None => host.remove(entity, ids.destination),
         }
         match agent {
-            Some(agent) => _ = view().map(|it| it.set(Agent(agent))),
+            Some(agent) => _ = view().map(|it| it.set(Agent::from(agent))),
             None => host.remove(entity, ids.agent),
         }
     }

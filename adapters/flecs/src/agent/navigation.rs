@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, RwLock};
 
 use flecs_ecs::prelude::{Component, ComponentId, Entity, World};
@@ -27,8 +27,6 @@ pub struct Navigation<T: Schema, P: PositionComponent<M> + ComponentId, M: 'stat
 struct Shared<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> {
     agents: RwLock<Agents<T, P, M>>,
     tiles: RwLock<tile::World<T>>,
-    /// The simulation's tick at the latest run.
-    tick: AtomicU64,
 }
 
 /// An event for something that happened to an agent. It is emitted for the entity's [`Agent`].
@@ -76,11 +74,10 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Navigation<T,
             return Err(HostError::Refused("a deferred world cannot install agents").into());
         }
         let missing = HostError::Refused("install the agents' `Simulation` first");
-        let sim = Simulation::<P, M>::of(world).ok_or(missing)?;
+        Simulation::<P, M>::of(world).ok_or(missing)?;
         let shared = Arc::new(Shared {
             agents: RwLock::new(agents),
             tiles: RwLock::new(tiles),
-            tick: AtomicU64::new(sim.read()?.current_tick()),
         });
         world.set(InstalledAgents(shared.clone()));
         Ok(Self { shared })
@@ -124,12 +121,8 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
         let sim = Simulation::<P, M>::of(world).ok_or(AgentError::WrongSim)?;
         let (mut sim, mut agents) = (sim.write()?, borrowed(self.agents.try_write())?);
         let tiles = borrowed(self.tiles.try_read())?;
-        let ticked = self.tick.swap(sim.current_tick(), Relaxed) != sim.current_tick();
         sim.storage().in_module.store(true, Relaxed);
-        let report = match ticked && !paused {
-            true => agents.tick(&mut sim, world, &tiles),
-            false => agents.sync(&mut sim, world, &tiles),
-        };
+        let report = agents.keep_up(&mut sim, world, &tiles, paused);
         sim.storage().in_module.store(false, Relaxed);
         let native = |&Event {
                           entity, id, kind, ..

@@ -5,7 +5,7 @@ use std::ptr;
 
 use flecs_ecs::sys;
 
-use crate::raw::{Host, Table};
+use crate::raw::{Deferral, Host, Table};
 
 /// It defers the world while it lives, so that no observer moves the rows that it holds.
 pub(super) struct Writer<'w, T> {
@@ -21,17 +21,15 @@ pub(super) struct Writer<'w, T> {
     /// Whether an observer or a hook wants each write. Change detection needs only one per table.
     is_watched: bool,
     is_dirty: bool,
+    _deferral: Deferral<'w>,
 }
 
 impl<'w, T> Writer<'w, T> {
     /// # Safety
     /// `id` is that of `T`, which nothing else borrows while the writer lives.
     pub unsafe fn new(host: Host<'w>, id: u64) -> Self {
-        // SAFETY: the world is live, and `drop` ends the deferral.
-        let hooks = unsafe {
-            sys::ecs_defer_begin(host.ptr);
-            sys::ecs_get_type_info(host.ptr, id).as_ref()
-        };
+        // SAFETY: the world is live.
+        let hooks = unsafe { sys::ecs_get_type_info(host.ptr, id).as_ref() };
         Self {
             host,
             id,
@@ -42,6 +40,7 @@ impl<'w, T> Writer<'w, T> {
             next: 0,
             is_watched: false,
             is_dirty: false,
+            _deferral: host.defer(),
         }
     }
 
@@ -85,12 +84,5 @@ impl<'w, T> Writer<'w, T> {
             self.is_dirty = false;
         }
         Some(row)
-    }
-}
-
-impl<T> Drop for Writer<'_, T> {
-    fn drop(&mut self) {
-        // SAFETY: the world is live, and `new` began this deferral.
-        unsafe { sys::ecs_defer_end(self.host.ptr) };
     }
 }
