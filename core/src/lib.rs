@@ -20,5 +20,7 @@ pub mod storage;
 pub mod tier;
 pub mod tile;
 
+mod ids;
 mod realm;
 mod trace;
+mod util;

@@ -1,7 +1,6 @@
 //! What game code calls.
 
 use std::fmt;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -13,7 +12,7 @@ use super::{
     AgentError, AgentHost, AgentReport, AgentSettings, AgentStats, ClassId, Refusal, Status,
 };
 use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
-use crate::sim::{EntityId, Sim};
+use crate::sim::{EntityId, Sim, Subscription};
 use crate::tile::{Coord, Dirty, Schema, Version, World};
 use crate::trace::span;
 
@@ -27,8 +26,8 @@ pub struct Agents<S: AgentHost, T: Schema> {
     pub(super) seen: Version,
     pub(super) layout: Layout,
     pub(super) dropped: Dropped,
-    /// The simulation keeps notes for as long as this lives.
-    pub(super) lease: Arc<()>,
+    /// The simulation logs changes for as long as this lives.
+    pub(super) lease: Subscription,
     pub(super) batches: Batches<S>,
     pub(super) report: AgentReport<S::Entity>,
 }
@@ -58,15 +57,12 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             seen: tiles.version(),
             layout,
             dropped: Dropped::default(),
-            lease: Arc::default(),
+            lease: sim.subscribe().ok_or(AgentError::SimTaken)?,
             batches: Batches::default(),
             report: AgentReport::default(),
         };
         agents.add_class(tiles, class)?;
-        match sim.state.notes.open(&agents.lease) {
-            true => Ok(agents),
-            false => Err(AgentError::SimTaken),
-        }
+        Ok(agents)
     }
 
     /// Adds a movement class. Agents of all classes share the board.

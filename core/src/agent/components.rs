@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::AgentError;
 use super::engine::TICK;
 use crate::path::Goal;
-use crate::realm::lock;
+use crate::util::lock;
 
 /// Names a movement class of one [`Agents`](super::Agents). They count up in the order of adding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -145,7 +145,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         // Whatever is an agent and is no longer tracked joins afresh at the next tick.
         let former = old.by_handle.keys().map(|&handle| (NOBODY, handle));
         self.batches.suspects.extend(former);
-        sim.state.notes.invalidate();
+        sim.discard_changes();
         (self.pathfinders, self.seen) = (pathfinders, tiles.version());
         let event = |&(id, kind)| {
             let entity = *tracked.get(&id)?;
@@ -168,7 +168,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
     ) -> Result<(), SaveError> {
-        if !sim.state.notes.is_for(&self.lease) {
+        if !sim.serves(&self.lease) {
             return Err(SaveError::Mismatch("the simulation that the agents are of"));
         }
         let shape = self.check_shape(tiles);

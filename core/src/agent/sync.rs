@@ -13,12 +13,11 @@ use super::layout::Layout;
 use super::{AgentError, AgentHost, Agents, Event, Reader, Relocations, Status};
 use crate::host::{AgentStorage, Presence};
 use crate::path::Goal;
-use crate::realm::{Lane, Note, Request, State, lock, trim};
-use crate::sim::{EntityId, RealmId, Sim, Sweep, Tracking};
+use crate::sim::{EntityChange, RealmId, Sim, Tracked, Tracking};
 use crate::space::Coords;
-use crate::tier::Tier;
 use crate::tile::{Schema, World};
 use crate::trace::span;
+use crate::util::{lock, trim};
 
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentHost> {
@@ -26,6 +25,7 @@ pub(super) struct Batches<S: AgentHost> {
     listed: Vec<S::Entity>,
     /// Each entity to read, after its agent's index.
     pub suspects: Vec<(u32, u64)>,
+    changes: Vec<(u64, EntityChange)>,
     entities: Vec<S::Entity>,
     readings: Vec<Option<Reading<S::Point>>>,
     statuses: Vec<(S::Entity, Option<Status>)>,
@@ -36,6 +36,7 @@ impl<S: AgentHost> Default for Batches<S> {
         Self {
             listed: Vec::new(),
             suspects: Vec::new(),
+            changes: Vec::new(),
             entities: Vec::new(),
             readings: Vec::new(),
             statuses: Vec::new(),
@@ -55,7 +56,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         advance: bool,
     ) -> Result<(), AgentError> {
         span!("tierra::agents");
-        if !sim.state.notes.is_for(&self.lease) {
+        if !sim.serves(&self.lease) {
             return Err(AgentError::WrongSim);
         }
         self.check_shape(tiles)?;
@@ -135,37 +136,37 @@ impl<S: AgentHost> Exchange<'_, S> {
     fn list_suspects(&mut self, dropped: &Dropped, advance: bool) {
         span!("tierra::agents::changes");
         let Batches {
-            listed, suspects, ..
+            listed,
+            suspects,
+            changes,
+            ..
         } = self.batches;
-        let (engine, state) = (&mut *self.engine, &mut self.sim.state);
+        let engine = &mut *self.engine;
         self.sim.storage.changed_agents(self.world, listed);
         suspects.extend(listed.iter().map(|&it| (NOBODY, S::to_bits(it))));
         suspects.extend(lock(dropped).drain(..).map(|handle| (NOBODY, handle)));
         trim(&mut lock(dropped));
 
-        let (mut notes, complete) = state.notes.take();
-        if !complete {
+        if !self.sim.take_changes(changes) {
             // A restore found no entity for these, which had been despawned before the save.
             let is_gone = |&agent: &u32| engine.handles[agent as usize] == GONE;
             for agent in engine.live.iter_from(0).filter(is_gone).collect::<Vec<_>>() {
                 engine.remove(agent);
             }
-            let tracked = state.roster.live.iter_from(0);
-            let handles = tracked.map(|slot| state.roster.handles[slot as usize]);
+            let handles = self.sim.entities().map(|(_, entity)| S::to_bits(entity));
             let all = handles.chain(engine.by_handle.keys().copied());
             suspects.extend(all.map(|handle| (NOBODY, handle)));
         }
-        for (handle, note) in notes.drain(..) {
-            if note == Note::Membership {
+        for (handle, change) in changes.drain(..) {
+            if change == EntityChange::Membership {
                 suspects.push((NOBODY, handle));
             } else if let Some(&agent) = engine.by_handle.get(&handle)
-                && let Some(slot) = state.roster.slot(handle)
+                && let Some(tracked) = self.sim.tracked(handle)
             {
-                let (tier, marked) = standing(state, slot);
-                engine.set_tier(agent, tier, marked);
+                engine.set_tier(agent, tracked.tier(), tracked.is_marked());
             }
         }
-        state.notes.recycle(notes);
+        trim(changes);
         // `mem::swap` drops nothing, so one agent per tick is read on no suspicion.
         if advance && let Some(agent) = engine.next_spot_check() {
             suspects.push((agent, engine.handles[agent as usize]));
@@ -198,13 +199,12 @@ impl<S: AgentHost> Exchange<'_, S> {
             storage.read_agents(self.world, entities, &mut reader);
             for (&(agent, handle), reading) in block.iter().zip(readings.drain(..)) {
                 let entity = S::from_bits(handle);
-                let slot = reading.as_ref().and_then(|it| self.slot(entity, it));
-                let same = |&slot: &u32| {
-                    let id = EntityId::new(self.sim.state.roster.ids[slot as usize]);
-                    agent != NOBODY && self.engine.minds[agent as usize].id == id
+                let tracked = reading.as_ref().and_then(|it| self.tracked(entity, it));
+                let same = |it: Tracked<'_>| {
+                    agent != NOBODY && self.engine.minds[agent as usize].id == it.id()
                 };
-                match (slot.filter(same), reading) {
-                    (Some(slot), Some(reading)) => self.update(agent, slot, reading),
+                match (tracked.is_some_and(same), reading) {
+                    (true, Some(reading)) => self.update(agent, handle, reading),
                     (_, reading) => {
                         if agent != NOBODY {
                             self.engine.remove(agent);
@@ -224,17 +224,19 @@ impl<S: AgentHost> Exchange<'_, S> {
         newcomers
     }
 
-    /// The entity's slot, if it is tracked. After a host's `clear`, its handle may be an old one's.
-    fn slot(&self, entity: S::Entity, reading: &Reading<S::Point>) -> Option<u32> {
-        let slot = self.sim.state.roster.slot(S::to_bits(entity))?;
+    /// The entity, if it is tracked. After a host's `clear`, its handle may be an old one's.
+    fn tracked(&self, entity: S::Entity, reading: &Reading<S::Point>) -> Option<Tracked<'_>> {
+        let tracked = self.sim.tracked(S::to_bits(entity))?;
         let attached = || self.sim.storage.presence(self.world, entity) == Presence::Attached;
-        (!reading.is_new_agent || attached()).then_some(slot)
+        (!reading.is_new_agent || attached()).then_some(tracked)
     }
 
-    fn update(&mut self, agent: u32, slot: u32, reading: Reading<S::Point>) {
-        let state = &self.sim.state;
-        let (tier, marked) = standing(state, slot);
-        self.engine.set_tier(agent, tier, marked);
+    fn update(&mut self, agent: u32, handle: u64, reading: Reading<S::Point>) {
+        let Some(tracked) = self.sim.tracked(handle) else {
+            return;
+        };
+        self.engine
+            .set_tier(agent, tracked.tier(), tracked.is_marked());
         let ours = |realm: RealmId| realm == self.engine.settings.realm;
         let orders = Orders {
             class: reading.class,
@@ -242,7 +244,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             is_new_agent: reading.is_new_agent,
             goal: reading.goal,
             is_new_goal: reading.is_new_goal,
-            present: reading.enabled && state.realm_of(slot).is_none_or(ours),
+            present: reading.enabled && tracked.realm().is_none_or(ours),
         };
         let tile = |last| self.layout.tile_on_level(reading.position?, last);
         self.engine.update(self.maps, agent, orders, tile);
@@ -255,7 +257,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             self.batches.statuses.push((entity, Some(Status::Parked)));
         }
         let untracked =
-            |it: &Self, (entity, reading): &Newcomer<S>| it.slot(*entity, reading).is_none();
+            |it: &Self, (entity, reading): &Newcomer<S>| it.tracked(*entity, reading).is_none();
         if newcomers.iter().any(|it| untracked(self, it)) {
             // Those that ask to be tracked get their own key, realm and categories.
             self.sim.admit_newcomers(self.world);
@@ -285,11 +287,10 @@ impl<S: AgentHost> Exchange<'_, S> {
         self.engine.expect(newcomers.len());
         newcomers.sort_by_cached_key(|&(entity, _)| self.sim.id(entity).ok());
         for (entity, reading) in newcomers {
-            let (handle, roster) = (S::to_bits(entity), &self.sim.state.roster);
-            if let Some(slot) = roster.slot(handle) {
-                let id = EntityId::new(roster.ids[slot as usize]);
-                let agent = self.engine.add(id, handle);
-                self.update(agent, slot, reading);
+            let handle = S::to_bits(entity);
+            if let Some(tracked) = self.sim.tracked(handle) {
+                let agent = self.engine.add(tracked.id(), handle);
+                self.update(agent, handle, reading);
             }
         }
         self.engine.board_waiting(self.maps);
@@ -307,10 +308,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 storage: PhantomData,
             };
             sim.storage.write_positions(self.world, moves);
-            if sim.state.settings.sweep != Sweep::All {
-                let unmarked = engine.unmarked_moves();
-                sim.state.inbox.post_all(Request::Moved, unmarked);
-            }
+            sim.moved_all(engine.unmarked_moves());
         }
         engine.forget_moves();
 
@@ -335,14 +333,4 @@ impl<S: AgentHost> Exchange<'_, S> {
         trim(listed);
         moved
     }
-}
-
-/// An entity's tier, and whether it has a marker. One that has no cell yet counts as near.
-fn standing(state: &State, slot: u32) -> (Tier, bool) {
-    let lane = state.roster.lanes[slot as usize];
-    let tier = match lane {
-        Lane::Awake(tier) | Lane::Asleep(tier) => tier,
-        Lane::Waiting | Lane::Gone => Tier::Full,
-    };
-    (tier, lane.marker(state.settings.marked()).is_some())
 }

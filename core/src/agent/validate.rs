@@ -19,7 +19,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &World<T>,
     ) -> Result<(), ValidationError> {
         let (engine, mut found) = (&self.engine, Findings::default());
-        if !sim.state.notes.is_for(&self.lease) {
+        if !sim.serves(&self.lease) {
             let detail = || "they belong to another simulation".to_owned();
             found.check(false, (Index::Agents, None), detail);
             return found.finish();

@@ -9,9 +9,5 @@ mod validate;
 pub use findings::{Disagreement, Index, ValidationError};
 pub use overview::{Memory, Overview};
 
+pub(crate) use crate::util::bytes;
 pub(crate) use findings::Findings;
-
-/// The heap bytes of a vector's own buffer.
-pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
-    items.capacity() * size_of::<T>()
-}

@@ -1,16 +1,9 @@
 //! The steps of a tick boundary that need no host.
 
-use super::{Fault, FaultKind, RealmId, Report, Request, SimError, State, Sweep};
+use super::{Fault, FaultKind, RealmId, Report, Request, SimError, State, Sweep, trim};
 use crate::space::Coords;
 use crate::tier::{Arrival, Rings, Watcher};
 use crate::trace::span;
-
-/// Lets go of a buffer that one large spawn has grown.
-pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
-    if buffer.capacity() > 1 << 15 {
-        buffer.shrink_to(1 << 12);
-    }
-}
 
 impl State {
     /// `dt` in nanoseconds, if a tick may be that long.

@@ -1,6 +1,6 @@
 //! Each entity's standing with dispatches: its tier, and whether it is awake.
 
-use super::{Note, State};
+use super::{EntityChange, State};
 use crate::tier::{Sleepers, SlotSet, Tier, TierSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ impl State {
             }
             self.lanes.shift(slot, lane, to);
             self.notes
-                .note(self.roster.handles[slot as usize], Note::Lane);
+                .record(self.roster.handles[slot as usize], EntityChange::Activity);
             for system in &mut self.systems {
                 let before = (from != Lane::Waiting).then_some((from, cell.realm));
                 system.carry(slot, before, (to, cell.realm), self.now);

@@ -23,19 +23,20 @@ mod settings;
 mod state;
 mod system;
 
+pub use crate::ids::{EntityId, RealmId};
 pub use costs::{Costs, SystemCost};
 pub use error::{HostError, SimError};
 pub use feed::{EntityFrame, EntityReader, Sighting};
-pub use identity::{EntityId, RealmId, Tracking};
+pub use identity::Tracking;
 pub use pins::Pin;
 pub use report::{Fault, FaultKind, Report, Stats};
 pub use settings::{Settings, Sweep};
 pub use system::Dispatch;
 
-pub(crate) use boundary::trim;
+pub(crate) use crate::util::{lock, trim};
 pub(crate) use inbox::{Inbox, Request};
 pub(crate) use lanes::Lane;
-pub(crate) use notes::Note;
+pub(crate) use notes::{EntityChange, Subscription};
 pub(crate) use pins::Held;
-pub(crate) use state::{State, lock};
+pub(crate) use state::State;
 pub(crate) use system::System;

@@ -1,69 +1,68 @@
-//! Tells the agents which entities came, went or changed tier, so that they need not look at all.
+//! A log of the entities that came, went or changed tier, so that the agents need not look at all.
 
 use std::sync::{Arc, Weak};
 
-use super::trim;
+use crate::util::trim;
 
+/// What happened to an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Note {
-    /// The entity joined or left a realm.
+pub(crate) enum EntityChange {
+    /// It joined or left a realm.
     Membership,
-    /// Its tier or its sleep changed.
-    Lane,
+    /// Its tier changed, or it fell asleep or woke.
+    Activity,
 }
 
+/// The right to read a simulation's log. Dropping it lets another subscribe.
+#[derive(Debug)]
+pub(crate) struct Subscription(Arc<()>);
+
 #[derive(Debug, Default)]
-pub(crate) struct Notes {
-    reader: Weak<()>,
-    notes: Vec<(u64, Note)>,
-    /// Whether the notes hold all that happened since they were last taken.
+pub(crate) struct ChangeLog {
+    subscriber: Weak<()>,
+    changes: Vec<(u64, EntityChange)>,
+    /// Whether the log holds all that happened since it was last taken. If not, it stays empty.
     complete: bool,
 }
 
-impl Notes {
-    /// A reader that falls this far behind looks at every entity instead.
+impl ChangeLog {
+    /// A subscriber that falls this far behind looks at every entity instead. It bounds the log of
+    /// one that has gone away at 16 MB.
     const LIMIT: usize = 1 << 20;
 
-    /// Starts to keep notes for `reader`, unless there is another.
-    pub fn open(&mut self, reader: &Arc<()>) -> bool {
-        let free = self.reader.strong_count() == 0;
-        if free {
-            *self = Self::default();
-            self.reader = Arc::downgrade(reader);
-        }
-        free
+    pub fn subscribe(&mut self) -> Option<Subscription> {
+        (self.subscriber.strong_count() == 0).then(|| {
+            let token = Arc::default();
+            self.discard();
+            self.subscriber = Arc::downgrade(&token);
+            Subscription(token)
+        })
     }
 
-    pub fn is_for(&self, reader: &Arc<()>) -> bool {
-        self.reader.as_ptr() == Arc::as_ptr(reader)
+    pub fn serves(&self, subscription: &Subscription) -> bool {
+        self.subscriber.as_ptr() == Arc::as_ptr(&subscription.0)
     }
 
     #[inline]
-    pub fn note(&mut self, handle: u64, note: Note) {
-        if !self.complete {
-            return;
+    pub fn record(&mut self, handle: u64, change: EntityChange) {
+        if self.complete {
+            self.changes.push((handle, change));
+            if self.changes.len() > Self::LIMIT {
+                self.discard();
+            }
         }
-        self.notes.push((handle, note));
-        if self.notes.len() > Self::LIMIT {
-            (self.notes, self.complete) = (Vec::new(), false);
-        }
     }
 
-    /// Sends the reader to look at every entity.
-    #[cfg(feature = "serde")]
-    pub fn invalidate(&mut self) {
-        (self.notes, self.complete) = (Vec::new(), false);
+    /// Sends the subscriber to look at every entity.
+    pub fn discard(&mut self) {
+        (self.changes, self.complete) = (Vec::new(), false);
     }
 
-    /// The notes, and whether they are complete.
-    pub fn take(&mut self) -> (Vec<(u64, Note)>, bool) {
-        let complete = std::mem::replace(&mut self.complete, true);
-        (std::mem::take(&mut self.notes), complete)
-    }
-
-    /// Hands back the emptied buffer, before anything else is noted.
-    pub fn recycle(&mut self, notes: Vec<(u64, Note)>) {
-        self.notes = notes;
-        trim(&mut self.notes);
+    /// Swaps the log into `changes`, and says whether it was complete.
+    pub fn take(&mut self, changes: &mut Vec<(u64, EntityChange)>) -> bool {
+        changes.clear();
+        trim(changes);
+        std::mem::swap(&mut self.changes, changes);
+        std::mem::replace(&mut self.complete, true)
     }
 }

@@ -5,7 +5,7 @@
 //! for the few that have strayed.
 
 use super::lanes::Lane;
-use super::{FaultKind, Note, RealmId, State};
+use super::{EntityChange, FaultKind, RealmId, State};
 use crate::space::{Cell, Coords, Grid};
 use crate::tier::NONE;
 
@@ -208,7 +208,7 @@ impl State {
         }
         if from == NONE || cells[from].realm != id.get() {
             self.notes
-                .note(self.roster.handles[slot as usize], Note::Membership);
+                .record(self.roster.handles[slot as usize], EntityChange::Membership);
         }
         if from == NONE {
             self.work.report.joined += 1;

@@ -1,12 +1,11 @@
 //! The tracked entities: their slots, handles and stable ids.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
 use super::Tracking;
 use super::lanes::Lane;
 use crate::tier::{NONE, SlotSet};
+use crate::util::{FreeList, IdVec};
 
 const PAGE: usize = 4096;
 
@@ -23,11 +22,11 @@ pub(crate) struct Roster {
     pub lanes: Vec<Lane>,
     pub live: SlotSet,
     /// Grows only as far as the last entity whose categories are not the default.
-    categories: Vec<u32>,
+    categories: IdVec<u32, u32>,
     /// Slots by host index. Paged, because a host may number its entities from anywhere.
     pages: Vec<Option<Box<Page>>>,
     /// The lowest slot is reused first, whatever order they were freed in.
-    vacant: BinaryHeap<Reverse<u32>>,
+    vacant: FreeList<u32>,
     pub next_id: u64,
     /// Ids in rising order with their slots, some of which have left. The first lookup makes it.
     by_id: OnceLock<Vec<(u64, u32)>>,
@@ -57,7 +56,7 @@ impl Roster {
 
     pub fn slot_of_id(&self, id: u64) -> Option<u32> {
         let by_id = self.by_id.get_or_init(|| {
-            let slots = self.live.iter_from(0);
+            let slots = self.live.iter();
             let mut all = Vec::from_iter(slots.map(|slot| (self.ids[slot as usize], slot)));
             all.sort_unstable();
             all
@@ -70,8 +69,8 @@ impl Roster {
     pub fn enrol(&mut self, handle: u64) -> u32 {
         let slot = self
             .vacant
-            .pop()
-            .map_or(self.handles.len(), |lowest| lowest.0 as usize);
+            .take()
+            .map_or(self.handles.len(), |lowest| lowest as usize);
         if slot == self.handles.len() {
             self.handles.push(0);
             self.ids.push(0);
@@ -127,26 +126,24 @@ impl Roster {
         use crate::diagnostics::bytes;
         let pages = self.pages.iter().flatten().count() * size_of::<Page>() + bytes(&self.pages);
         let columns =
-            bytes(&self.handles) + bytes(&self.ids) + bytes(&self.lanes) + bytes(&self.categories);
+            bytes(&self.handles) + bytes(&self.ids) + bytes(&self.lanes) + self.categories.bytes();
         pages + columns + self.live.bytes() + self.by_id.get().map_or(0, bytes)
     }
 
     pub fn release(&mut self, slot: u32) {
-        self.vacant.push(Reverse(slot));
+        self.vacant.release(slot);
     }
 
     pub fn categories(&self, slot: u32) -> u32 {
         self.categories
-            .get(slot as usize)
+            .get(slot)
             .copied()
             .unwrap_or(Tracking::new().categories)
     }
 
     pub fn set_categories(&mut self, slot: u32, categories: u32) {
         if self.categories(slot) != categories {
-            let len = self.categories.len().max(slot as usize + 1);
-            self.categories.resize(len, Tracking::new().categories);
-            self.categories[slot as usize] = categories;
+            *self.categories.grow_to(slot, Tracking::new().categories) = categories;
         }
     }
 }

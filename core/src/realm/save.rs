@@ -315,6 +315,6 @@ impl State {
         }
         std::mem::swap(&mut self.inbox, &mut old.inbox);
         std::mem::swap(&mut self.notes, &mut old.notes);
-        self.notes.invalidate();
+        self.notes.discard();
     }
 }

@@ -1,14 +1,14 @@
 //! Everything that a simulation knows, and how entities and realms come and go.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::feed::{Journal, Outlet};
 use super::lanes::{Lane, Lanes};
 use super::nearby::Nearby;
-use super::notes::{Note, Notes};
+use super::notes::{ChangeLog, EntityChange};
 use super::pins::Pins;
 use super::placement::{Move, Reach};
 use super::roster::Roster;
@@ -18,11 +18,6 @@ use super::{
 };
 use crate::space::Grid;
 use crate::tier::{CellMap, Cells, Governor, Painter, Sleepers, Tier, Tiers};
-
-/// Locks a mutex whose contents stay valid even if a user's system panicked.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Debug)]
 pub(crate) struct Realm {
@@ -104,7 +99,7 @@ pub(crate) struct State {
     /// The number of timers at which those of entities that have left are next dropped.
     pub timer_limit: usize,
     pub inbox: Arc<Inbox>,
-    pub notes: Notes,
+    pub notes: ChangeLog,
     pub reach: Reach,
     pub sweep_cursor: usize,
     pub migrations: u64,
@@ -159,7 +154,7 @@ impl State {
             timers: BTreeSet::new(),
             timer_limit: 0,
             inbox: Arc::default(),
-            notes: Notes::default(),
+            notes: ChangeLog::default(),
             reach: Reach::new(single_precision),
             sweep_cursor: 0,
             migrations: 0,
@@ -231,7 +226,7 @@ impl State {
     /// for the tick boundary.
     pub fn retire(&mut self, slot: u32) {
         self.notes
-            .note(self.roster.handles[slot as usize], Note::Membership);
+            .record(self.roster.handles[slot as usize], EntityChange::Membership);
         self.inbox.cancel(self.roster.handles[slot as usize]);
         self.roster.strike(slot);
         self.lanes

@@ -75,3 +75,9 @@ pub enum SaveError {
     #[error(transparent)]
     Host(#[from] HostError),
 }
+
+impl From<crate::util::Invalid> for SaveError {
+    fn from(invalid: crate::util::Invalid) -> Self {
+        Self::Invalid(invalid.0)
+    }
+}

@@ -16,14 +16,10 @@ pub use crate::realm::save::SavedSim;
 pub use crate::tile::edit::save::SavedBatch;
 pub use crate::tile::save::SavedTiles;
 
-/// The most that a saved counter may hold, so that no run can count it past the end of its type.
-pub(crate) const MAX_COUNT: u64 = 1 << 62;
+pub(crate) use crate::util::MAX_COUNT;
 
 /// Refuses saved data that breaks a rule of `part`.
 #[inline]
 pub(crate) fn ensure(holds: bool, part: &'static str) -> Result<(), SaveError> {
-    match holds {
-        true => Ok(()),
-        false => Err(SaveError::Invalid(part)),
-    }
+    Ok(crate::util::ensure(holds, part)?)
 }

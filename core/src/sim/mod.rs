@@ -11,6 +11,7 @@ mod run;
 mod save;
 mod sleep;
 mod step;
+mod subscriber;
 mod tick;
 
 use std::fmt;
@@ -28,6 +29,9 @@ pub use residents::{Around, Resident, Residents};
 pub use run::Run;
 pub use sleep::Waker;
 pub use step::Step;
+
+pub(crate) use crate::realm::{EntityChange, Subscription};
+pub(crate) use subscriber::Tracked;
 
 use crate::host::AgentStorage;
 use crate::realm::State;

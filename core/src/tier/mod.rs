@@ -10,7 +10,6 @@ mod paint;
 mod rates;
 mod rings;
 mod sleep;
-mod slot_set;
 mod zone;
 
 pub use budget::Budget;
@@ -26,7 +25,8 @@ pub(crate) use cells::{CellMap, Cells, NONE};
 pub(crate) use ledger::{Ledger, Part, Pick, Population};
 pub(crate) use paint::{Painter, Watcher};
 pub(crate) use sleep::{Arrival, Sleepers};
-pub(crate) use slot_set::SlotSet;
 pub(crate) use zone::Shape;
 #[cfg(feature = "serde")]
 pub(crate) use {ledger::save::SavedLedger, paint::save::SavedPaint, sleep::save::SavedCluster};
+
+pub(crate) type SlotSet = crate::util::IdSet<u32>;

@@ -1,0 +1,38 @@
+//! Small containers and helpers that several parts of the core share.
+
+mod free_list;
+mod id_set;
+mod id_vec;
+#[cfg(feature = "serde")]
+mod invalid;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use free_list::FreeList;
+pub(crate) use id_set::IdSet;
+pub(crate) use id_vec::IdVec;
+#[cfg(feature = "serde")]
+pub(crate) use invalid::{Invalid, MAX_COUNT, ensure};
+
+/// Locks a mutex, even if a thread panicked while it held it. Use it only where the contents are
+/// valid at every point at which a game's code can panic.
+#[inline]
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Shrinks a reusable buffer that one burst, such as a large spawn, has grown.
+pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
+    // The gap between the two sizes keeps a steady load from reallocating in every tick.
+    const TOO_LARGE: usize = 1 << 15;
+    const KEPT: usize = 1 << 12;
+    if buffer.capacity() > TOO_LARGE {
+        buffer.shrink_to(KEPT);
+    }
+}
+
+/// The heap bytes of a vector's own buffer.
+#[allow(dead_code, reason = "which parts count bytes depends on the features")]
+pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}
