@@ -10,5 +10,7 @@ fn main() -> Result<(), String> {
     tierra_bench::path::rows(&mut board);
     tierra_bench::save::rows(&mut board);
     tierra_bench::agent::rows(&mut board);
+    tierra_bench::plan::rows(&mut board);
+    tierra_bench::crowd::rows(&mut board);
     board.finish()
 }

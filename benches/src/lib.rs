@@ -2,11 +2,13 @@
 
 pub mod agent;
 pub mod board;
+pub mod crowd;
 pub mod designs;
 #[cfg(feature = "flecs")]
 pub mod flecs_heap;
 pub mod heap;
 pub mod path;
+pub mod plan;
 pub mod save;
 pub mod space;
 pub mod tier;

@@ -1,73 +1,15 @@
 //! Agents with random goals.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashSet;
 
 use fastrand::Rng;
 use tierra::agent::Agents;
-use tierra::path::{MovementClass, Moves, Passable, Pathfinder};
 use tierra::prelude::*;
 use tierra::sim::Sim;
-use tierra::tile::{self, Shape, schema};
-use tierra_support::movingai::Map;
 
-use super::Host;
+use super::site::Wall;
+use super::{Host, Site, Streets};
 use crate::tier::{DT, Entity, Pos, World};
-
-schema! {
-    /// The fields of a crowd's map.
-    pub struct Streets { Wall: bool }
-}
-
-/// A map, and who walks on it.
-#[derive(Debug)]
-pub struct Site {
-    tiles: tile::World<Streets>,
-    moves: Moves,
-    /// The tiles of its largest region.
-    open: Vec<[i32; 2]>,
-}
-
-impl Site {
-    /// `Berlin_0_512`, `copies` times along each axis, for eight-way agents.
-    pub fn berlin(folder: &Path, copies: u32) -> Self {
-        let map = read(&folder.join("Berlin_0_512.map"));
-        let (width, height) = (map.width as i32, map.height as i32);
-        let is_open = |x, y| map.is_open(x % width, y % height);
-        let tiled = Map::from_fn(map.width * copies, map.height * copies, is_open);
-        Self::new(&tiled, Moves::Eight)
-    }
-
-    /// `warehouse-20-40-10-2-2`, for four-way agents.
-    pub fn warehouse(folder: &Path) -> Self {
-        let map = read(&folder.join("mapf/warehouse-20-40-10-2-2.map"));
-        Self::new(&map, Moves::Four)
-    }
-
-    /// Any map.
-    pub fn new(map: &Map, moves: Moves) -> Self {
-        let shape = Shape::flat([map.width, map.height], [32, 32]).unwrap();
-        let mut tiles = tile::World::dense(shape).unwrap();
-        let walls = shape.bounds().tiles().map(|it| !map.is_open(it.x, it.y));
-        (tiles.write::<Wall>(shape.bounds(), &walls.collect::<Vec<_>>())).unwrap();
-        let mut paths = Pathfinder::new(&tiles, class(moves)).unwrap();
-        let (nav, mut regions) = (paths.sync(&tiles).unwrap(), HashMap::<_, Vec<_>>::new());
-        for tile in map.open_tiles() {
-            regions.entry(nav.region(tile)).or_default().push(tile);
-        }
-        let largest = regions.into_values().max_by_key(|it| (it.len(), it[0]));
-        let open = largest.expect("the map has an open tile");
-        Self { tiles, moves, open }
-    }
-}
-
-fn read(path: &Path) -> Map {
-    Map::read(path).unwrap_or_else(|error| panic!("{error}"))
-}
-
-fn class(moves: Moves) -> MovementClass<Streets> {
-    MovementClass::new(moves, !Passable::is::<Wall>())
-}
 
 /// A simulation with agents on a site, spawned in random spatial order.
 pub struct Crowd<'a, H: Host> {
@@ -76,8 +18,7 @@ pub struct Crowd<'a, H: Host> {
     pub(super) sim: Sim<H::Storage>,
     _host: H,
     world: World<H>,
-    pub(super) tiles: &'a tile::World<Streets>,
-    open: &'a [[i32; 2]],
+    pub(super) site: &'a Site,
     pub(super) members: Vec<Entity<H>>,
     rng: Rng,
 }
@@ -86,25 +27,22 @@ impl<'a, H: Host> Crowd<'a, H> {
     /// Agents that stand on the board and have no goal yet.
     pub fn new(site: &'a Site, count: usize, settings: AgentSettings) -> Self {
         let (_host, mut world) = H::create();
-        let [width, height, _] = site.tiles.shape().size().map(f64::from);
-        let grid = Grid::flat([0.0; 2], [width, height], 32.0).unwrap();
-        let mut sim = Sim::new(grid, Sweep::Off).unwrap();
-        let agents = Agents::new(&mut sim, &site.tiles, class(site.moves), settings).unwrap();
-        let (mut rng, mut starts) = (Rng::with_seed(1), site.open.clone());
-        rng.shuffle(&mut starts);
+        let mut sim = Sim::new(site.grid(), Sweep::Off).unwrap();
+        let agents = Agents::new(&mut sim, &site.tiles(), site.class(), settings).unwrap();
+        let mut rng = Rng::with_seed(1);
+        let starts = site.distinct_tiles(count, &mut rng);
         let spawn = |&tile| {
             let entity = H::spawn_agent(&mut world, Pos(agents.centre_of(tile)));
             sim.track(&mut world, entity).unwrap();
             entity
         };
         let mut crowd = Self {
-            members: starts[..count].iter().map(spawn).collect(),
+            members: starts.iter().map(spawn).collect(),
             agents,
             sim,
             _host,
             world,
-            tiles: &site.tiles,
-            open: &site.open,
+            site,
             rng,
         };
         crowd.tick();
@@ -115,13 +53,13 @@ impl<'a, H: Host> Crowd<'a, H> {
     /// One tick of the simulation and its agents. Returns how many moved.
     pub fn tick(&mut self) -> usize {
         self.sim.tick(&mut self.world, DT).unwrap();
-        let report = (self.agents).tick(&mut self.sim, &mut self.world, self.tiles);
+        let report = (self.agents).tick(&mut self.sim, &mut self.world, &self.site.tiles());
         report.unwrap().moved
     }
 
     /// Gives the member at this place a random goal.
     pub fn send(&mut self, member: usize) {
-        let goal = self.open[self.rng.u32(..self.open.len() as u32) as usize];
+        let goal = self.site.any_tile(&mut self.rng);
         H::send(&mut self.world, self.members[member], goal);
     }
 
@@ -134,6 +72,20 @@ impl<'a, H: Host> Crowd<'a, H> {
     /// Gives everyone a random goal.
     pub fn send_all(&mut self) {
         (0..self.members.len()).for_each(|member| self.send(member));
+    }
+
+    /// Gives a random goal to all who have just arrived, or found that they cannot. Returns how
+    /// many had arrived.
+    pub fn send_on(&mut self) -> usize {
+        let mut arrived = 0;
+        for event in &self.agents.report().events {
+            if let EventKind::Arrived(_) | EventKind::Unreachable(_) = event.kind {
+                let goal = self.site.any_tile(&mut self.rng);
+                H::send(&mut self.world, event.entity, goal);
+                arrived += usize::from(matches!(event.kind, EventKind::Arrived(_)));
+            }
+        }
+        arrived
     }
 
     /// Gives a goal to all who have fewer than `steps` left, and ticks until they have routes.
@@ -168,7 +120,7 @@ impl<'a, H: Host> Crowd<'a, H> {
             let position = H::position(&self.world, entity);
             let tile = self.agents.tile_under(position).unwrap();
             assert_eq!(self.agents.at(tile), Some(entity));
-            assert!(taken.insert(tile) && self.tiles.get::<Wall>(tile) == Ok(false));
+            assert!(taken.insert(tile) && self.site.tiles().get::<Wall>(tile) == Ok(false));
             position
         };
         self.members.iter().map(checked).collect()
@@ -178,7 +130,7 @@ impl<'a, H: Host> Crowd<'a, H> {
     /// and makes all others coarse.
     pub fn focus(&mut self) {
         let mut cells = self.sim.cells(RealmId::MAIN).unwrap();
-        let middle = self.tiles.shape().size().map(|it| i64::from(it / 64));
+        let middle = self.site.size().map(|it| i64::from(it / 64));
         cells.sort_by_key(|it| {
             let offsets = [it.cell.x, it.cell.y].into_iter().zip(middle);
             offsets.map(|(a, b)| (a as i64 - b).pow(2)).sum::<i64>()

@@ -10,9 +10,12 @@ mod flecs;
 mod hecs;
 mod plain;
 mod rows;
+mod site;
+pub(crate) mod window;
 
-pub use crowd::{Crowd, Site};
+pub use crowd::Crowd;
 pub use plain::{Occupancy, Plain, Walker};
+pub use site::{Site, Streets};
 use tierra::agent::AgentHost;
 
 use crate::board::Board;

@@ -85,7 +85,7 @@ impl<H: Host> Plain<H> {
     /// Copies the crowd as it is now.
     pub fn new(crowd: &Crowd<H>) -> Self {
         let (_host, mut world) = H::create();
-        let [width, height, _] = crowd.tiles.shape().size().map(|it| it as usize);
+        let [width, height] = crowd.site.size().map(|it| it as usize);
         let mut taken = vec![false; width * height];
         let walkers = crowd.members.iter().map(|&entity| {
             let tile = crowd.agents.tile(entity).unwrap().expect("it has a tile");

@@ -1,70 +1,17 @@
 //! The scoreboard's `agent` rows.
 
 use std::cell::OnceCell;
-use std::fmt;
 use std::path::Path;
 
 use tierra::agent::{Agent, Destination};
 use tierra::prelude::*;
 
+use super::window::{AGENTS, Ticks, WINDOW, WINDOWS, assert_steady, median, ratio, window};
 use super::{Crowd, Host, Plain, Site};
-use crate::board::{Board, Figure, timed};
-
-const AGENTS: usize = 10_000;
-/// Agents get new goals between windows of ticks, so that no timed tick has to plan for them.
-const WINDOW: usize = 16;
-const WINDOWS: usize = 12;
+use crate::board::{Board, Figure};
 
 /// A host's name, and its measure of `agent.bytes`.
 pub type Scales = (&'static str, fn(&Path) -> [f64; 2]);
-
-/// The times of some ticks in microseconds, and the agents that they moved.
-#[derive(Default)]
-struct Ticks {
-    times: Vec<f64>,
-    moved: usize,
-}
-
-impl Ticks {
-    fn run(&mut self, tick: impl FnOnce() -> usize) {
-        let (moved, time) = timed(tick);
-        self.times.push(time.as_secs_f64() * 1e6);
-        self.moved += moved;
-    }
-
-    /// The mean tick of the median window.
-    fn mean(&self) -> f64 {
-        let mean = |window: &[f64]| window.iter().sum::<f64>() / window.len() as f64;
-        median(self.times.chunks(WINDOW).map(mean).collect())
-    }
-
-    fn worst(&self) -> f64 {
-        self.times.iter().copied().fold(0.0, f64::max)
-    }
-
-    fn moved(&self) -> usize {
-        self.moved / self.times.len()
-    }
-}
-
-impl fmt::Display for Ticks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mean, worst, moved) = (self.mean(), self.worst(), self.moved());
-        write!(f, "{mean:.1} µs (worst {worst:.0} µs, {moved} move)")
-    }
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
-fn ratio((top_name, top): (&str, &Ticks), (bottom_name, bottom): (&str, &Ticks)) -> Figure {
-    Figure {
-        value: top.mean() / bottom.mean(),
-        detail: format!("{top_name} {top}; {bottom_name} {bottom}"),
-    }
-}
 
 /// Times one window of the plain loop, from where the crowd stands.
 fn plain_window<H: Host>(crowd: &Crowd<H>, ticks: &mut Ticks) -> Vec<[f32; 2]> {
@@ -79,22 +26,6 @@ fn plain_window<H: Host>(crowd: &Crowd<H>, ticks: &mut Ticks) -> Vec<[f32; 2]> {
         });
     }
     plain.positions().collect()
-}
-
-/// Times one window of a crowd whose members all have far enough to go.
-fn window<H: Host>(crowd: &mut Crowd<H>, ticks: &mut Ticks, before: impl Fn(&mut Crowd<H>)) {
-    crowd.tick();
-    for _ in 0..WINDOW {
-        ticks.run(|| {
-            before(crowd);
-            crowd.tick()
-        });
-    }
-}
-
-fn assert_steady<H: Host>(crowd: &Crowd<H>, ticks: &Ticks) {
-    let agents = crowd.positions().len();
-    assert!(ticks.moved() * 10 >= agents * 9, "{ticks}");
 }
 
 /// Our tick against the plain loop, in turn. `before` is timed with each of ours.
