@@ -40,26 +40,17 @@ impl Goal {
             Self::Nearest(tiles) => (2, tiles),
         }
     }
-
-    /// Whether a path could end on a passable tile.
-    pub(crate) fn is_met(&self, map: &NavMap, at: Coord) -> bool {
-        match self {
-            Self::Tile(tile) => *tile == at,
-            Self::Nearest(tiles) => tiles.contains(&at),
-            Self::Beside(tile) => {
-                let mut tiles = smallvec::SmallVec::new();
-                crate::tile::Bounds::tile(*tile).grown(1).contains(at)
-                    && self.tiles(&map.grid, &mut tiles).is_ok()
-                    && map.grid.pos(at).is_some_and(|pos| tiles.contains(&pos))
-            }
-        }
-    }
 }
 
 impl Path {
     /// The path of no steps on a tile.
     pub(crate) fn on(tile: Coord) -> Self {
         PathWriter::<false>::new(Self::default(), &[0; 10]).finish(tile, tile, 0)
+    }
+
+    /// As [`through`](Self::through), by the tiles' ids.
+    pub(super) fn over(map: &NavMap, ids: impl Iterator<Item = u32>) -> Option<Self> {
+        Self::through(map, ids.map(|id| map.grid.coord(map.grid.pos_of(id))))
     }
 
     /// The path over these tiles, if each is one legal step from the last.

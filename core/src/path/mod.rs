@@ -8,6 +8,7 @@
 //! |---|---|
 //! | One path | [`Pathfinder::find`] |
 //! | One path within a budget, or on another thread | [`Searcher`] |
+//! | One path within a budget, while the map changes | [`LiveSearch`] |
 //! | Many paths | [`NavMap::find_all`] |
 //! | The way to one goal from everywhere | [`DistanceField`] |
 //! | The same answers again | [`RouteCache`], [`FieldCache`] |
@@ -43,5 +44,11 @@ pub use passable::Passable;
 pub use pathfinder::Pathfinder;
 pub use route::{Cursor, Path, Tiles};
 pub use search::field::{Distance, DistanceField};
+pub use search::live::{LiveSearch, Progress};
 pub use search::{Method, Searcher};
 pub use topology::Moves;
+
+pub(crate) use goal::GoalKey;
+#[cfg(feature = "serde")]
+#[allow(unused_imports, reason = "the agents' planner is their user")]
+pub(crate) use search::{field::SavedField, live::SavedSearch};

@@ -91,6 +91,16 @@ pub(crate) fn swept(from: Pos, direction: usize) -> [Pos; 3] {
 }
 
 impl Grid {
+    /// As [`neighbours`](Self::neighbours), for code that is not compiled for each kind of moves.
+    #[inline(always)]
+    pub fn any_neighbours(&self, id: u32, visit: impl FnMut(usize, u32, u16)) {
+        match self.moves {
+            Moves::Four => self.neighbours::<4>(id, visit),
+            Moves::Six => self.neighbours::<6>(id, visit),
+            Moves::Eight => self.neighbours::<8>(id, visit),
+        }
+    }
+
     /// The movement rule: visits each passable tile one step from `id`, with the direction and
     /// the tile's cost. `WAYS` is the class's number of directions.
     #[inline(always)]

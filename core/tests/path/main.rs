@@ -5,5 +5,6 @@ mod caches;
 mod cases;
 mod oracle;
 mod random;
+mod repair;
 mod scene;
 mod sparse;

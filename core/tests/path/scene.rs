@@ -126,7 +126,19 @@ impl Scene {
     }
 
     pub fn goal(&mut self) -> Goal {
-        match self.rng.u8(..8) {
+        match self.rng.u8(..9) {
+            8 => {
+                // Large enough to be indexed, and in one part of the world.
+                let (part, size) = (
+                    Bounds::new(self.tile(), self.tile()),
+                    self.rng.usize(65..99),
+                );
+                let mut inside = || {
+                    part.min()
+                        .offset(part.size().map(|it| self.rng.u32(..it) as i32))
+                };
+                Goal::Nearest((0..size).map(|_| inside()).collect())
+            }
             0 | 1 => Goal::beside(self.tile()),
             2 => Goal::nearest((0..self.rng.u8(1..5)).map(|_| self.tile())),
             3 => Goal::nearest((0..self.rng.u8(12..24)).map(|_| self.tile())),

@@ -7,7 +7,7 @@ use crate::oracle::Oracle;
 use crate::scene::{Rules, Scene, Terrain, Wall, seeds};
 
 /// The scene's world with every chunk in a store.
-fn stored(scene: &Scene) -> World<Terrain> {
+pub fn stored(scene: &Scene) -> World<Terrain> {
     let mut store = MemoryStore::new();
     for chunk in scene.world.chunks() {
         store.save(chunk.data()).unwrap();
@@ -15,7 +15,7 @@ fn stored(scene: &Scene) -> World<Terrain> {
     World::sparse(*scene.world.shape(), 1 << 30, store).unwrap()
 }
 
-fn shuffle_residency(scene: &mut Scene, world: &mut World<Terrain>) {
+pub fn shuffle_residency(scene: &mut Scene, world: &mut World<Terrain>) {
     let share = scene.rng.u8(3..10);
     for key in world.shape().chunk_keys() {
         match scene.rng.u8(..10) < share {

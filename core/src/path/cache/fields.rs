@@ -2,15 +2,15 @@
 
 use super::lru::Lru;
 use super::{CacheStats, goal_bytes};
-use crate::path::{DistanceField, Goal, NavMap, PathError};
+use crate::path::{DistanceField, Goal, GoalKey, NavMap, PathError};
 
 /// Remembers whole distance fields, and drops the least recently used to stay within a budget.
 ///
-/// A field is built again when an edit came near a tile that it covers. One cache can serve
+/// A field is repaired when an edit came near a tile that it covers. One cache can serve
 /// several classes, and keeps them apart.
 #[derive(Debug)]
 pub struct FieldCache {
-    fields: Lru<(u64, Goal), DistanceField>,
+    fields: Lru<(u64, GoalKey), DistanceField>,
     /// A field larger than the whole budget, kept only until the next call.
     oversized: Option<DistanceField>,
 }
@@ -30,13 +30,14 @@ impl FieldCache {
         map: &NavMap,
         goal: impl Into<Goal>,
     ) -> Result<&DistanceField, PathError> {
-        let key = (map.revision.map, goal.into());
+        let key = (map.revision.map, GoalKey(goal.into()));
+        let goal = &key.1.0;
         self.oversized = None;
-        if !self.fields.check(&key, |field| {
-            field.is_current(map) && field.advance(map, 0).is_ok()
-        }) {
-            let field = DistanceField::complete(map, &key.1)?;
-            let bytes = field.bytes() + goal_bytes(&key.1);
+        let is_good = |it: &mut DistanceField| it.is_current(map) && it.advance(map, 0).is_ok();
+        if let Err(stale) = self.fields.check(&key, is_good) {
+            let mut field = stale.unwrap_or_else(|| DistanceField::new(goal));
+            field.advance(map, u64::MAX)?;
+            let bytes = field.bytes() + goal_bytes(goal);
             if let Some(field) = self.fields.insert(key.clone(), field, bytes) {
                 return Ok(self.oversized.insert(field));
             }

@@ -40,21 +40,24 @@ impl<K: Clone + Eq + Hash, V> Lru<K, V> {
         }
     }
 
-    /// Whether there is an entry that is still good. A bad one is dropped.
-    pub fn check(&mut self, key: &K, is_good: impl FnOnce(&mut V) -> bool) -> bool {
+    /// Succeeds if there is an entry that is still good. A bad one is taken out and handed back.
+    pub fn check(
+        &mut self,
+        key: &K,
+        is_good: impl FnOnce(&mut V) -> bool,
+    ) -> Result<(), Option<V>> {
         self.clock += 1;
         if let Some(entry) = self.entries.get_mut(key) {
             if is_good(&mut entry.value) {
                 entry.used = self.clock;
                 self.stats.hits += 1;
-                return true;
+                return Ok(());
             }
             self.order.remove(&entry.queued);
             self.stats.bytes -= entry.bytes;
-            self.entries.remove(key);
         }
         self.stats.misses += 1;
-        false
+        Err(self.entries.remove(key).map(|entry| entry.value))
     }
 
     /// Adds the entry that `check` just missed, or hands it back if it can never fit.

@@ -6,7 +6,7 @@ use crate::path::cost::STRAIGHT;
 use crate::path::goal::GoalTiles;
 use crate::path::search::estimate::FEW_GOALS;
 use crate::path::topology::Pos;
-use crate::path::{Goal, NavMap, Outcome, Revision, Searcher};
+use crate::path::{Goal, GoalKey, NavMap, Outcome, Revision, Searcher};
 use crate::tile::{Bounds, Coord};
 
 /// Remembers found paths, and drops the least recently used to stay within a budget.
@@ -15,7 +15,7 @@ use crate::tile::{Bounds, Coord};
 /// away to matter. One cache can serve several classes, and keeps them apart.
 #[derive(Debug)]
 pub struct RouteCache {
-    routes: Lru<(u64, Coord, Goal), Route>,
+    routes: Lru<(u64, Coord, GoalKey), Route>,
     searcher: Searcher,
     goals: GoalTiles,
 }
@@ -44,11 +44,10 @@ impl RouteCache {
         start: impl Into<Coord>,
         goal: impl Into<Goal>,
     ) -> &Outcome {
-        let key = (map.revision.map, start.into(), goal.into());
-        let (_, start, goal) = &key;
-        if self.routes.check(&key, |route| {
-            route.refresh(map, *start, goal, &mut self.goals)
-        }) {
+        let key = (map.revision.map, start.into(), GoalKey(goal.into()));
+        let (_, start, GoalKey(goal)) = &key;
+        let is_good = |route: &mut Route| route.refresh(map, *start, goal, &mut self.goals);
+        if self.routes.check(&key, is_good).is_ok() {
             return &self.routes.get(&key).outcome;
         }
         if let Outcome::Found(path) = self.searcher.find(map, *start, goal) {
@@ -105,7 +104,7 @@ impl Route {
         };
         map.same_rules_since(since)
             && map.links.shortcuts.is_empty()
-            && self.goals.len() <= FEW_GOALS
+            && (1..=FEW_GOALS).contains(&self.goals.len())
             && **goals == *self.goals
             && changes.all(is_far)
     }

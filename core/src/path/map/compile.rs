@@ -8,6 +8,7 @@ use super::census::Census;
 use super::grid::{ABSENT, FIRST_SLOT, Grid};
 use super::links::{Links, Portals};
 use super::regions::Regions;
+use crate::path::goal::set::GoalIndexes;
 use crate::path::search::estimate::Metric;
 use crate::path::search::jump::JumpGraph;
 use crate::path::topology::Pos;
@@ -70,6 +71,7 @@ impl<S: Schema> Compiler<S> {
             rules_changed: 0,
             log: VecDeque::new(),
             forgotten: 0,
+            goal_indexes: GoalIndexes::default(),
             grid,
         };
         map.reserve(world)?;
@@ -271,7 +273,8 @@ impl NavMap {
         if self.links.stale {
             for link in self.links.relink(&self.grid, portals, self.metric) {
                 damage.tiles.extend([link.from, link.to]);
-                damage.areas.push(Bounds::tile(self.grid.coord(link.from)));
+                let ends = [link.from, link.to].map(|pos| self.grid.coord(pos));
+                damage.areas.extend(ends.map(Bounds::tile));
                 (relinked, self.rules_changed) = (true, number);
             }
         }

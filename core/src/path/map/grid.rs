@@ -24,6 +24,16 @@ pub(in crate::path) struct Page {
     pub changed: u64,
 }
 
+/// What two grids must share for a position, a page and a step to mean the same in both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::path) struct Layout {
+    origin: [i32; 3],
+    size: [u32; 3],
+    page_size: Pos,
+    directions: u8,
+}
+
 #[derive(Debug)]
 pub(in crate::path) struct Grid {
     pub shape: Shape,
@@ -102,6 +112,15 @@ impl Grid {
         self.slots.is_some()
     }
 
+    pub fn layout(&self) -> Layout {
+        Layout {
+            origin: self.shape.origin().to_array(),
+            size: self.shape.size(),
+            page_size: self.page_size(),
+            directions: self.moves.directions().count() as u8,
+        }
+    }
+
     /// Makes room for so many resident chunks, and returns the number of tiles that takes.
     pub fn reserve(&mut self, chunks: usize) -> Result<usize, PathError> {
         let pages_in = |size: Pos| -> u64 {
@@ -176,8 +195,26 @@ impl Grid {
             None => FIRST_SLOT + (page[2] * self.span[1] + page[1]) * self.span[0] + page[0],
             Some(slots) => slots.get(&page).copied().unwrap_or(ABSENT),
         };
+        slot << self.page_bits | self.place(pos)
+    }
+
+    /// A position's place within its page.
+    #[inline]
+    pub fn place(&self, pos: Pos) -> u32 {
         let part = |axis: usize| (pos[axis] << self.shifts[axis]) & self.masks[axis];
-        slot << self.page_bits | part(0) | part(1) | part(2)
+        part(0) | part(1) | part(2)
+    }
+
+    /// The lowest position of the page that holds `pos`.
+    #[inline]
+    pub fn origin_of(&self, pos: Pos) -> Pos {
+        std::array::from_fn(|axis| pos[axis] >> self.bits[axis] << self.bits[axis])
+    }
+
+    /// The position of a place in the page with this origin.
+    #[inline]
+    pub fn pos_in(&self, origin: Pos, place: u32) -> Pos {
+        std::array::from_fn(|axis| origin[axis] | (place & self.masks[axis]) >> self.shifts[axis])
     }
 
     #[inline]
@@ -187,8 +224,7 @@ impl Grid {
 
     #[inline]
     pub fn pos_of(&self, id: u32) -> Pos {
-        let origin = self.pages[self.slot(id) as usize].origin;
-        std::array::from_fn(|axis| origin[axis] | (id & self.masks[axis]) >> self.shifts[axis])
+        self.pos_in(self.pages[self.slot(id) as usize].origin, id)
     }
 
     #[inline]
@@ -212,6 +248,41 @@ impl Grid {
     /// The ids of a page's tiles.
     pub fn tiles_of(&self, slot: u32) -> std::ops::Range<usize> {
         (slot as usize) << self.page_bits..(slot as usize + 1) << self.page_bits
+    }
+
+    /// The tiles of a page that are in the world.
+    pub fn bounds_of(&self, slot: u32) -> Bounds {
+        let (min, sides) = (self.pages[slot as usize].origin, self.page_size());
+        let max = std::array::from_fn(|axis| (min[axis] + sides[axis]).min(self.size[axis]) - 1);
+        Bounds::new(self.coord(min), self.coord(max))
+    }
+
+    /// A page's slot, and those of the pages that a step from it can enter.
+    pub fn pages_around(&self, slot: u32) -> impl Iterator<Item = u32> {
+        let origin = self.pages[slot as usize].origin;
+        let beyond = move |direction| self.slot_beyond(origin, direction);
+        [slot]
+            .into_iter()
+            .chain(self.moves.directions().map(beyond))
+    }
+
+    /// Whether a step from the page can enter an absent one.
+    pub fn is_exposed(&self, slot: u32) -> bool {
+        self.pages_around(slot).any(|other| other == ABSENT)
+    }
+
+    /// Whether one of the tiles around a resident one is absent.
+    #[inline]
+    pub fn borders_on_absent(&self, id: u32) -> bool {
+        let corner = |it: usize| self.beside(self.beside(id, it % 2), 2 + it / 2);
+        let faces = (0..self.moves.faces()).map(|face| self.beside(id, face));
+        (faces.chain((0..4).map(corner))).any(|id| self.slot(id) == ABSENT)
+    }
+
+    /// Whether neither a page nor one beyond its faces has changed after a revision.
+    pub fn is_quiet_around(&self, slot: u32, revision: u64) -> bool {
+        let is_quiet = |slot: u32| self.pages[slot as usize].changed <= revision;
+        is_quiet(slot) && self.pages[slot as usize].around.into_iter().all(is_quiet)
     }
 
     /// Whether a step from the tile can leave its page.
@@ -307,16 +378,16 @@ impl Grid {
         slots.filter_map(|&slot| self.chunk(self.pages[slot as usize].origin))
     }
 
+    fn slot_beyond(&self, origin: Pos, direction: usize) -> u32 {
+        let step = |axis: usize| DIRECTIONS[direction][axis] << self.bits[axis];
+        let pos = std::array::from_fn(|axis| origin[axis].wrapping_add_signed(step(axis)));
+        self.slot(self.id(pos))
+    }
+
     fn page_at(&self, origin: Pos) -> Page {
-        let around = std::array::from_fn(|face| {
-            let step = |axis: usize| DIRECTIONS[face][axis] << self.bits[axis];
-            self.slot(self.id(std::array::from_fn(|axis| {
-                origin[axis].wrapping_add_signed(step(axis))
-            })))
-        });
         Page {
             origin,
-            around,
+            around: std::array::from_fn(|face| self.slot_beyond(origin, face)),
             changed: 0,
         }
     }

@@ -15,10 +15,11 @@ use self::census::Census;
 use self::grid::Grid;
 use self::links::Links;
 use self::regions::Regions;
+use crate::path::goal::set::GoalIndexes;
 use crate::path::search::estimate::Metric;
 use crate::path::search::jump::JumpGraph;
 use crate::path::topology::{length, moved};
-use crate::path::{Cost, Cursor, Goal, Moves, Outcome, Path, Region};
+use crate::path::{Cost, Cursor, Goal, Moves, Path, Region};
 use crate::tile::{Bounds, Coord};
 
 /// A moment in the history of one [`NavMap`]. It moves on only when something changes for that
@@ -58,6 +59,7 @@ pub struct NavMap {
     /// The latest changes, and the revision of the last one that was dropped.
     pub(super) log: VecDeque<(u64, Bounds)>,
     pub(super) forgotten: u64,
+    pub(super) goal_indexes: GoalIndexes,
 }
 
 impl NavMap {
@@ -84,11 +86,7 @@ impl NavMap {
                     cost,
                 });
             };
-            match grid.moves {
-                Moves::Four => grid.neighbours::<4>(id, visit),
-                Moves::Six => grid.neighbours::<6>(id, visit),
-                Moves::Eight => grid.neighbours::<8>(id, visit),
-            }
+            grid.any_neighbours(id, visit);
             if self.links.touch(id) {
                 for link in self
                     .links
@@ -145,10 +143,14 @@ impl NavMap {
     /// Whether a search could succeed, told without expanding a tile. `false` is a proof. `true`
     /// is one too, unless there are one-way transitions or absent chunks.
     pub fn may_reach(&self, start: impl Into<Coord>, goal: impl Into<Goal>) -> bool {
-        let answer = goal
-            .into()
-            .tiles_from(self, start.into(), &mut SmallVec::new());
-        matches!(answer, Ok(_) | Err(Outcome::Indeterminate(_)))
+        goal.into().may_be_reached(self, start.into())
+    }
+
+    /// Makes sure that the first `units` of a goal's [`index_work`](Goal::index_work) are done.
+    /// Call it with a growing number to spread that work over ticks. Without it, the first query
+    /// for the goal does all of it.
+    pub fn index_goal(&self, goal: &Goal, units: u64) {
+        goal.index(self, units);
     }
 
     /// The region of a passable tile. On a sparse world, absent chunks may join two regions.
@@ -196,6 +198,7 @@ impl NavMap {
             + self.census.bytes()
             + self.log.capacity() * size_of::<(u64, Bounds)>()
             + self.links.bytes()
+            + self.goal_indexes.bytes()
             + self.regions.bytes()
             + self.jumps.as_ref().map_or(0, JumpGraph::bytes)
     }
@@ -203,6 +206,34 @@ impl NavMap {
     #[inline]
     pub(super) fn open_id(&self, at: Coord) -> Option<u32> {
         Some(self.grid.id(self.grid.pos(at)?)).filter(|&id| self.grid.cost(id) != 0)
+    }
+
+    /// Visits the other end and the cost of each step that leaves a passable tile, or of each
+    /// that enters it: first in the order of directions, and then the links.
+    #[inline(always)]
+    pub(super) fn each_step(&self, id: u32, leaving: bool, mut visit: impl FnMut(u32, u64)) {
+        let (grid, here) = (&self.grid, self.grid.cost(id));
+        grid.any_neighbours(
+            id,
+            #[inline(always)]
+            |direction, other, there| {
+                let entered = if leaving { there } else { here };
+                visit(other, u64::from(entered) * length(direction));
+            },
+        );
+        if self.links.touch(id) {
+            let pos = grid.pos_of(id);
+            let links = match leaving {
+                true => self.links.leaving(pos),
+                false => self.links.entering(pos),
+            };
+            for link in links.iter().filter(|link| !link.uncertain) {
+                visit(
+                    grid.id(if leaving { link.to } else { link.from }),
+                    link.cost,
+                );
+            }
+        }
     }
 
     /// Whether a path might lead from one region to another. `None` is a tile in an absent chunk.

@@ -51,8 +51,18 @@ impl Regions {
 
     #[inline]
     pub fn of(&self, grid: &Grid, id: u32) -> Option<Region> {
-        let area = self.areas[id as usize];
-        (area != NO_AREA).then(|| Region(self.regions[self.index(grid.slot(id), area) as usize]))
+        Some(self.of_area(grid.slot(id), self.area(id)?))
+    }
+
+    /// The area of a passable tile within its page.
+    #[inline]
+    pub fn area(&self, id: u32) -> Option<u16> {
+        Some(self.areas[id as usize]).filter(|&area| area != NO_AREA)
+    }
+
+    #[inline]
+    pub fn of_area(&self, slot: u32, area: u16) -> Region {
+        Region(self.regions[self.index(slot, area) as usize])
     }
 
     pub fn leaks(&self, region: Region) -> bool {

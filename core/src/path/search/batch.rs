@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 
-use crate::path::goal::GoalTiles;
+use super::JUMP_WEIGHT;
+use crate::path::goal::{GoalKey, GoalTiles};
 use crate::path::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
 use crate::tile::Coord;
 
 /// Searches spent on a shared goal to learn whether a field would be cheaper for the rest.
 const PROBES: usize = 3;
-/// About how many tiles a field settles in the time of one jump point, and of setting out.
-const JUMP_WEIGHT: u64 = 3;
+/// About how many tiles a field settles in the time that a search takes to set out.
 const SEARCH_WEIGHT: u64 = 40;
 /// How far a field grows before it looks whether its start is settled.
 const FIELD_STRIDE: u64 = 1024;
@@ -49,7 +49,7 @@ impl Batch<'_> {
         let mut places = HashMap::default();
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for (index, (_, goal)) in self.requests.iter().enumerate() {
-            let place = *places.entry(goal).or_insert(groups.len());
+            let place = *places.entry(GoalKey(goal.clone())).or_insert(groups.len());
             groups.resize_with(groups.len().max(place + 1), Vec::new);
             groups[place].push(index);
         }

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::path::Moves;
 use crate::path::cost::{STRAIGHT, octile};
-use crate::path::map::links::Link;
+use crate::path::goal::Targets;
 use crate::path::topology::Pos;
+use crate::path::{Moves, NavMap};
 
 /// With more goals than this, a search aims at the box around them instead of at each.
 pub(in crate::path) const FEW_GOALS: usize = 16;
@@ -47,14 +47,14 @@ impl Metric {
 }
 
 /// A consistent heuristic: the least, over a few areas, of the walk there and a fixed remainder.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::path) struct Estimate {
     pub metric: Metric,
     areas: SmallVec<[(Area, u64); FEW_GOALS + 1]>,
 }
 
-impl Estimate {
-    pub fn new() -> Self {
+impl Default for Estimate {
+    fn default() -> Self {
         Self {
             metric: Metric {
                 moves: Moves::Four,
@@ -63,11 +63,16 @@ impl Estimate {
             areas: SmallVec::new(),
         }
     }
+}
 
-    pub fn aim(&mut self, metric: Metric, goals: &[Pos], shortcuts: &[Link]) {
-        self.metric = metric;
+impl Estimate {
+    pub fn aim(&mut self, map: &NavMap, targets: &Targets) {
+        let (goals, shortcuts) = (&targets.tiles, &map.links.shortcuts);
+        self.metric = map.metric;
         self.areas.clear();
-        if goals.len() <= FEW_GOALS {
+        if let Some(set) = &targets.set {
+            self.areas.extend(set.bounds.map(|area| (area, 0)));
+        } else if goals.len() <= FEW_GOALS {
             self.areas.extend(goals.iter().map(|&goal| ([goal; 2], 0)));
         } else {
             self.areas

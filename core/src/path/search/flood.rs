@@ -1,11 +1,11 @@
-//! Best-first search over single tiles: A* from a start, or Dijkstra back from the goals.
+//! A* over single tiles, on a map that does not change.
 
+use super::absent::Absences;
 use super::queue::{Queue, ones};
-use crate::path::map::grid::{ABSENT, FIRST_SLOT, Grid};
+use crate::path::map::grid::{FIRST_SLOT, Grid};
 use crate::path::route::PathWriter;
-use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, Pos, length, moved, opposite, swept};
+use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, Pos, length, moved, opposite};
 use crate::path::{Moves, NavMap, Path, Revision};
-use crate::tile::ChunkKey;
 
 /// A tile's mark holds its cost so far, whether it was expanded at that cost, and how it was
 /// reached: in a direction, by a link, or as a seed.
@@ -20,9 +20,6 @@ const UNTOUCHED: u32 = u32::MAX;
 
 /// What steers a flood, and what ends it.
 pub(in crate::path) trait Guide {
-    /// Whether steps are followed against the direction in which they are walked.
-    const BACKWARD: bool;
-
     /// A consistent lower bound on the cost from `pos` to the end.
     fn estimate(&self, pos: Pos) -> u64;
 
@@ -85,9 +82,7 @@ pub(in crate::path) struct Flood {
     marks: Marks,
     /// The cheapest goal reached so far, with its cost.
     pub best: Option<(Pos, u64)>,
-    /// Absent chunks, each with a lower bound on a whole path through it. One may be listed twice.
-    missing: Vec<(u64, ChunkKey)>,
-    horizon: Option<u64>,
+    pub absences: Absences,
 }
 
 impl Flood {
@@ -98,8 +93,8 @@ impl Flood {
         }
         marks.marks.clear();
         marks.page_bits = grid.page_bits;
-        (self.best, self.horizon) = (None, None);
-        self.missing.clear();
+        self.best = None;
+        self.absences.clear();
     }
 
     pub fn seed(&mut self, grid: &Grid, queue: &mut Queue, pos: Pos, estimate: u64) {
@@ -111,14 +106,8 @@ impl Flood {
 
     /// Whether nothing that the flood has read changed after `since`.
     pub fn is_intact(&self, map: &NavMap, since: Revision) -> bool {
-        let pages = &map.grid.pages;
-        let same = |&slot: &u32| pages[slot as usize].changed <= since.number;
-        map.same_rules_since(since)
-            && self
-                .marks
-                .touched
-                .iter()
-                .all(|slot| same(slot) && pages[*slot as usize].around.iter().all(same))
+        let is_quiet = |&slot: &u32| map.grid.is_quiet_around(slot, since.number);
+        map.same_rules_since(since) && self.marks.touched.iter().all(is_quiet)
     }
 
     /// Expands tiles until none is left that matters, which returns `true`, or until the budget is
@@ -173,10 +162,7 @@ impl Flood {
                 (self.best, limit) = (Some((pos, so_far)), so_far);
                 continue;
             }
-            let here = grid.cost(id);
-            let via = |direction, there| {
-                so_far + u64::from(if G::BACKWARD { here } else { there }) * length(direction)
-            };
+            let via = |direction, there| so_far + u64::from(there) * length(direction);
             let rest = |direction| guide.estimate_for::<WAYS>(moved(pos, direction));
             if grid.is_on_edge::<WAYS>(id) {
                 grid.neighbours::<WAYS>(id, |direction, to, there| {
@@ -243,96 +229,29 @@ impl Flood {
         pos: Pos,
         so_far: u64,
     ) {
-        let leaving = map.links.leaving(pos).iter().map(|link| (link, link.to));
-        let entering = map.links.entering(pos).iter().map(|link| (link, link.from));
-        // A link into an absent chunk may be half of a stair, whose other half would lead here.
-        for (link, other) in leaving.chain(entering.filter(|_| G::BACKWARD)) {
-            let (id, cost) = (map.grid.id(other), so_far + link.cost);
-            if link.uncertain {
-                let bound = if G::BACKWARD {
-                    so_far
-                } else {
-                    cost + guide.estimate(other)
-                };
-                self.note(&map.grid, other, bound);
-            } else if (link.to == pos) == G::BACKWARD && self.improve(id, cost, LINK) {
-                queue.push(cost + guide.estimate(other), id);
+        (self.absences).note_exits(map, pos, so_far, |pos| guide.estimate(pos));
+        for link in map.links.leaving(pos).iter().filter(|it| !it.uncertain) {
+            let (id, cost) = (map.grid.id(link.to), so_far + link.cost);
+            if self.improve(id, cost, LINK) {
+                queue.push(cost + guide.estimate(link.to), id);
             }
         }
     }
 
-    /// Records the absent chunks that a step from `pos` might use.
+    /// Records the absent chunks that a step from a tile might use.
     #[cold]
     fn note_absent(&mut self, grid: &Grid, guide: &impl Guide, id: u32, so_far: u64) {
-        let pos = grid.pos_of(id);
-        // Most edges lie between resident pages.
-        let beyond = |corner: usize| grid.beside(grid.beside(id, corner % 2), 2 + corner / 2);
-        let mut near = (0..grid.moves.faces())
-            .map(|face| grid.beside(id, face))
-            .chain((0..4).map(beyond));
-        if near.all(|id| grid.slot(id) != ABSENT) {
+        if !grid.borders_on_absent(id) {
             return;
         }
+        (self.absences).note_steps(grid, id, so_far, |pos| guide.estimate(pos));
+        // The page across a corner is read here and nowhere else, and `is_intact` must know.
         for direction in grid.moves.directions() {
-            let swept = swept(pos, direction);
-            let ids = swept.map(|pos| grid.id(pos));
-            // The page across a corner is read here and nowhere else, and `is_intact` must know.
-            if grid.slot(ids[0]) >= FIRST_SLOT {
-                self.marks.get_mut(ids[0]);
-            }
-            if ids
-                .iter()
-                .all(|&id| grid.cost(id) != 0 || grid.slot(id) == ABSENT)
-            {
-                for (tile, _) in swept
-                    .into_iter()
-                    .zip(ids)
-                    .filter(|&(_, id)| grid.slot(id) == ABSENT)
-                {
-                    self.note(
-                        grid,
-                        tile,
-                        so_far + length(direction) + guide.estimate(swept[0]),
-                    );
-                }
+            let near = grid.id(moved(grid.pos_of(id), direction));
+            if grid.slot(near) >= FIRST_SLOT {
+                self.marks.get_mut(near);
             }
         }
-    }
-
-    pub fn note(&mut self, grid: &Grid, absent: Pos, bound: u64) {
-        let Some(chunk) = grid.chunk(absent) else {
-            return;
-        };
-        self.horizon = Some(self.horizon().min(bound));
-        match self
-            .missing
-            .iter_mut()
-            .rev()
-            .take(4)
-            .find(|(_, key)| *key == chunk)
-        {
-            Some((least, _)) => *least = bound.min(*least),
-            None => self.missing.push((bound, chunk)),
-        }
-    }
-
-    /// No path through an absent chunk that was noted costs less.
-    #[inline]
-    pub fn horizon(&self) -> u64 {
-        self.horizon.unwrap_or(u64::MAX)
-    }
-
-    /// The absent chunks that might hold a path cheaper than `limit`, the most promising first.
-    pub fn missing_below(&self, limit: u64) -> Vec<ChunkKey> {
-        let mut missing: Vec<_> = self
-            .missing
-            .iter()
-            .filter(|&&(bound, _)| bound < limit)
-            .collect();
-        missing.sort_unstable_by_key(|&&(bound, chunk)| (chunk, bound));
-        missing.dedup_by_key(|(_, chunk)| *chunk);
-        missing.sort_unstable();
-        missing.into_iter().map(|&(_, chunk)| chunk).collect()
     }
 
     /// The cost of a tile that has been expanded.
@@ -345,23 +264,14 @@ impl Flood {
     /// The tile from which a settled one was reached, and the direction back to it unless a link
     /// leads there. A seed has none.
     #[inline]
-    pub fn parent<const BACKWARD: bool>(
-        &self,
-        map: &NavMap,
-        id: u32,
-    ) -> Option<(u32, Option<usize>)> {
+    fn parent(&self, map: &NavMap, id: u32) -> Option<(u32, Option<usize>)> {
         let (grid, mark) = (&map.grid, self.marks.get(id));
         match (mark & VIA) as usize {
             SEED => None,
             LINK => {
                 let pos = grid.pos_of(id);
-                let links = if BACKWARD {
-                    map.links.leaving(pos)
-                } else {
-                    map.links.entering(pos)
-                };
-                links.iter().find_map(|link| {
-                    let other = grid.id(if BACKWARD { link.to } else { link.from });
+                map.links.entering(pos).iter().find_map(|link| {
+                    let other = grid.id(link.from);
                     (self.settled(other)? + link.cost == mark >> COST_SHIFT)
                         .then_some((other, None))
                 })
@@ -379,12 +289,12 @@ impl Flood {
         }
     }
 
-    /// The path from the seed of a forward flood to a goal that it reached.
+    /// The path from the seed to a goal that it reached.
     pub fn path_to(&self, map: &NavMap, goal: Pos, cost: u64, reused: Path) -> Path {
         let grid = &map.grid;
         let mut writer = PathWriter::<true>::new(reused, &map.headings);
         let mut id = grid.id(goal);
-        while let Some((parent, back)) = self.parent::<false>(map, id) {
+        while let Some((parent, back)) = self.parent(map, id) {
             match back {
                 Some(back) => writer.run(opposite(back), 1),
                 None => writer.transition(grid.coord(grid.pos_of(id))),
@@ -394,28 +304,9 @@ impl Flood {
         writer.finish(grid.coord(grid.pos_of(id)), grid.coord(goal), cost)
     }
 
-    /// The path from a settled tile to a seed of a backward flood.
-    pub fn path_from(&self, map: &NavMap, start: u32, cost: u64) -> Path {
-        let coord = |id| map.grid.coord(map.grid.pos_of(id));
-        let mut writer = PathWriter::<false>::new(Path::default(), &map.headings);
-        let mut id = start;
-        while let Some((next, direction)) = self.parent::<true>(map, id) {
-            match direction {
-                Some(direction) => writer.run(direction, 1),
-                None => writer.transition(coord(next)),
-            }
-            id = next;
-        }
-        writer.finish(coord(start), coord(id), cost)
-    }
-
-    pub fn shrink(&mut self) {
-        self.marks.marks.shrink_to_fit();
-    }
-
     pub fn bytes(&self) -> usize {
         (self.marks.starts.capacity() + self.marks.touched.capacity()) * size_of::<u32>()
             + self.marks.marks.capacity() * size_of::<u64>()
-            + self.missing.capacity() * size_of::<(u64, ChunkKey)>()
+            + self.absences.bytes()
     }
 }

@@ -1,11 +1,14 @@
 //! One search at a time, with memory that the next one reuses.
 
+mod absent;
 mod batch;
 pub(super) mod estimate;
 pub(super) mod field;
 mod flood;
 pub(super) mod jump;
+pub(super) mod live;
 pub(super) mod queue;
+mod tree;
 
 use std::fmt;
 
@@ -13,10 +16,14 @@ use self::estimate::{Estimate, FEW_GOALS, Metric};
 use self::flood::{Flood, Guide};
 use self::jump::JumpSearch;
 use self::queue::Queue;
-use crate::path::goal::GoalTiles;
+use crate::path::goal::{GoalTiles, Targets};
+use crate::path::map::grid::Grid;
 use crate::path::topology::Pos;
 use crate::path::{Goal, Missing, Moves, NavMap, Outcome, Path, Revision};
 use crate::tile::Coord;
+
+/// About how many tiles are searched in the time of one jump point.
+const JUMP_WEIGHT: u64 = 3;
 
 /// How a [`Searcher`] searches. Every method finds a path of the same, least cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,7 +47,7 @@ pub struct Searcher {
     method: Method,
     query: Option<(Coord, Goal)>,
     revision: Option<Revision>,
-    goals: GoalTiles,
+    targets: Targets,
     estimate: Estimate,
     queue: Queue,
     flood: Flood,
@@ -64,8 +71,8 @@ impl Searcher {
             method,
             query: None,
             revision: None,
-            goals: GoalTiles::new(),
-            estimate: Estimate::new(),
+            targets: Targets::default(),
+            estimate: Estimate::default(),
             queue: Queue::new(),
             flood: Flood::default(),
             jump: JumpSearch::default(),
@@ -114,15 +121,15 @@ impl Searcher {
     }
 
     /// Whether the work so far holds on `map`. A* survives edits away from the tiles it has seen;
-    /// a jump-point search survives none. To keep a search from starving under constant edits,
-    /// add its lost [`work`](Self::work) to the budget when this is `false`.
+    /// a jump-point search survives none. Where edits are frequent, use a
+    /// [`LiveSearch`](crate::path::LiveSearch), which is repaired instead.
     pub fn is_current(&self, map: &NavMap) -> bool {
         let (Some(since), Some((start, goal))) = (self.revision, &self.query) else {
             return false;
         };
         let same_goals = || {
             let mut goals = GoalTiles::new();
-            goal.tiles_from(map, *start, &mut goals).is_ok() && goals == self.goals
+            goal.tiles_from(map, *start, &mut goals).is_ok() && goals == self.targets.tiles
         };
         since == map.revision
             || self.work > 0 && !self.jumping && self.flood.is_intact(map, since) && same_goals()
@@ -139,12 +146,12 @@ impl Searcher {
         self.queue.bytes()
             + self.flood.bytes()
             + self.jump.bytes()
-            + self.goals.capacity() * size_of::<Pos>()
+            + self.targets.bytes()
             + self.outcome.path().unwrap_or(&self.spare).bytes()
     }
 
     pub(super) fn goals(&self) -> &[Pos] {
-        &self.goals
+        &self.targets.tiles
     }
 
     pub(super) fn outcome(&self) -> &Outcome {
@@ -163,20 +170,20 @@ impl Searcher {
             self.spare = path;
         }
         (self.revision, self.work, self.jumping) = (Some(map.revision), 0, false);
-        let start = match goal.tiles_from(map, *start, &mut self.goals) {
+        let start = match self.targets.aim(map, *start, goal) {
             Ok(start) => start,
             Err(outcome) => return self.outcome = outcome,
         };
-        self.estimate
-            .aim(map.metric, &self.goals, &map.links.shortcuts);
+        self.estimate.aim(map, &self.targets);
         let least = self.estimate.from(start);
         let diagonal = map.grid.moves == Moves::Eight;
         self.queue
             .reset(least, if diagonal { Queue::FINE } else { Queue::COARSE });
+        let is_few = (1..=FEW_GOALS).contains(&self.targets.tiles.len());
         match &map.jumps {
-            Some(graph) if self.method == Method::Fastest && self.goals.len() <= FEW_GOALS => {
+            Some(graph) if self.method == Method::Fastest && is_few => {
                 self.jumping = true;
-                self.jump.reset(graph, start, &self.goals);
+                self.jump.reset(graph, start, &self.targets.tiles);
             }
             _ => {
                 self.flood.reset(&map.grid);
@@ -200,10 +207,12 @@ impl Searcher {
                 Some(goal) => self
                     .flood
                     .run(map, queue, &OneGoal(map.metric, goal), &mut left),
-                None => {
-                    self.flood
-                        .run(map, queue, &AnyGoal(&self.estimate, &self.goals), &mut left)
-                }
+                None => self.flood.run(
+                    map,
+                    queue,
+                    &AnyGoal(&self.estimate, &self.targets, &map.grid),
+                    &mut left,
+                ),
             };
             if finished {
                 self.outcome = self.conclude_flood(map);
@@ -217,7 +226,8 @@ impl Searcher {
         let best = self.flood.best;
         let chunks = self
             .flood
-            .missing_below(best.map_or(u64::MAX, |(_, cost)| cost));
+            .absences
+            .below(best.map_or(u64::MAX, |(_, cost)| cost));
         let best = best.map(|(goal, cost)| {
             self.flood
                 .path_to(map, goal, cost, std::mem::take(&mut self.spare))
@@ -248,8 +258,6 @@ impl fmt::Debug for Searcher {
 struct OneGoal(Metric, Pos);
 
 impl Guide for OneGoal {
-    const BACKWARD: bool = false;
-
     #[inline(always)]
     fn estimate(&self, pos: Pos) -> u64 {
         self.0.between(pos, self.1)
@@ -271,11 +279,9 @@ impl Guide for OneGoal {
     }
 }
 
-struct AnyGoal<'a>(&'a Estimate, &'a [Pos]);
+struct AnyGoal<'a>(&'a Estimate, &'a Targets, &'a Grid);
 
 impl Guide for AnyGoal<'_> {
-    const BACKWARD: bool = false;
-
     #[inline]
     fn estimate(&self, pos: Pos) -> u64 {
         self.0.from(pos)
@@ -283,6 +289,6 @@ impl Guide for AnyGoal<'_> {
 
     #[inline]
     fn is_goal(&self, pos: Pos) -> bool {
-        self.1.binary_search(&pos).is_ok()
+        self.1.contains(self.2, pos)
     }
 }
