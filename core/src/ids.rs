@@ -69,17 +69,29 @@ macro_rules! index_type {
     };
 }
 
+pub(crate) use index_type;
+
+index_type! {
+    /// The low 32 bits of an entity's handle, which no two live entities of a host share.
+    pub(crate) struct HostIndex;
+}
+
+impl HostIndex {
+    #[inline]
+    pub const fn of(handle: u64) -> Self {
+        Self(handle as u32)
+    }
+}
+
 index_type! {
     /// A tracked entity's row in the simulation's tables. Slots are the same on every host, so
     /// whatever can affect a result is done in slot order. A slot is reused after its entity leaves.
-    #[allow(dead_code)]
     pub(crate) struct Slot;
 }
 
 index_type! {
     /// An occupied cell's row in the table of cells. It differs between hosts, so no result may
     /// depend on it.
-    #[allow(dead_code)]
     pub(crate) struct CellId;
 }
 
@@ -95,6 +107,9 @@ index_type! {
 pub struct EntityId(u64);
 
 impl EntityId {
+    /// An id that no entity has. It sorts last.
+    pub(crate) const NONE: Self = Self(u64::MAX);
+
     /// The id with this number.
     pub const fn new(number: u64) -> Self {
         Self(number)
@@ -120,6 +135,8 @@ pub struct RealmId(u32);
 impl RealmId {
     /// The realm that a simulation starts with.
     pub const MAIN: Self = Self(0);
+    /// An id that no realm has.
+    pub(crate) const NONE: Self = Self(u32::MAX);
 
     /// The id with this number.
     pub const fn new(number: u32) -> Self {

@@ -21,6 +21,5 @@ pub mod tier;
 pub mod tile;
 
 mod ids;
-mod realm;
 mod trace;
 mod util;

@@ -18,7 +18,7 @@ fn the_layout_is_the_documented_one() {
     let checksum = crc32fast::hash(&body).to_le_bytes();
     let expected = [
         b"TIERRA\r\n",
-        &[1, 0, 0, 0][..],
+        &[2, 0, 0, 0][..],
         &checksum,
         &4u64.to_le_bytes(),
         &body,
@@ -48,8 +48,8 @@ fn each_fault_is_named() {
             "the save is truncated: it needs 28 bytes, but has 27",
         ),
         (
-            with(8, &[2]),
-            "the save has format version 2; this release reads up to 1",
+            with(8, &[3]),
+            "the save has format version 3; this release reads up to 2",
         ),
         (
             with(21, &[1]),

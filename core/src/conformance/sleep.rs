@@ -222,5 +222,9 @@ fn requests_and_timers_end_with_their_entity<H: Host>() {
         rig.tick();
         assert!(!rig.at(entity).asleep);
     }
-    assert!((1..100).contains(&rig.sim.state.timers.len()));
+    let sleep = crate::sim::state::State::of(&rig.sim)
+        .sleep
+        .as_ref()
+        .unwrap();
+    assert!((1..100).contains(&sleep.timers().count()));
 }

@@ -201,6 +201,6 @@ fn repeating_a_promotion_keeps_one_assignment<H: Host>() {
             .promote_cell(Cell::new(1, 1, 0), Tier::Full)
             .unwrap();
         rig.tick();
-        assert_eq!(rig.sim.tiers().strokes.len(), 1);
+        assert_eq!(rig.sim.tiers().assigned().1.len(), 1);
     }
 }

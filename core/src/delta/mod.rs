@@ -6,13 +6,10 @@
 //! Entities have frames of their own, so that a realm needs no tiles to publish them: see
 //! [`EntityReader`].
 
-mod collector;
-mod feed;
-mod frame;
-mod reader;
+mod entities;
 mod tiles;
 
-pub use crate::realm::{EntityFrame, EntityReader, Sighting};
-pub use collector::{Collector, DeltaError};
-pub use frame::{Frame, Patch};
-pub use reader::Reader;
+pub use entities::{EntityFrame, EntityReader, Sighting};
+pub use tiles::{Collector, DeltaError, Frame, Patch, Reader};
+
+pub(crate) use entities::EntityFeed;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::realm::{EntityId, HostError};
+use crate::sim::{EntityId, HostError};
 
 /// The part of Tierra that a [`Disagreement`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

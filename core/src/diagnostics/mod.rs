@@ -9,5 +9,4 @@ mod validate;
 pub use findings::{Disagreement, Index, ValidationError};
 pub use overview::{Memory, Overview};
 
-pub(crate) use crate::util::bytes;
 pub(crate) use findings::Findings;

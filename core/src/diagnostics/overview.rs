@@ -1,12 +1,11 @@
 //! Every counter in one value.
 
-use super::bytes;
 use crate::agent::{AgentHost, AgentStats, Agents};
 use crate::host::AgentStorage;
 use crate::path::CacheStats;
-use crate::realm::State;
+use crate::sim::state::State;
 use crate::sim::{Costs, RealmId, Sim, Stats};
-use crate::space::{Cell, UpkeepStats};
+use crate::space::UpkeepStats;
 use crate::tile::{Schema, World};
 
 /// A snapshot of a simulation's counters, and of the parts that are added to it.
@@ -104,8 +103,8 @@ impl<S: AgentStorage> Sim<S> {
             sim: self.stats(),
             costs: self.costs().clone(),
             memory: Memory {
-                sim: heap_bytes(&self.state),
-                neighbours: self.state.nearby.bytes(),
+                sim: heap_bytes(State::of(self)),
+                neighbours: State::of(self).neighbours.bytes(),
                 ..Memory::default()
             },
             neighbours,
@@ -115,16 +114,13 @@ impl<S: AgentStorage> Sim<S> {
 }
 
 fn heap_bytes(state: &State) -> usize {
-    let realms = state.realms.all.iter();
-    let realms = realms.map(|it| it.map.capacity() * size_of::<(Cell, u32)>() + it.outlet.bytes());
-    let lanes = state.lanes.awake.iter().map(|slots| slots.bytes());
-    let systems = state.systems.iter().map(|system| system.bytes());
-    let others = [
+    let parts = [
         state.roster.bytes(),
-        state.cells.bytes(),
-        state.sleepers.as_ref().map_or(0, |it| it.bytes()),
-        state.journal.as_ref().map_or(0, |it| bytes(&it.shown)),
-        state.timers.len() * size_of::<(u64, u32, u64)>(),
+        state.realms.bytes(),
+        state.activities.bytes(),
+        state.dispatches.iter().map(|it| it.bytes()).sum(),
+        state.sleep.as_ref().map_or(0, |it| it.bytes()),
+        state.feed.as_ref().map_or(0, |it| it.bytes()),
     ];
-    realms.chain(lanes).chain(systems).chain(others).sum()
+    parts.iter().sum()
 }

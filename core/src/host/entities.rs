@@ -4,8 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::AgentStorage;
-use crate::realm::State;
+use crate::ids::Slot;
 use crate::tier::Tier;
+use crate::util::{IdSet, IdVec};
 
 /// A list of entities with distinct indices. Only the simulation makes one, so `unsafe` code may
 /// rely on that. Some of the entities may have been despawned.
@@ -90,15 +91,17 @@ impl<S: AgentStorage> fmt::Debug for Entities<'_, S> {
 
 /// All the entities that have one tier's marker.
 pub struct Marked<'a, S> {
-    state: &'a State,
+    slots: &'a IdSet<Slot>,
+    handles: &'a IdVec<Slot, u64>,
     tier: Tier,
     storage: PhantomData<fn() -> S>,
 }
 
 impl<'a, S: AgentStorage> Marked<'a, S> {
-    pub(crate) fn new(state: &'a State, tier: Tier) -> Self {
+    pub(crate) fn new(tier: Tier, slots: &'a IdSet<Slot>, handles: &'a IdVec<Slot, u64>) -> Self {
         Self {
-            state,
+            slots,
+            handles,
             tier,
             storage: PhantomData,
         }
@@ -112,15 +115,12 @@ impl<'a, S: AgentStorage> Marked<'a, S> {
 
     /// The number of entities that had the marker when the tick began.
     pub fn count(&self) -> usize {
-        self.state.lanes.awake[self.tier as usize].len()
+        self.slots.len()
     }
 
     /// Builds a list of them, for a host that cannot walk a marker.
     pub fn with_list<R>(&self, use_list: impl FnOnce(Entities<'_, S>) -> R) -> R {
-        let slots = self.state.lanes.awake[self.tier as usize].iter_from(0);
-        let handles: Vec<u64> = slots
-            .map(|slot| self.state.roster.handles[slot as usize])
-            .collect();
+        let handles = Vec::from_iter(self.slots.iter().map(|slot| self.handles[slot]));
         use_list(Entities::new(&handles))
     }
 }

@@ -1,7 +1,6 @@
 //! Runs a host's own query over the entities that a dispatch selected.
 
-use super::{AgentStorage, Entities, Marked};
-use crate::realm::HostError;
+use super::{AgentStorage, Entities, HostError, Marked};
 
 /// A host's query, ready to run. Only [`lend`](Self::lend) is required; an adapter overrides the
 /// other methods where its host has a faster way.

@@ -2,14 +2,16 @@
 
 use std::borrow::BorrowMut;
 use std::fmt;
-use std::marker::PhantomData;
 
 use super::{AgentStorage, PositionComponent};
-use crate::realm::{RealmId, State};
-use crate::space::{Coords, Point};
+use crate::ids::HostIndex;
+use crate::space::Point;
 
 /// Rows are tested this many at a time, without a branch.
 const BLOCK: usize = 32;
+/// Rows are passed on this many at a time: enough to make the call free, and few enough to stay in
+/// the first cache.
+const BATCH: usize = 256;
 
 /// What Tierra stores beside each position, so that a scan can tell that an entity is still in its
 /// cell without looking anything up.
@@ -22,94 +24,58 @@ impl<P: Point> Default for Anchor<P> {
     }
 }
 
-/// A host index, with its position and its anchor.
-pub(crate) type Row = (u32, Coords, Coords);
+/// Where a [`Rebin`] sends the rows that need more than a comparison with their anchor.
+pub(crate) trait RowSink<S>: Send + Sync {
+    /// Takes a row that is not near its anchor, and may replace the anchor.
+    fn strayed(&mut self, index: HostIndex, position: S::Point, anchor: &mut S::Point)
+    where
+        S: AgentStorage;
+
+    /// Takes any row that came alone, if copies were asked for.
+    fn copy_row(&mut self, _index: HostIndex, _position: S::Point)
+    where
+        S: AgentStorage,
+    {
+    }
+
+    /// Takes a table's rows from `_first` on, if copies were asked for.
+    fn copy_rows(&mut self, _first: usize, _indices: &[HostIndex], _positions: &[S::Point])
+    where
+        S: AgentStorage,
+    {
+    }
+
+    /// Takes an entity that the host could not read.
+    fn missing(&mut self, _handle: u64) {}
+}
 
 /// Takes the rows of a scan or a probe.
 pub struct Rebin<'a, S> {
-    state: &'a mut State,
+    sink: &'a mut dyn RowSink<S>,
+    /// A position is near its anchor if it is closer than this on every axis.
     reach: f64,
-    mirrors: bool,
-    joining: Option<RealmId>,
-    /// The number of rows so far, in a scan.
-    row: Option<usize>,
-    /// Whether any realm has a neighbour index.
-    indexed: bool,
-    /// The tables so far, and the rows that came singly.
-    seen: (usize, usize),
-    /// Where rows go instead, when they are only to be read.
-    listing: Option<&'a mut Vec<Row>>,
-    storage: PhantomData<fn() -> S>,
+    /// Whether the sink wants a copy of every position.
+    copies: bool,
 }
 
 impl<'a, S: AgentStorage> Rebin<'a, S> {
-    pub(crate) fn probing(state: &'a mut State) -> Self {
-        let (reach, mirrors) = (state.reach.safe, state.mirrors());
+    pub(crate) fn new(sink: &'a mut dyn RowSink<S>, reach: f64, copies: bool) -> Self {
         Self {
-            indexed: state.nearby.is_on(),
-            seen: (0, 0),
-            state,
+            sink,
             reach,
-            mirrors,
-            joining: None,
-            row: None,
-            listing: None,
-            storage: PhantomData,
-        }
-    }
-
-    pub(crate) fn scanning(state: &'a mut State) -> Self {
-        Self {
-            row: Some(0),
-            ..Self::probing(state)
-        }
-    }
-
-    /// Places every row in `realm`, whatever its anchor says.
-    pub(crate) fn joining(state: &'a mut State, realm: RealmId) -> Self {
-        Self {
-            reach: 0.0,
-            joining: Some(realm),
-            ..Self::probing(state)
-        }
-    }
-
-    /// Lists the rows, and changes nothing.
-    #[cfg(any(feature = "serde", feature = "diagnostics"))]
-    pub(crate) fn listing(state: &'a mut State, rows: &'a mut Vec<Row>) -> Self {
-        Self {
-            reach: 0.0,
-            mirrors: false,
-            indexed: false,
-            listing: Some(rows),
-            ..Self::probing(state)
+            copies,
         }
     }
 
     /// Checks one entity.
     #[inline(always)]
     pub fn row(&mut self, entity: S::Entity, position: S::Point, anchor: &mut Anchor<S::Point>) {
-        let index = S::to_bits(entity) as u32;
+        let index = HostIndex::of(S::to_bits(entity));
         if !near(position, anchor, self.reach) {
-            self.settle(index, position, anchor);
+            self.sink.strayed(index, position, &mut anchor.0);
         }
-        if self.mirrors | self.indexed {
-            self.copy_row(index, position);
-        }
-    }
-
-    /// Shows one row to the parts that keep a copy of positions.
-    #[inline(never)]
-    fn copy_row(&mut self, index: u32, position: S::Point) {
-        if self.mirrors {
-            self.state.observe(self.row, index, Coords::of(position));
-            self.row = self.row.map(|row| row + 1);
-        }
-        if self.indexed {
-            let read = |_| (index, Coords::of(position));
-            self.state
-                .index_rows(self.row.map(|_| (0, self.seen.1)), 1, read);
-            self.seen.1 += 1;
+        if self.copies {
+            self.sink.copy_row(index, position);
         }
     }
 
@@ -130,7 +96,8 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
             for (row, (position, anchor)) in positions.iter().zip(anchors).enumerate() {
                 let (position, anchor) = (position.position(), anchor.borrow_mut());
                 if !near(position, anchor, reach) {
-                    self.settle(index_of_row(first + row), position, anchor);
+                    let index = HostIndex::new(index_of_row(first + row));
+                    self.sink.strayed(index, position, &mut anchor.0);
                 }
             }
         };
@@ -143,39 +110,27 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
             }
         }
         check_singly(blocks.len() * BLOCK, rest, anchor_rest);
-        if self.mirrors {
-            for (row, position) in positions.iter().enumerate() {
-                let place = self.row.map(|first| first + row);
-                self.state
-                    .observe(place, index_of_row(row), Coords::of(position.position()));
+        if self.copies
+            && let Some(any) = positions.first()
+        {
+            let (mut indices, mut points) = ([HostIndex::NONE; BATCH], [any.position(); BATCH]);
+            for (first, batch) in (0..).step_by(BATCH).zip(positions.chunks(BATCH)) {
+                let (indices, points) = (&mut indices[..batch.len()], &mut points[..batch.len()]);
+                for (row, index) in (first..first + batch.len()).zip(&mut *indices) {
+                    *index = HostIndex::new(index_of_row(row));
+                }
+                for (position, point) in batch.iter().zip(&mut *points) {
+                    *point = position.position();
+                }
+                self.sink.copy_rows(first, indices, points);
             }
-            self.row = self.row.map(|first| first + positions.len());
-        }
-        if self.indexed && !positions.is_empty() {
-            self.seen.0 += 1;
-            let read = |row: usize| (index_of_row(row), Coords::of(positions[row].position()));
-            self.state
-                .index_rows(self.row.map(|_| (self.seen.0, 0)), positions.len(), read);
         }
     }
 
     /// Reports that `entity` is gone, or has no anchor or no position.
     #[cold]
     pub fn missing(&mut self, entity: S::Entity) {
-        self.state
-            .work
-            .missing
-            .extend(self.state.roster.slot(S::to_bits(entity)));
-    }
-
-    #[inline(never)]
-    fn settle(&mut self, index: u32, position: S::Point, anchor: &mut Anchor<S::Point>) {
-        let (position, old) = (Coords::of(position), Coords::of(anchor.0));
-        if let Some(rows) = &mut self.listing {
-            rows.push((index, position, old));
-        } else if let Some(point) = self.state.settle(index, position, old, self.joining) {
-            *anchor = narrow(point);
-        }
+        self.sink.missing(S::to_bits(entity));
     }
 }
 
@@ -195,11 +150,6 @@ where
         |row| (positions[row].position(), anchors[row].borrow().0),
         reach,
     )
-}
-
-#[inline]
-fn narrow<P: Point>(point: [f64; 3]) -> Anchor<P> {
-    Anchor(P::narrow(point))
 }
 
 impl<S> fmt::Debug for Rebin<'_, S> {

@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use super::{Entities, Rebin};
-use crate::realm::{HostError, RealmId, Tracking};
+use super::{Entities, HostError, Rebin, Tracking};
+use crate::ids::RealmId;
 use crate::space::Point;
 use crate::tier::{Rings, Tier};
 

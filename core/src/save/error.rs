@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::FORMAT_VERSION;
-use crate::realm::{EntityId, HostError};
+use crate::sim::{EntityId, HostError};
 use crate::tile::{DecodeError, TileError};
 
 /// Why a save or a restore changed nothing.

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::SaveError;
 
 /// The format that this release writes. It reads that and every earlier one.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 const MAGIC: &[u8; 8] = b"TIERRA\r\n";
 /// The magic, the version, the body's checksum and its length.
@@ -131,7 +131,7 @@ fn io_error(path: &Path, source: io::Error) -> SaveError {
     SaveError::Io { path, source }
 }
 
-fn codec(error: postcard::Error) -> SaveError {
+pub(super) fn codec(error: postcard::Error) -> SaveError {
     SaveError::Codec(match error {
         postcard::Error::DeserializeUnexpectedEnd => {
             "a length or a value runs past the end of the data".to_owned()

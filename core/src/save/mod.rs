@@ -7,12 +7,17 @@
 
 mod error;
 mod file;
+mod hints;
+mod sim;
+mod v1;
+mod v2;
+mod versions;
 
 pub use error::SaveError;
 pub use file::{FORMAT_VERSION, from_bytes, read, to_bytes, write};
+pub use sim::SavedSim;
 
 pub use crate::agent::save::SavedAgents;
-pub use crate::realm::save::SavedSim;
 pub use crate::tile::edit::save::SavedBatch;
 pub use crate::tile::save::SavedTiles;
 

@@ -6,12 +6,14 @@ use std::marker::PhantomData;
 
 use foldhash::HashMap;
 
-use super::residents::{Board, Patch, Row};
+use super::residents::{Member, NO_LINK, RunCell, SharedItems};
+use super::state::State;
 use super::{Around, RealmId, Residents, Run, SimError};
 use crate::host::{AgentStorage, Entities, TierQuery};
-use crate::realm::State;
+use crate::ids::{CellId, HostIndex, Slot};
 use crate::space::{Colouring, Layer, Site, colour, spread_over};
-use crate::tier::{NONE, Part, Pick, SlotSet};
+use crate::tier::{Pick, Tier, TierSelection};
+use crate::util::IdSet;
 
 impl<'a, S: AgentStorage, Q: TierQuery<S>> Run<'a, S, Q> {
     /// Groups the selected entities by stored cell, so that a system can also reach the entities
@@ -74,7 +76,7 @@ impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
     ) where
         for<'i> Q::Item<'i>: Send + Sync,
     {
-        self.with_plan(|plan, query| plan.play(query, |own, around| system(own, around)));
+        self.with_plan(|plan, query| plan.run(query, |own, around| system(own, around)));
     }
 
     /// As [`par_for_each`](Self::par_for_each), with each cell's site in `layer`. The dispatch must
@@ -92,7 +94,7 @@ impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
         for<'i> Q::Item<'i>: Send + Sync,
     {
         let state = self.run.state;
-        let realm = match (self.run.system.realm, state.realms.all.len()) {
+        let realm = match (self.run.dispatch.realm(), state.realms.iter().len()) {
             (Some(realm), _) => realm,
             (None, 1) => RealmId::MAIN,
             (None, realms) => return Err(SimError::LayerRealms(realms)),
@@ -106,10 +108,10 @@ impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
             return Err(SimError::LayerGrid(realm));
         }
         self.with_plan(|plan, query| {
-            let visited = plan.patches[..plan.visited].iter().map(|patch| patch.cell);
+            let visited = plan.cells[..plan.visited].iter().map(|it| it.cell);
             layer.lend::<C>(visited, |ground| {
-                plan.play(query, |own, around| {
-                    // SAFETY: `play` overlaps only distinct cells of one colour in a realm, and
+                plan.run(query, |own, around| {
+                    // SAFETY: `run` overlaps only distinct cells of one colour in a realm, and
                     // this dispatch has one realm.
                     unsafe { ground.visit(own.cell(), |site| system(own, around, site)) }
                 });
@@ -118,44 +120,41 @@ impl<S: AgentStorage, Q: TierQuery<S>, C: Colouring> Checkerboard<'_, S, Q, C> {
         Ok(())
     }
 
-    fn with_plan(mut self, play: impl FnOnce(&Plan<'_, S, C>, &mut Q)) {
+    fn with_plan(mut self, run: impl FnOnce(&RunPlan<'_, S, C>, &mut Q)) {
         let state = self.run.state;
-        crate::trace::span!("tierra::system", name = &*self.run.system.name);
-        let Some(mut selection) = state.select(self.run.system) else {
+        crate::trace::span!("tierra::system", name = &**self.run.dispatch.name());
+        let Some(mut selection) = state.select(self.run.dispatch) else {
             return;
         };
-        let started = state.clock();
-        play(&Plan::new(state, &selection.parts), &mut self.run.query);
+        let started = state.meter.now();
+        run(&RunPlan::new(state, &selection.tiers), &mut self.run.query);
         // Tiers run mixed together, so they share the time by head count.
-        let (time, counts) = (
-            state.clock().saturating_sub(started),
-            selection.parts.each_ref(),
-        );
-        let counts = counts.map(|part| part.len as f64);
+        let (time, counts) = (state.meter.since(started), selection.tiers.each_ref());
+        let counts = counts.map(|it| it.len() as f64);
         let total = counts.iter().sum::<f64>().max(1.0);
         selection.times = counts.map(|count| time.mul_f64(count / total));
     }
 }
 
 /// The cells that a run visits or can reach, and their entities in id order.
-struct Plan<'a, S, C: Colouring> {
+struct RunPlan<'a, S, C: Colouring> {
     state: &'a State,
     /// Those that are visited come first.
-    patches: Vec<Patch>,
+    cells: Vec<RunCell>,
     visited: usize,
-    rows: Vec<Row>,
+    rows: Vec<Member>,
     handles: Vec<u64>,
-    /// For each visited patch, the patch in each direction of its realm, or [`NONE`].
+    /// For each visited cell, the cell in each direction of its realm, or [`NO_LINK`].
     links: Vec<u32>,
-    directions: HashMap<u32, Vec<C::Direction>>,
+    directions: HashMap<RealmId, Vec<C::Direction>>,
     storage: PhantomData<fn() -> S>,
 }
 
-impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
-    fn new(state: &'a State, parts: &[Part; 4]) -> Self {
+impl<'a, S: AgentStorage, C: Colouring> RunPlan<'a, S, C> {
+    fn new(state: &'a State, tiers: &[TierSelection; 4]) -> Self {
         let mut plan = Self {
             state,
-            patches: Vec::new(),
+            cells: Vec::new(),
             visited: 0,
             rows: Vec::new(),
             handles: Vec::new(),
@@ -165,109 +164,114 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
         };
         let mut known = HashMap::default();
         // Most entities share their cell, and a bit is quicker to ask than the map.
-        let mut seen = SlotSet::default();
-        let mut visit = |slot: u32| {
-            let number = state.cells.of(slot);
-            if !seen.contains(number) {
-                seen.insert(number);
-                plan.include(number, &mut known);
+        let mut seen = IdSet::default();
+        let mut visit = |slot: Slot| {
+            let id = state.realms.cells().of(slot);
+            if !seen.contains(id) {
+                seen.insert(id);
+                plan.include(id, &mut known);
             }
         };
-        let slot_of = |&handle: &u64| state.roster.at_index(handle as u32);
-        for (part, awake) in parts.iter().zip(&state.lanes.awake) {
-            match part.pick {
+        let slot_of = |&handle: &u64| state.roster.at_index(HostIndex::of(handle));
+        for (selected, tier) in tiers.iter().zip(Tier::ALL_ASCENDING) {
+            match selected.pick() {
                 Pick::Nobody => {}
-                Pick::Marked => awake.iter_from(0).for_each(&mut visit),
-                Pick::Listed => part.handles.iter().map(slot_of).for_each(&mut visit),
+                Pick::Marked => state.activities.awake(tier).iter().for_each(&mut visit),
+                Pick::Listed => selected.handles().iter().map(slot_of).for_each(&mut visit),
             }
         }
-        plan.visited = plan.patches.len();
+        plan.visited = plan.cells.len();
         plan.link(&mut known);
-        plan.rows = vec![Row::IDLE; plan.row_count()];
-        for part in parts.iter().filter(|part| part.pick == Pick::Listed) {
-            for (at, slot) in part.handles.iter().map(slot_of).enumerate() {
-                let patch = &plan.patches[known[&state.cells.of(slot)] as usize];
-                plan.rows[patch.rows + state.cells.member(slot)].nanos = part.listed_nanos(at);
+        plan.rows = vec![Member::IDLE; plan.row_count()];
+        for selected in tiers
+            .iter()
+            .filter(|selected| selected.pick() == Pick::Listed)
+        {
+            for (at, slot) in selected.handles().iter().map(slot_of).enumerate() {
+                let run_cell = &plan.cells[known[&state.realms.cells().of(slot)] as usize];
+                plan.rows[run_cell.rows + state.realms.cells().position(slot)].nanos =
+                    selected.listed_nanos(at);
             }
         }
-        plan.fill_rows(parts);
+        plan.fill_rows(tiers);
         plan
     }
 
     fn row_count(&self) -> usize {
-        self.patches.last().map_or(0, |last| last.rows + last.len)
+        self.cells.last().map_or(0, |last| last.rows + last.len)
     }
 
-    /// The patch of the cell with this number, which is made if there is none.
+    /// The position of a cell among the run's, to which it is added if it is new.
     #[inline]
-    fn include(&mut self, number: u32, known: &mut HashMap<u32, u32>) -> u32 {
-        *known.entry(number).or_insert_with(|| {
-            let (stored, rows) = (&self.state.cells[number], self.row_count());
-            let (cell, len) = (stored.cell, stored.members.len());
-            self.patches.push(Patch {
-                number,
+    fn include(&mut self, id: CellId, known: &mut HashMap<CellId, u32>) -> u32 {
+        *known.entry(id).or_insert_with(|| {
+            let (stored, rows) = (&self.state.realms.cells()[id], self.row_count());
+            let (cell, len) = (stored.cell, stored.members().len());
+            self.cells.push(RunCell {
+                id,
                 cell,
                 rows,
                 len,
                 items: 0,
                 links: 0,
             });
-            self.patches.len() as u32 - 1
+            self.cells.len() as u32 - 1
         })
     }
 
-    fn link(&mut self, known: &mut HashMap<u32, u32>) {
+    fn link(&mut self, known: &mut HashMap<CellId, u32>) {
         let (state, mut directions) = (self.state, HashMap::default());
         for at in 0..self.visited {
-            let Patch { number, cell, .. } = self.patches[at];
-            let realm = state.realms.get(RealmId::new(state.cells[number].realm));
-            let realm = realm.expect("a realm outlives its cells");
-            let ways = directions.entry(realm.id.get());
-            self.patches[at].links = self.links.len();
+            let RunCell { id, cell, .. } = self.cells[at];
+            let realm = state.realms.inhabited(state.realms.cells()[id].realm);
+            let ways = directions.entry(realm.id());
+            self.cells[at].links = self.links.len();
             for &way in ways
                 .or_insert_with(|| realm.grid().directions::<C>())
                 .iter()
             {
                 let other = way.into().beside(cell, realm.grid().size());
-                let other = other.and_then(|cell| realm.map.get(&cell));
-                let patch = other.map_or(NONE, |&number| self.include(number, known));
-                self.links.push(patch);
+                let other = other.and_then(|cell| realm.occupied().get(&cell));
+                let run_cell = other.map_or(NO_LINK, |&id| self.include(id, known));
+                self.links.push(run_cell);
             }
         }
         self.directions = directions;
     }
 
-    /// Names each row, gives the marked entities their time, and sorts each patch by id.
-    fn fill_rows(&mut self, parts: &[Part; 4]) {
+    /// Names each row, gives the marked entities their time, and sorts each cell by id.
+    fn fill_rows(&mut self, tiers: &[TierSelection; 4]) {
         let (state, mut rest) = (self.state, &mut self.rows[..]);
-        let shares = self.patches.iter_mut().map(|patch| {
-            let (share, later) = std::mem::take(&mut rest).split_at_mut(patch.len);
+        let shares = self.cells.iter_mut().map(|run_cell| {
+            let (share, later) = std::mem::take(&mut rest).split_at_mut(run_cell.len);
             rest = later;
-            (share, patch)
+            (share, run_cell)
         });
-        spread_over(&mut shares.collect::<Vec<_>>(), |(rows, patch)| {
-            let stored = &state.cells[patch.number];
-            let tier = stored.tier as usize;
-            let (part, awake) = (&parts[tier], &state.lanes.awake[tier]);
-            let exceptions = part.marked_nanos();
-            for (row, &slot) in rows.iter_mut().zip(&stored.members) {
+        spread_over(&mut shares.collect::<Vec<_>>(), |(rows, run_cell)| {
+            let stored = &state.realms.cells()[run_cell.id];
+            let (selected, awake) = (
+                &tiers[stored.tier as usize],
+                state.activities.awake(stored.tier),
+            );
+            let marked_nanos = selected.marked_nanos();
+            for (row, &slot) in rows.iter_mut().zip(stored.members()) {
                 // One that has left keeps its cell until the next tick, but not its host index.
-                match state.roster.live.contains(slot) {
-                    true => row.id = state.roster.ids[slot as usize],
-                    false => patch.len -= 1,
+                match state.roster.live().contains(slot) {
+                    true => row.id = state.roster.id(slot),
+                    false => run_cell.len -= 1,
                 }
-                row.handle = state.roster.handles[slot as usize];
-                if part.pick == Pick::Marked && awake.contains(slot) {
-                    row.nanos = exceptions.map_or(part.nanos, |nanos| nanos(row.handle as u32));
+                row.handle = state.roster.handle(slot);
+                if selected.pick() == Pick::Marked && awake.contains(slot) {
+                    row.nanos = marked_nanos(HostIndex::of(row.handle));
                 }
             }
             rows.sort_unstable_by_key(|row| row.id);
         });
         self.handles.reserve(self.rows.len());
-        for patch in &mut self.patches {
-            patch.items = self.handles.len();
+        for run_cell in &mut self.cells {
+            run_cell.items = self.handles.len();
             self.handles.extend(
-                self.rows[patch.rows..][..patch.len]
+                self.rows[run_cell.rows..][..run_cell.len]
                     .iter()
                     .map(|row| row.handle),
             );
@@ -275,16 +279,16 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
     }
 
     /// Borrows everyone's items, and visits the cells one colour at a time.
-    fn play<Q: TierQuery<S>>(
+    fn run<Q: TierQuery<S>>(
         &self,
         query: &mut Q,
         system: impl Fn(&mut Residents<'_, S, Q::Item<'_>>, &mut Around<'_, S, Q::Item<'_>, C>) + Sync,
     ) where
         for<'i> Q::Item<'i>: Send + Sync,
     {
-        let mut phases: [Vec<&Patch>; 27] = Default::default();
-        for patch in &self.patches[..self.visited] {
-            phases[colour::<C>(patch.cell)].push(patch);
+        let mut phases: [Vec<&RunCell>; 27] = Default::default();
+        for run_cell in &self.cells[..self.visited] {
+            phases[colour::<C>(run_cell.cell)].push(run_cell);
         }
         query.lend(Entities::new(&self.handles), |mut items| {
             assert_eq!(
@@ -292,14 +296,14 @@ impl<'a, S: AgentStorage, C: Colouring> Plan<'a, S, C> {
                 self.handles.len(),
                 "`lend` must give one item per entity"
             );
-            let board = Board::new(self.state, &self.patches, &self.rows, &mut items);
+            let items = SharedItems::new(self.state, &self.cells, &self.rows, &mut items);
             for phase in phases.iter_mut().filter(|phase| !phase.is_empty()) {
-                spread_over(phase, |&mut patch| {
-                    let ways = &self.directions[&self.state.cells[patch.number].realm];
-                    let links = &self.links[patch.links..][..ways.len()];
-                    // SAFETY: the patches of a phase are distinct cells of one colour, the links
+                spread_over(phase, |&mut run_cell| {
+                    let ways = &self.directions[&self.state.realms.cells()[run_cell.id].realm];
+                    let links = &self.links[run_cell.links..][..ways.len()];
+                    // SAFETY: the cells of a phase are distinct cells of one colour, the links
                     // lead to their neighbours, and a phase ends before the next begins.
-                    unsafe { board.visit(patch, (ways, links), &system) };
+                    unsafe { items.visit(run_cell, (ways, links), &system) };
                 });
             }
         });

@@ -1,8 +1,8 @@
 //! Entity deltas, for renderers and for a server's clients.
 
 use super::{RealmId, Sim, SimError};
+use crate::delta::{EntityReader, Sighting};
 use crate::host::AgentStorage;
-use crate::realm::{EntityReader, Sighting};
 use crate::tier::Zone;
 
 impl<S: AgentStorage> Sim<S> {
@@ -13,20 +13,16 @@ impl<S: AgentStorage> Sim<S> {
         realm: RealmId,
         area: impl Into<Option<Zone>>,
     ) -> Result<EntityReader, SimError> {
-        self.state.settings.deltas.ok_or(SimError::DeltasOff)?;
-        let realm = self.state.realms.get(realm)?;
-        Ok(EntityReader::new(
-            &realm.outlet,
-            realm.grid().clone(),
-            area.into(),
-        ))
+        let feed = self.state.feed.as_ref().ok_or(SimError::DeltasOff)?;
+        feed.reader(realm, area.into())
+            .ok_or(SimError::UnknownRealm(realm))
     }
 
     /// The host's entity for a sighting, if it is still tracked. Unlike
     /// [`entity`](Self::entity), it needs no index.
     pub fn resolve(&self, sighting: &Sighting) -> Option<S::Entity> {
         let (roster, slot) = (&self.state.roster, sighting.slot);
-        let same = roster.holds(slot, sighting.id.get());
-        same.then(|| S::from_bits(roster.handles[slot as usize]))
+        let same = roster.holds(slot, sighting.id);
+        same.then(|| S::from_bits(roster.handle(slot)))
     }
 }

@@ -1,8 +1,9 @@
 //! Tracking entities, and asking about them.
 
+use super::state::Request;
 use super::{EntityId, RealmId, Sim, SimError, Tracking};
 use crate::host::{AgentStorage, Presence};
-use crate::realm::Request;
+use crate::ids::{HostIndex, Slot};
 use crate::space::Cell;
 use crate::tier::Tier;
 
@@ -39,7 +40,7 @@ impl<S: AgentStorage> Sim<S> {
         self.storage.bind(world)?;
         let slot = self.enrol(world, entity)?;
         self.state.send(slot, tracking);
-        Ok(EntityId::new(self.state.roster.ids[slot as usize]))
+        Ok(self.state.roster.id(slot))
     }
 
     /// Attaches an entity that is not tracked, and gives it a slot.
@@ -47,14 +48,14 @@ impl<S: AgentStorage> Sim<S> {
         &mut self,
         world: &mut S::World,
         entity: S::Entity,
-    ) -> Result<u32, SimError> {
+    ) -> Result<Slot, SimError> {
         let handle = S::to_bits(entity);
         if self.storage.presence(world, entity) == Presence::Gone {
             return Err(SimError::NoSuchEntity(handle));
         }
-        // The index may still be on the books for an entity that was despawned in this tick.
-        let rival = self.state.roster.at_index(handle as u32);
-        if let Some(&other) = self.state.roster.handles.get(rival as usize)
+        // The index may still belong to an entity that was despawned in this tick.
+        let rival = self.state.roster.at_index(HostIndex::of(handle));
+        if let Some(&other) = self.state.roster.handles().get(rival)
             && !self.drop_if_detached(world, rival)
         {
             return Err(match other == handle {
@@ -74,8 +75,8 @@ impl<S: AgentStorage> Sim<S> {
         Ok(())
     }
 
-    pub(super) fn drop_if_detached(&mut self, world: &mut S::World, slot: u32) -> bool {
-        let entity = S::from_bits(self.state.roster.handles[slot as usize]);
+    pub(super) fn drop_if_detached(&mut self, world: &mut S::World, slot: Slot) -> bool {
+        let entity = S::from_bits(self.state.roster.handle(slot));
         let detached = self.storage.presence(world, entity) != Presence::Attached;
         if detached {
             self.drop_slot(world, slot);
@@ -83,21 +84,26 @@ impl<S: AgentStorage> Sim<S> {
         detached
     }
 
-    fn drop_slot(&mut self, world: &mut S::World, slot: u32) {
-        self.storage.detach(
-            world,
-            S::from_bits(self.state.roster.handles[slot as usize]),
-        );
+    fn drop_slot(&mut self, world: &mut S::World, slot: Slot) {
+        self.storage
+            .detach(world, S::from_bits(self.state.roster.handle(slot)));
         self.state.retire(slot);
     }
 
-    pub(super) fn slot(&self, entity: S::Entity) -> Result<u32, SimError> {
-        self.state.slot(S::to_bits(entity))
+    pub(super) fn slot(&self, entity: S::Entity) -> Result<Slot, SimError> {
+        let handle = S::to_bits(entity);
+        self.state
+            .roster
+            .slot(handle)
+            .ok_or(SimError::NotTracked(handle))
     }
 
     pub(super) fn post(&self, request: Request, entity: S::Entity) -> Result<(), SimError> {
         self.slot(entity)?;
-        self.state.inbox.post(request, S::to_bits(entity));
+        self.state
+            .requests
+            .inbox()
+            .post(request, S::to_bits(entity));
         Ok(())
     }
 
@@ -112,15 +118,13 @@ impl<S: AgentStorage> Sim<S> {
     pub fn transfer(&mut self, entity: S::Entity, realm: RealmId) -> Result<(), SimError> {
         let slot = self.slot(entity)?;
         self.state.realms.get(realm)?;
-        self.state.joining.push((slot, realm));
+        self.state.movement.send(slot, realm);
         Ok(())
     }
 
     /// The stable id of `entity`. A despawned entity counts as tracked until the next tick.
     pub fn id(&self, entity: S::Entity) -> Result<EntityId, SimError> {
-        Ok(EntityId::new(
-            self.state.roster.ids[self.slot(entity)? as usize],
-        ))
+        Ok(self.state.roster.id(self.slot(entity)?))
     }
 
     /// The tracked entity that has this stable id, such as one that a client's command names. A
@@ -130,33 +134,30 @@ impl<S: AgentStorage> Sim<S> {
     /// up from then on.
     pub fn entity(&self, id: EntityId) -> Option<S::Entity> {
         let roster = &self.state.roster;
-        let slot = roster.slot_of_id(id.get())?;
-        Some(S::from_bits(roster.handles[slot as usize]))
+        let slot = roster.slot_of_id(id)?;
+        Some(S::from_bits(roster.handle(slot)))
     }
 
     /// Where `entity` is, or `None` while it waits for its first cell.
     pub fn locate(&self, entity: S::Entity) -> Result<Option<Location>, SimError> {
         let slot = self.slot(entity)?;
-        Ok(self.state.cells.holding(slot).map(|cell| Location {
-            realm: RealmId::new(cell.realm),
-            cell: cell.cell,
-            tier: cell.tier,
-            asleep: self.state.roster.lanes[slot as usize].awake().is_none(),
-        }))
+        Ok(self
+            .state
+            .realms
+            .cells()
+            .holding(slot)
+            .map(|cell| Location {
+                realm: cell.realm,
+                cell: cell.cell,
+                tier: cell.tier,
+                asleep: self.state.activities.of(slot).awake().is_none(),
+            }))
     }
 
     /// Every tracked entity with its stable id, in an order that is the same on every host.
     pub fn entities(&self) -> impl Iterator<Item = (EntityId, S::Entity)> {
         let roster = &self.state.roster;
-        let entry = |slot: usize| {
-            (
-                EntityId::new(roster.ids[slot]),
-                S::from_bits(roster.handles[slot]),
-            )
-        };
-        roster
-            .live
-            .iter_from(0)
-            .map(move |slot| entry(slot as usize))
+        let entry = |slot| (roster.id(slot), S::from_bits(roster.handle(slot)));
+        roster.live().iter().map(entry)
     }
 }

@@ -1,41 +1,52 @@
 //! The simulation: what game code calls, on any host.
 
 mod checkerboard;
+mod costs;
 mod deltas;
 mod entities;
+mod error;
+#[cfg(any(feature = "serde", feature = "diagnostics"))]
+mod inspect;
 mod neighbours;
 mod realms;
+mod report;
 mod residents;
-mod run;
 #[cfg(feature = "serde")]
-mod save;
+mod restore;
+mod run;
+mod settings;
 mod sleep;
+pub(crate) mod state;
 mod step;
 mod subscriber;
 mod tick;
 
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-pub use crate::realm::{
-    Costs, Dispatch, EntityId, Fault, FaultKind, HostError, Pin, RealmId, Report, Settings,
-    SimError, Stats, Sweep, SystemCost, Tracking,
-};
+pub use crate::host::{error::HostError, tracking::Tracking};
+pub use crate::ids::{EntityId, RealmId};
 pub use checkerboard::Checkerboard;
+pub use costs::{Costs, SystemCost};
 pub use entities::Location;
+pub use error::SimError;
 pub use realms::CellInfo;
+pub use report::{Fault, FaultKind, Report, Stats};
 pub use residents::{Around, Resident, Residents};
 pub use run::Run;
+pub use settings::{Settings, Sweep};
 pub use sleep::Waker;
+pub use state::{Dispatch, Pin};
 pub use step::Step;
 
-pub(crate) use crate::realm::{EntityChange, Subscription};
+#[cfg(feature = "diagnostics")]
+pub(crate) use inspect::HostRow;
+pub(crate) use state::{EntityChange, Subscription};
 pub(crate) use subscriber::Tracked;
 
 use crate::host::AgentStorage;
-use crate::realm::State;
-use crate::space::{Grid, Point};
+use crate::space::{Grid, Sealed};
+use state::State;
 
 /// Decides which of a world's entities run, and how much time each gets.
 ///
@@ -45,16 +56,12 @@ use crate::space::{Grid, Point};
 /// cell, a tier or sleep takes effect at the next tick.
 pub struct Sim<S: AgentStorage> {
     pub(crate) storage: S,
-    pub(crate) state: State,
+    state: State,
     batches: tick::Batches<S>,
     report: Report<S::Entity>,
     /// Set by each tick, and cleared by `Agents::keep_up`. Tick numbers would not do, because a
     /// restore repeats them.
     pub(crate) has_ticked: bool,
-}
-
-fn is_single<P: Point>() -> bool {
-    P::SINGLE
 }
 
 impl<S: AgentStorage + Default> Sim<S> {
@@ -71,7 +78,10 @@ impl<S: AgentStorage> Sim<S> {
         grid: Grid,
         settings: impl Into<Settings>,
     ) -> Result<Self, SimError> {
-        let state = State::new(grid, settings.into(), is_single::<S::Point>())?;
+        let settings = settings.into();
+        settings.check()?;
+        let mut state = State::new(settings, <S::Point as Sealed>::SINGLE);
+        state.add_realm(grid);
         Ok(Self {
             storage,
             state,
@@ -88,12 +98,12 @@ impl<S: AgentStorage> Sim<S> {
 
     /// The number of the current tick. It is 0 before the first.
     pub fn current_tick(&self) -> u64 {
-        self.state.tick
+        self.state.time.tick
     }
 
     /// The simulated time, to the end of the current tick.
     pub fn elapsed(&self) -> Duration {
-        Duration::from_nanos(self.state.now as u64)
+        Duration::from_nanos(self.state.time.now as u64)
     }
 
     /// What the latest [`tick`](Self::tick) returned, for games whose host makes that call. It is
@@ -109,28 +119,24 @@ impl<S: AgentStorage> Sim<S> {
 
     /// What the previous tick cost.
     pub fn costs(&self) -> &Costs {
-        &self.state.costs
+        self.state.meter.costs()
     }
 
     /// Counts `time` against the current tick's budget, for work that no dispatch ran.
     pub fn charge(&self, time: Duration) {
-        let nanos = time.as_nanos().try_into().unwrap_or(u64::MAX);
-        _ = self
-            .state
-            .charged
-            .fetch_update(Relaxed, Relaxed, |sum| Some(sum.saturating_add(nanos)));
+        self.state.meter.charge(time);
     }
 
     /// The factor by which the governor scales observers' rings. It is 1 without a governor.
     pub fn ring_scale(&self) -> f64 {
-        self.state.ring_scale()
+        self.state.meter.ring_scale()
     }
 }
 
 impl<S: AgentStorage> fmt::Debug for Sim<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sim = f.debug_struct("Sim");
-        sim.field("tick", &self.state.tick)
+        sim.field("tick", &self.state.time.tick)
             .field("stats", &self.stats());
         sim.finish_non_exhaustive()
     }

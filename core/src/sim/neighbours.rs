@@ -8,13 +8,16 @@ impl<S: AgentStorage> Sim<S> {
     /// Makes `realm` keep a copy of its entities' positions for neighbour queries, or replaces the
     /// settings of that copy. Entities that are there already are read at the next tick.
     pub fn enable_neighbours(&mut self, realm: RealmId, upkeep: Upkeep) -> Result<(), SimError> {
-        self.state.enable_neighbours(realm, upkeep)
+        let state = &mut self.state;
+        state
+            .neighbours
+            .enable(realm, upkeep, &state.realms, &mut state.movement)
     }
 
     /// Frees the copy that [`enable_neighbours`](Self::enable_neighbours) made, if there is one.
     pub fn disable_neighbours(&mut self, realm: RealmId) -> Result<(), SimError> {
         self.state.realms.get(realm)?;
-        self.state.nearby.disable(realm);
+        self.state.neighbours.disable(realm);
         Ok(())
     }
 
@@ -22,13 +25,13 @@ impl<S: AgentStorage> Sim<S> {
     /// boundary saw them. One that has been despawned since is still found.
     pub fn neighbours(&self, realm: RealmId) -> Result<Neighbours<'_, S>, SimError> {
         self.state.realms.get(realm)?;
-        Ok(Neighbours::new(self.state.nearby.index(realm)?))
+        Ok(Neighbours::new(self.state.neighbours.index(realm)?))
     }
 
     /// The counters of the neighbour index of `realm`.
     pub fn upkeep_stats(&self, realm: RealmId) -> Result<UpkeepStats, SimError> {
         self.state.realms.get(realm)?;
-        Ok(self.state.nearby.index(realm)?.stats())
+        Ok(self.state.neighbours.index(realm)?.stats())
     }
 
     /// Replaces the category mask of `entity`. Queries see it from the next tick on.

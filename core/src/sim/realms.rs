@@ -1,8 +1,8 @@
 //! Realms, their tiers and their pins.
 
+use super::state::PinTarget;
 use super::{Pin, RealmId, Sim, SimError};
 use crate::host::AgentStorage;
-use crate::realm::Held;
 use crate::space::{Cell, Grid};
 use crate::tier::{Tier, Tiers, Zone};
 
@@ -21,12 +21,12 @@ pub struct CellInfo {
 impl<S: AgentStorage> Sim<S> {
     /// Assigns the main realm's tiers.
     pub fn tiers(&mut self) -> &mut Tiers {
-        &mut self.state.realms.all[0].tiers
+        self.state.realms.main_mut().tiers_mut()
     }
 
     /// Assigns the tiers of `realm`.
     pub fn tiers_in(&mut self, realm: RealmId) -> Result<&mut Tiers, SimError> {
-        Ok(&mut self.state.realms.get_mut(realm)?.tiers)
+        Ok(self.state.realms.get_mut(realm)?.tiers_mut())
     }
 
     /// Adds a realm: a separate space in the same world, with its own grid and tiers.
@@ -41,7 +41,7 @@ impl<S: AgentStorage> Sim<S> {
 
     /// The realms, oldest first.
     pub fn realms(&self) -> impl Iterator<Item = RealmId> {
-        self.state.realms.all.iter().map(|realm| realm.id)
+        self.state.realms.iter().map(|realm| realm.id())
     }
 
     /// The grid of `realm`.
@@ -55,14 +55,14 @@ impl<S: AgentStorage> Sim<S> {
             .state
             .realms
             .get(realm)?
-            .map
+            .occupied()
             .values()
-            .map(|&number| &self.state.cells[number]);
+            .map(|&id| &self.state.realms.cells()[id]);
         let mut cells: Vec<_> = occupied
             .map(|it| CellInfo {
                 cell: it.cell,
                 tier: it.tier,
-                entities: it.members.len(),
+                entities: it.members().len(),
             })
             .collect();
         cells.sort_unstable_by_key(|info| info.cell);
@@ -72,9 +72,9 @@ impl<S: AgentStorage> Sim<S> {
     /// The tier of `cell` in the current tick, whether or not it is occupied.
     pub fn cell_tier(&self, realm: RealmId, cell: Cell) -> Result<Tier, SimError> {
         let realm = self.state.realms.get(realm)?;
-        Ok(match realm.map.get(&realm.grid().check(cell)?) {
-            Some(&number) => self.state.cells[number].tier,
-            None => realm.painter.tier_of_empty(realm.grid(), cell),
+        Ok(match realm.occupied().get(&realm.grid().check(cell)?) {
+            Some(&id) => self.state.realms.cells()[id].tier,
+            None => realm.resolver().tier_of_empty(realm.grid(), cell),
         })
     }
 
@@ -87,8 +87,8 @@ impl<S: AgentStorage> Sim<S> {
         until: Option<u64>,
     ) -> Result<Pin, SimError> {
         let slot = self.slot(entity)?;
-        let id = self.state.roster.ids[slot as usize];
-        Ok(self.state.pins.add(Held::Entity { slot, id }, tier, until))
+        let target = PinTarget::Entity(slot, self.state.roster.id(slot));
+        Ok(self.state.pins.add(target, tier, until))
     }
 
     /// Holds `zone` at `tier` or above, whatever [`tiers`](Self::tiers) assigns, until the tick
@@ -100,8 +100,8 @@ impl<S: AgentStorage> Sim<S> {
         tier: Tier,
         until: Option<u64>,
     ) -> Result<Pin, SimError> {
-        let shape = zone.on(self.grid(realm)?);
-        Ok(self.state.pins.add(Held::Region(realm, shape), tier, until))
+        let target = PinTarget::Area(realm, zone.on(self.grid(realm)?));
+        Ok(self.state.pins.add(target, tier, until))
     }
 
     /// Ends a pin early.

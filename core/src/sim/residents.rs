@@ -4,65 +4,71 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::state::State;
 use super::{EntityId, RealmId, Step};
 use crate::host::AgentStorage;
-use crate::realm::State;
+use crate::ids::CellId;
 use crate::space::{Cell, Colouring, Offset, WriteAround};
+
+/// Stands for a neighbouring cell that is not occupied.
+pub(super) const NO_LINK: u32 = u32::MAX;
 
 /// One cell of a run. Its entities have `len` rows from `rows` on, and items from `items` on.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Patch {
-    pub number: u32,
+pub(super) struct RunCell {
+    pub id: CellId,
     pub cell: Cell,
     pub rows: usize,
     pub items: usize,
     pub len: usize,
+    /// Where its links to its neighbours begin, if it is visited.
     pub links: usize,
 }
 
+/// One entity of a run.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Row {
-    pub id: u64,
+pub(super) struct Member {
+    pub id: EntityId,
     pub handle: u64,
     /// The time due to a selected entity. Negative for the others.
     pub nanos: i64,
 }
 
-impl Row {
+impl Member {
     pub const IDLE: Self = Self {
-        id: u64::MAX,
+        id: EntityId::NONE,
         handle: 0,
         nanos: -1,
     };
 }
 
-/// The items of a run, which several threads write at once. Patches have disjoint items.
-pub(super) struct Board<'a, I> {
+/// The items of a run, which several threads write at once. Cells have disjoint items.
+pub(super) struct SharedItems<'a, I> {
     state: &'a State,
-    patches: &'a [Patch],
-    rows: &'a [Row],
+    cells: &'a [RunCell],
+    rows: &'a [Member],
     items: *mut Option<I>,
     borrow: PhantomData<&'a mut [Option<I>]>,
 }
 
 // SAFETY: sharing it lets threads read items, and write those that no other thread is using.
-unsafe impl<I: Send + Sync> Sync for Board<'_, I> {}
+unsafe impl<I: Send + Sync> Sync for SharedItems<'_, I> {}
 
-impl<'a, I> Board<'a, I> {
+impl<'a, I> SharedItems<'a, I> {
     pub fn new(
         state: &'a State,
-        patches: &'a [Patch],
-        rows: &'a [Row],
+        cells: &'a [RunCell],
+        rows: &'a [Member],
         items: &'a mut [Option<I>],
     ) -> Self {
         assert!(
-            patches
+            cells
                 .iter()
-                .all(|patch| patch.items + patch.len <= items.len())
+                .all(|cell| cell.items + cell.len <= items.len())
         );
         Self {
             state,
-            patches,
+            cells,
             rows,
             items: items.as_mut_ptr(),
             borrow: PhantomData,
@@ -70,25 +76,25 @@ impl<'a, I> Board<'a, I> {
     }
 
     #[inline]
-    fn parts(&self, patch: &Patch) -> (&'a [Row], *mut [Option<I>]) {
+    fn parts(&self, cell: &RunCell) -> (&'a [Member], *mut [Option<I>]) {
         let items =
-            std::ptr::slice_from_raw_parts_mut(self.items.wrapping_add(patch.items), patch.len);
-        (&self.rows[patch.rows..][..patch.len], items)
+            std::ptr::slice_from_raw_parts_mut(self.items.wrapping_add(cell.items), cell.len);
+        (&self.rows[cell.rows..][..cell.len], items)
     }
 
-    /// Runs `system` on one of the board's patches, if the query matches a selected entity there.
+    /// Runs `system` on one of the run's cells, if the query matches a selected entity there.
     ///
     /// # Safety
-    /// `links` must name the patch of the cell in each of `ways`, and any visit that overlaps this
+    /// `links` must name the neighbouring cell in each of `directions`, and any visit that overlaps this
     /// one in time must be of another cell with the same colour, or in another realm.
     #[inline]
     pub unsafe fn visit<S: AgentStorage, C: Colouring>(
         &self,
-        patch: &Patch,
-        (ways, links): (&[C::Direction], &[u32]),
+        cell: &RunCell,
+        (directions, links): (&[C::Direction], &[u32]),
         system: impl FnOnce(&mut Residents<'_, S, I>, &mut Around<'_, S, I, C>),
     ) {
-        let (rows, items) = self.parts(patch);
+        let (rows, items) = self.parts(cell);
         // SAFETY: no other cell of this colour reaches this one, and no direction leads to it.
         let items = unsafe { &mut *items };
         if !rows
@@ -98,23 +104,23 @@ impl<'a, I> Board<'a, I> {
         {
             return;
         }
-        let mut patches = [u32::MAX; 27];
-        for (&way, &link) in ways.iter().zip(links) {
-            patches[way.into().place()] = link;
+        let mut cells = [NO_LINK; 27];
+        for (&direction, &link) in directions.iter().zip(links) {
+            cells[direction.into().place()] = link;
         }
-        let (state, number, storage) = (self.state, patch.number, PhantomData);
+        let (state, id, storage) = (self.state, cell.id, PhantomData);
         system(
             &mut Residents {
                 state,
-                number,
+                id,
                 rows,
                 items,
                 storage,
             },
             &mut Around {
-                board: self,
-                ways,
-                patches,
+                items: self,
+                directions,
+                cells,
                 storage,
             },
         );
@@ -131,16 +137,16 @@ pub struct Resident<S: AgentStorage> {
 }
 
 #[inline]
-fn named<S: AgentStorage, T>((item, row): (Option<T>, &Row)) -> Option<(T, Resident<S>)> {
-    let (entity, id) = (S::from_bits(row.handle), EntityId::new(row.id));
+fn named<S: AgentStorage, T>((item, row): (Option<T>, &Member)) -> Option<(T, Resident<S>)> {
+    let (entity, id) = (S::from_bits(row.handle), row.id);
     Some((item?, Resident { entity, id }))
 }
 
 /// The entities that one cell stores and the query matches, in id order. `I` is the query's item.
 pub struct Residents<'a, S, I> {
     state: &'a State,
-    number: u32,
-    rows: &'a [Row],
+    id: CellId,
+    rows: &'a [Member],
     items: &'a mut [Option<I>],
     storage: PhantomData<fn() -> S>,
 }
@@ -149,19 +155,19 @@ impl<'a, S: AgentStorage, I> Residents<'a, S, I> {
     /// The cell.
     #[inline]
     pub fn cell(&self) -> Cell {
-        self.state.cells[self.number].cell
+        self.state.realms.cells()[self.id].cell
     }
 
     /// Its realm.
     #[inline]
     pub fn realm(&self) -> RealmId {
-        RealmId::new(self.state.cells[self.number].realm)
+        self.state.realms.cells()[self.id].realm
     }
 
     /// Those that the dispatch selected, each with the time that it is due.
     #[inline]
     pub fn selected(&mut self) -> impl Iterator<Item = (&mut I, Step<'a, S>)> {
-        let (state, tier) = (self.state, self.state.cells[self.number].tier);
+        let (state, tier) = (self.state, self.state.realms.cells()[self.id].tier);
         let due = self
             .items
             .iter_mut()
@@ -247,10 +253,10 @@ impl<'a, S: AgentStorage, I> Residents<'a, S, I> {
 /// }
 /// ```
 pub struct Around<'a, S, I, C: Colouring> {
-    board: &'a Board<'a, I>,
-    ways: &'a [C::Direction],
-    /// By [`Offset::place`].
-    patches: [u32; 27],
+    items: &'a SharedItems<'a, I>,
+    directions: &'a [C::Direction],
+    /// Positions among the run's cells, by [`Offset::place`].
+    cells: [u32; 27],
     storage: PhantomData<fn() -> S>,
 }
 
@@ -258,11 +264,11 @@ impl<'a, S: AgentStorage, I, C: Colouring> Around<'a, S, I, C> {
     /// The directions in which the colouring reaches an occupied cell, in a fixed order.
     #[inline]
     pub fn directions(&self) -> impl Iterator<Item = C::Direction> + use<'a, S, I, C> {
-        let patches = self.patches;
-        self.ways
+        let cells = self.cells;
+        self.directions
             .iter()
             .copied()
-            .filter(move |&way| patches[way.into().place()] != u32::MAX)
+            .filter(move |&direction| cells[direction.into().place()] != NO_LINK)
     }
 
     /// The entities of the cell in `direction`.
@@ -281,17 +287,15 @@ impl<'a, S: AgentStorage, I, C: Colouring> Around<'a, S, I, C> {
     /// The entities in all [`directions`](Self::directions).
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (&I, Resident<S>)> {
-        self.ways.iter().flat_map(|&way| self.get(way))
+        self.directions
+            .iter()
+            .flat_map(|&direction| self.get(direction))
     }
 
     #[inline]
-    fn parts(&self, offset: Offset) -> (&'a [Row], *mut [Option<I>]) {
-        match self
-            .board
-            .patches
-            .get(self.patches[offset.place()] as usize)
-        {
-            Some(patch) => self.board.parts(patch),
+    fn parts(&self, offset: Offset) -> (&'a [Member], *mut [Option<I>]) {
+        match self.items.cells.get(self.cells[offset.place()] as usize) {
+            Some(cell) => self.items.parts(cell),
             None => (
                 &[],
                 std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut(), 0),

@@ -4,10 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::Duration;
 
+use super::state::{DispatchState, State};
 use super::{Dispatch, RealmId, Sim, SimError, Step};
 use crate::host::{AgentStorage, Entities, Marked, QuerySource, TierQuery};
-use crate::realm::{State, System};
-use crate::tier::{Part, Pick, Rates, Tier};
+use crate::ids::HostIndex;
+use crate::tier::{Pick, Rates, Tier, TierSelection};
 
 impl<S: AgentStorage> Sim<S> {
     /// Registers a system that runs in all realms, from the next tick on. Registering the same
@@ -29,21 +30,23 @@ impl<S: AgentStorage> Sim<S> {
 
     /// Removes a dispatch, and forgets the time that it owes.
     pub fn remove_dispatch(&mut self, dispatch: Dispatch) -> Result<(), SimError> {
-        let name = self.state.system(dispatch)?.name.clone();
-        self.state.unregister(|system| system.name == name);
+        let name = self.state.dispatches.get(dispatch)?.name().clone();
+        self.state
+            .dispatches
+            .remove(|it| *it.name() == name, self.state.requests.inbox());
         Ok(())
     }
 
     /// The dispatch that is registered under `name`.
     pub fn find_dispatch(&self, name: &str) -> Option<Dispatch> {
-        self.state.find_system(name)
+        self.state.dispatches.find(name)
     }
 
     /// The time that `dispatch` owes `entity`, the current tick included.
     pub fn owed(&self, dispatch: Dispatch, entity: S::Entity) -> Result<Duration, SimError> {
         let nanos = self
             .state
-            .owed(self.state.system(dispatch)?, self.slot(entity)?);
+            .owed(self.state.dispatches.get(dispatch)?, self.slot(entity)?);
         Ok(Duration::from_nanos(nanos as u64))
     }
 
@@ -65,10 +68,9 @@ impl<S: AgentStorage> Sim<S> {
         dispatch: Dispatch,
         query: Q,
     ) -> Result<Run<'_, S, Q>, SimError> {
-        let system = self.state.system(dispatch)?;
         Ok(Run {
             state: &self.state,
-            system,
+            dispatch: self.state.dispatches.get(dispatch)?,
             query,
             storage: PhantomData,
         })
@@ -82,45 +84,43 @@ impl<S: AgentStorage> Sim<S> {
 #[must_use = "a run does nothing until it is given a system"]
 pub struct Run<'a, S, Q> {
     pub(super) state: &'a State,
-    pub(super) system: &'a System,
+    pub(super) dispatch: &'a DispatchState,
     pub(super) query: Q,
     storage: PhantomData<fn() -> S>,
 }
 
 /// The serial and the parallel run differ only in the query's methods and the closure's traits.
-macro_rules! visit_part {
-    ($query:ident.$marked:ident.$listed:ident, $state:ident, $tier:ident, $part:ident, $system:ident) => {
-        match ($part.pick, $part.marked_nanos()) {
+macro_rules! visit_tier {
+    ($query:ident.$marked:ident.$listed:ident, $state:ident, $tier:ident, $selected:ident, $system:ident) => {
+        let marked = Marked::new(
+            $tier,
+            $state.activities.awake($tier),
+            $state.roster.handles(),
+        );
+        let handles = $selected.handles();
+        match ($selected.pick(), $selected.uniform_nanos()) {
             (Pick::Nobody, _) => {}
+            (Pick::Marked, Some(nanos)) => $query.$marked(marked, move |entity, item| {
+                $system(item, Step::new($state, entity, $tier, nanos))
+            }),
             (Pick::Marked, None) => {
-                let nanos = $part.nanos;
-                $query.$marked(Marked::new($state, $tier), move |entity, item| {
+                let nanos = $selected.marked_nanos();
+                $query.$marked(marked, move |entity, item| {
+                    let nanos = nanos(HostIndex::of(S::to_bits(entity)));
                     $system(item, Step::new($state, entity, $tier, nanos))
                 })
             }
-            (Pick::Marked, Some(nanos)) => {
-                $query.$marked(Marked::new($state, $tier), move |entity, item| {
-                    $system(
-                        item,
-                        Step::new($state, entity, $tier, nanos(S::to_bits(entity) as u32)),
-                    )
-                })
-            }
             // With one `dt` and no bounds check to fail, a run of rows can be vectorised.
-            (Pick::Listed, _) if $part.steps.is_empty() => {
-                let (handles, nanos) = (&$part.handles[..], $part.nanos);
+            (Pick::Listed, Some(nanos)) => {
                 let first = handles[0];
                 $query.$listed(Entities::new(handles), move |at, item| {
                     let entity = S::from_bits(handles.get(at).copied().unwrap_or(first));
                     $system(item, Step::new($state, entity, $tier, nanos))
                 })
             }
-            (Pick::Listed, _) => $query.$listed(Entities::new(&$part.handles), move |at, item| {
-                let entity = S::from_bits($part.handles[at]);
-                $system(
-                    item,
-                    Step::new($state, entity, $tier, $part.listed_nanos(at)),
-                )
+            (Pick::Listed, None) => $query.$listed(Entities::new(handles), move |at, item| {
+                let (entity, nanos) = (S::from_bits(handles[at]), $selected.listed_nanos(at));
+                $system(item, Step::new($state, entity, $tier, nanos))
             }),
         }
     };
@@ -131,9 +131,15 @@ impl<S: AgentStorage, Q: TierQuery<S>> Run<'_, S, Q> {
     #[inline]
     pub fn for_each(self, mut system: impl FnMut(Q::Item<'_>, Step<'_, S>)) {
         let state = self.state;
-        self.for_each_part(|query, tier, part| {
+        self.for_each_tier(|query, tier, selected| {
             let system = &mut system;
-            visit_part!(query.visit_marked.visit_listed, state, tier, part, system);
+            visit_tier!(
+                query.visit_marked.visit_listed,
+                state,
+                tier,
+                selected,
+                system
+            );
         });
     }
 
@@ -145,29 +151,29 @@ impl<S: AgentStorage, Q: TierQuery<S>> Run<'_, S, Q> {
         for<'i> Q::Item<'i>: Send,
     {
         let (state, system) = (self.state, &system);
-        self.for_each_part(|query, tier, part| {
-            visit_part!(
+        self.for_each_tier(|query, tier, selected| {
+            visit_tier!(
                 query.par_visit_marked.par_visit_listed,
                 state,
                 tier,
-                part,
+                selected,
                 system
             );
         });
     }
 
     #[inline]
-    fn for_each_part(mut self, mut visit: impl FnMut(&mut Q, Tier, &Part)) {
-        crate::trace::span!("tierra::system", name = &*self.system.name);
-        let Some(mut selection) = self.state.select(self.system) else {
+    fn for_each_tier(mut self, mut visit: impl FnMut(&mut Q, Tier, &TierSelection)) {
+        crate::trace::span!("tierra::system", name = &**self.dispatch.name());
+        let Some(mut selection) = self.state.select(self.dispatch) else {
             return;
         };
         for tier in Tier::ALL {
-            let part = &selection.parts[tier as usize];
-            if part.pick != Pick::Nobody {
-                let started = self.state.clock();
-                visit(&mut self.query, tier, part);
-                selection.times[tier as usize] = self.state.clock().saturating_sub(started);
+            let selected = &selection.tiers[tier as usize];
+            if selected.pick() != Pick::Nobody {
+                let started = self.state.meter.now();
+                visit(&mut self.query, tier, selected);
+                selection.times[tier as usize] = self.state.meter.since(started);
             }
         }
     }

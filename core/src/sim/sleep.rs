@@ -4,9 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::state::{Inbox, Request};
 use super::{Sim, SimError};
 use crate::host::AgentStorage;
-use crate::realm::{Inbox, Request};
 
 impl<S: AgentStorage> Sim<S> {
     /// Wakes the cluster of `entity` at the next tick, and restarts its idle count. With sleep off,
@@ -23,14 +23,14 @@ impl<S: AgentStorage> Sim<S> {
 
     /// Sends `entity`, and no other, to sleep at the next tick. A wake in the same tick wins.
     pub fn sleep(&self, entity: S::Entity) -> Result<(), SimError> {
-        self.state.sleepers.as_ref().ok_or(SimError::SleepOff)?;
+        self.state.sleep.as_ref().ok_or(SimError::SleepOff)?;
         self.post(Request::Sleep, entity)
     }
 
     /// A handle with which any thread can wake entities, without borrowing the simulation.
     pub fn waker(&self) -> Waker<S> {
         Waker {
-            inbox: self.state.inbox.clone(),
+            inbox: self.state.requests.inbox().clone(),
             storage: PhantomData,
         }
     }

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::state::{Request, State};
 use super::{EntityId, RealmId};
 use crate::host::AgentStorage;
-use crate::realm::{Request, State};
+use crate::ids::{HostIndex, Slot};
 use crate::space::Cell;
 use crate::tier::Tier;
 
@@ -56,34 +57,35 @@ impl<'a, S: AgentStorage> Step<'a, S> {
     }
 
     #[inline]
-    fn slot(&self) -> u32 {
-        self.state.roster.at_index(S::to_bits(self.entity) as u32)
+    fn slot(&self) -> Slot {
+        self.state
+            .roster
+            .at_index(HostIndex::of(S::to_bits(self.entity)))
     }
 
     /// The entity's stable id.
     #[inline]
     pub fn id(&self) -> EntityId {
-        EntityId::new(
-            self.state
-                .roster
-                .ids
-                .get(self.slot() as usize)
-                .copied()
-                .unwrap_or(u64::MAX),
-        )
+        *self
+            .state
+            .roster
+            .ids()
+            .get(self.slot())
+            .unwrap_or(&EntityId::NONE)
     }
 
     /// The entity's realm.
     #[inline]
     pub fn realm(&self) -> RealmId {
-        self.state.realm_of(self.slot()).unwrap_or_default()
+        self.state.realms.realm_of(self.slot()).unwrap_or_default()
     }
 
     /// The cell that stores the entity.
     #[inline]
     pub fn cell(&self) -> Cell {
         self.state
-            .cells
+            .realms
+            .cells()
             .holding(self.slot())
             .map(|stored| stored.cell)
             .unwrap_or_default()
@@ -93,14 +95,19 @@ impl<'a, S: AgentStorage> Step<'a, S> {
     /// It takes no lock.
     #[inline]
     pub fn keep_awake(&self) {
-        if let Some(sleepers) = &self.state.sleepers {
-            sleepers.keep_awake(self.slot(), self.state.tick);
+        if let Some(sleep) = &self.state.sleep {
+            sleep
+                .clusters()
+                .keep_awake(self.slot(), self.state.time.tick);
         }
     }
 
     /// Wakes another entity at the next tick, as [`Waker::wake`](super::Waker::wake) does.
     pub fn wake(&self, other: S::Entity) {
-        self.state.inbox.post(Request::Wake, S::to_bits(other));
+        self.state
+            .requests
+            .inbox()
+            .post(Request::Wake, S::to_bits(other));
     }
 }
 

@@ -1,15 +1,17 @@
-//! The tick boundary: the one place that trades batches with the host.
+//! The tick boundary: the steps that talk to the host, and the order of all steps.
 
 use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use super::state::Check;
 use super::{FaultKind, Report, Sim, SimError, Sweep, Tracking};
-use crate::host::{AgentStorage, Entities, MarkerChange, Newcomer, Observation, Rebin, Rows};
-use crate::realm::{State, trim};
+use crate::host::{AgentStorage, Entities, MarkerChange, Newcomer, Observation, Rows};
+use crate::ids::HostIndex;
 use crate::space::Coords;
 use crate::tier::{Tier, TierSet};
 use crate::trace::span;
+use crate::util::trim;
 
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentStorage> {
@@ -18,7 +20,6 @@ pub(super) struct Batches<S: AgentStorage> {
     observers: Vec<Observation<S>>,
     markers: Vec<MarkerChange<S::Entity>>,
     handles: Vec<u64>,
-    visited: Vec<Vec<u64>>,
 }
 
 impl<S: AgentStorage> Default for Batches<S> {
@@ -29,7 +30,6 @@ impl<S: AgentStorage> Default for Batches<S> {
             observers: Vec::new(),
             markers: Vec::new(),
             handles: Vec::new(),
-            visited: Vec::new(),
         }
     }
 }
@@ -44,65 +44,48 @@ impl<S: AgentStorage> Sim<S> {
         world: &mut S::World,
         dt: impl Into<f64>,
     ) -> Result<Report<S::Entity>, SimError> {
-        let nanos = self.state.check_dt(dt.into())?;
+        let nanos = self.state.time.check_dt(dt.into())?;
         self.storage.bind(world)?;
-        let started = self.state.clock();
-        self.state.close_accounts();
-        self.state.tick += 1;
+        let started = self.state.meter.now();
+        self.state.begin_tick();
         self.has_ticked = true;
-        span!("tierra::tick", tick = self.state.tick);
+        span!("tierra::tick", tick = self.state.time.tick);
 
         self.adopt_copies(world);
         self.notice_departures(world);
         self.admit_newcomers(world);
         self.place_joiners(world);
-        self.rebin(world);
-        self.state.commit_neighbours();
-        self.state.dismiss();
+        self.check_positions(world);
+        self.state
+            .neighbours
+            .commit(&self.state.roster, &self.state.realms);
+        self.state.remove_departed();
         self.read_observers(world);
         self.state.assign_tiers();
         self.update_markers(world);
-        if let Some(tagged) = self.state.next_rows(&mut self.batches.handles) {
+        if let Some(tagged) = self.state.rows_to_reorder(&mut self.batches.handles) {
             self.storage
                 .shelve(world, Entities::new(&self.batches.handles), tagged);
         }
 
         trim(&mut self.batches.handles);
-        self.report = self.state.finish(nanos, S::from_bits);
-        self.state.boundary_time = self.state.clock().saturating_sub(started);
+        self.report = self.state.finish_boundary(nanos, S::from_bits);
+        self.state.meter.finish_boundary(started);
         Ok(self.report.clone())
     }
 
-    /// Takes in the clones and despawns that the next tick would find first. It changes no result.
-    #[cfg(any(feature = "serde", feature = "diagnostics"))]
-    pub(crate) fn catch_up(&mut self, world: &mut S::World) -> Result<(), super::HostError> {
-        self.storage.bind(world)?;
-        self.adopt_copies(world);
-        self.notice_departures(world);
-        Ok(())
-    }
-
-    /// Reads the host's rows, and changes nothing.
-    #[cfg(any(feature = "serde", feature = "diagnostics"))]
-    pub(crate) fn list_rows(&mut self, world: &mut S::World, rows: Rows) -> Vec<crate::host::Row> {
-        let mut found = Vec::new();
-        let mut rebin = Rebin::listing(&mut self.state, &mut found);
-        self.storage.scan(world, rows, &mut rebin);
-        self.state.work.missing.clear();
-        found
-    }
-
     /// A clone goes where its original is going, and clones get their ids in their originals' order.
-    fn adopt_copies(&mut self, world: &mut S::World) {
+    pub(super) fn adopt_copies(&mut self, world: &mut S::World) {
         let (state, joining) = (&self.state, OnceCell::<BTreeMap<_, _>>::new());
         self.storage.adopt_copies(world, |original| {
             let Some(slot) = state.roster.slot(S::to_bits(original)) else {
                 return Tracking::new();
             };
-            let joining = joining.get_or_init(|| state.joining.iter().copied().collect());
-            let realm = joining.get(&slot).copied().or(state.realm_of(slot));
+            let joining =
+                joining.get_or_init(|| state.movement.joining().iter().copied().collect());
+            let realm = joining.get(&slot).copied().or(state.realms.realm_of(slot));
             Tracking::new()
-                .key(state.roster.ids[slot as usize])
+                .key(state.roster.id(slot).get())
                 .realm(realm.unwrap_or_default())
                 .categories(state.roster.categories(slot))
         });
@@ -117,17 +100,17 @@ impl<S: AgentStorage> Sim<S> {
         trim(&mut self.batches.departures);
     }
 
-    fn notice_departures(&mut self, world: &mut S::World) {
+    pub(super) fn notice_departures(&mut self, world: &mut S::World) {
         span!("tierra::despawns");
         self.storage.departures(world, &mut self.batches.departures);
         self.drop_departed(world);
         if self
             .storage
-            .needs_audit(world, self.state.roster.live.len())
+            .needs_audit(world, self.state.roster.live().len())
         {
             let mut from = 0;
-            while let Some(slot) = self.state.roster.live.next(from) {
-                from = slot as usize + 1;
+            while let Some(slot) = self.state.roster.live().next(from) {
+                from = slot.get() as usize + 1;
                 self.drop_if_detached(world, slot);
             }
         }
@@ -142,10 +125,9 @@ impl<S: AgentStorage> Sim<S> {
             for newcomer in twins {
                 let fault = self.admit(world, newcomer).err();
                 let fault = fault.or((twins.len() > 1).then_some(FaultKind::AmbiguousOrder));
-                self.state
-                    .work
-                    .faults
-                    .extend(fault.map(|kind| (S::to_bits(newcomer.entity), kind)));
+                if let Some(kind) = fault {
+                    self.state.tally.fault(S::to_bits(newcomer.entity), kind);
+                }
             }
         }
         newcomers.clear();
@@ -166,7 +148,7 @@ impl<S: AgentStorage> Sim<S> {
             // A second request keeps the entity's id, and updates its realm and categories.
             Err(SimError::AlreadyTracked(handle)) => {
                 self.storage.attach(world, entity);
-                self.state.roster.at_index(handle as u32)
+                self.state.roster.at_index(HostIndex::of(handle))
             }
             Err(SimError::IndexCollision(..)) => return Err(FaultKind::IndexCollision),
             // A hook of the game's has despawned it.
@@ -176,86 +158,71 @@ impl<S: AgentStorage> Sim<S> {
         Ok(())
     }
 
+    /// Gives a cell to the entities that join a realm.
     fn place_joiners(&mut self, world: &mut S::World) {
         span!("tierra::place");
-        self.state.sort_joining();
-        let joining = std::mem::take(&mut self.state.joining);
-        for group in joining.chunk_by(|a, b| a.1 == b.1) {
-            let handles = &mut self.batches.handles;
+        let (state, handles) = (&mut self.state, &mut self.batches.handles);
+        state.movement.sort_joining(&state.roster);
+        let mut done = 0;
+        while let Some(&(_, realm)) = state.movement.joining().get(done) {
+            let rest = &state.movement.joining()[done..];
+            let group = &rest[..rest.partition_point(|it| it.1 == realm)];
             handles.clear();
-            handles.extend(
-                group
-                    .iter()
-                    .map(|&(slot, _)| self.state.roster.handles[slot as usize]),
-            );
-            let mut rebin = Rebin::joining(&mut self.state, group[0].1);
+            handles.extend(group.iter().map(|&(slot, _)| state.roster.handle(slot)));
+            done += group.len();
+            let (mut check, _) = state.position_check(Check::Join(realm));
             self.storage
-                .probe(world, Entities::new(handles), &mut rebin);
+                .probe(world, Entities::new(handles), &mut check.rebin());
         }
-        self.state.joining = joining;
-        self.state.apply_moves();
+        state.apply_moves();
     }
 
-    fn rebin(&mut self, world: &mut S::World) {
+    /// Moves entities to the cells that their positions call for.
+    fn check_positions(&mut self, world: &mut S::World) {
         span!("tierra::rebin");
-        self.state.suspects(&mut self.batches.handles);
-        if self.state.settings.sweep == Sweep::All {
-            self.storage
-                .scan(world, Rows::All, &mut Rebin::scanning(&mut self.state));
+        let (sweep, state) = (self.state.settings.sweep, &mut self.state);
+        state
+            .requests
+            .take(sweep, &state.roster, &mut self.batches.handles);
+        if sweep == Sweep::All {
+            let (mut check, _) = state.position_check(Check::Scan);
+            self.storage.scan(world, Rows::All, &mut check.rebin());
         } else {
             self.scan_markers(world);
             self.probe_visited(world);
         }
         if !self.batches.handles.is_empty() {
-            let suspects = Entities::new(&self.batches.handles);
-            self.storage
-                .probe(world, suspects, &mut Rebin::probing(&mut self.state));
+            let (mut check, _) = self.state.position_check(Check::Probe);
+            let entities = Entities::new(&self.batches.handles);
+            self.storage.probe(world, entities, &mut check.rebin());
         }
-        while let Some(slot) = self.state.work.missing.pop() {
-            if self.state.roster.live.contains(slot) && !self.drop_if_detached(world, slot) {
-                let handle = self.state.roster.handles[slot as usize];
-                self.state
-                    .work
-                    .faults
-                    .push((handle, FaultKind::MissingPosition));
+        while let Some(slot) = self.state.movement.pop_missing() {
+            if self.state.roster.live().contains(slot) && !self.drop_if_detached(world, slot) {
+                let handle = self.state.roster.handle(slot);
+                self.state.tally.fault(handle, FaultKind::MissingPosition);
             }
         }
         self.state.apply_moves();
     }
 
     fn scan_markers(&mut self, world: &mut S::World) {
-        let in_use = |tier: &Tier| self.state.lanes.awake[*tier as usize].len() > 0;
+        let in_use = |&tier: &Tier| self.state.activities.awake(tier).len() > 0;
         let tiers: TierSet = self.state.settings.marked().iter().filter(in_use).collect();
-        let mut rebin = Rebin::scanning(&mut self.state);
+        let (mut check, _) = self.state.position_check(Check::Scan);
         for tier in tiers.iter() {
-            self.storage.scan(world, Rows::Marked(tier), &mut rebin);
+            self.storage
+                .scan(world, Rows::Marked(tier), &mut check.rebin());
         }
     }
 
     /// Checks the entities that dispatches visited without a marker.
     fn probe_visited(&mut self, world: &mut S::World) {
-        let (lists, marked) = (&mut self.batches.visited, self.state.settings.marked());
-        lists.resize_with(self.state.systems.len() * 4, Vec::new);
-        let swap_lists = |state: &mut State, lists: &mut [Vec<u64>]| {
-            for (system, lists) in state.systems.iter_mut().zip(lists.chunks_mut(4)) {
-                for tier in Tier::ALL.into_iter().filter(|&tier| !marked.contains(tier)) {
-                    let part = &mut system.selection().parts[tier as usize];
-                    std::mem::swap(&mut part.handles, &mut lists[tier as usize]);
-                }
-            }
-        };
-        swap_lists(&mut self.state, lists);
-        for (at, list) in lists.iter().enumerate() {
-            // Dispatches with the same rates visit the same entities.
-            if !list.is_empty() && !lists[..at].contains(list) {
-                self.storage.probe(
-                    world,
-                    Entities::new(list),
-                    &mut Rebin::probing(&mut self.state),
-                );
-            }
-        }
-        swap_lists(&mut self.state, lists);
+        let marked = self.state.settings.marked();
+        let (mut check, dispatches) = self.state.position_check(Check::Probe);
+        dispatches.for_each_visited(marked, |list| {
+            self.storage
+                .probe(world, Entities::new(list), &mut check.rebin());
+        });
     }
 
     fn read_observers(&mut self, world: &mut S::World) {
@@ -269,20 +236,21 @@ impl<S: AgentStorage> Sim<S> {
         } in self.batches.observers.drain(..)
         {
             self.state
-                .watch(S::to_bits(entity), position.map(Coords::of), &rings, realm);
+                .add_observer(S::to_bits(entity), position.map(Coords::of), &rings, realm);
         }
     }
 
     fn update_markers(&mut self, world: &mut S::World) {
         span!("tierra::markers");
         let changes = &mut self.batches.markers;
-        self.state.resolve_lanes(|(handle, from, to)| {
-            changes.push(MarkerChange {
-                entity: S::from_bits(handle),
-                from,
-                to,
+        self.state
+            .update_activities(|MarkerChange { entity, from, to }| {
+                changes.push(MarkerChange {
+                    entity: S::from_bits(entity),
+                    from,
+                    to,
+                });
             });
-        });
         if !changes.is_empty() {
             self.storage.mark(world, changes);
             changes.clear();

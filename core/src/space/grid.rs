@@ -1,7 +1,7 @@
 //! World bounds, the cell size, and the arithmetic between points and cells.
 
 #[cfg(feature = "serde")]
-mod save;
+pub(super) mod save;
 
 use super::{Coords, Point};
 
@@ -336,7 +336,6 @@ impl Grid {
 
 /// A box of cells, both corners included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct CellRange {
     pub min: Cell,
     pub max: Cell,

@@ -17,7 +17,7 @@ pub use point::Point;
 
 pub(crate) use colouring::{colour, spread_over};
 pub(crate) use grid::CellRange;
-#[cfg(feature = "serde")]
-pub(crate) use index::SavedIndex;
 pub(crate) use index::{Entry, Index};
-pub(crate) use point::Coords;
+pub(crate) use point::{Coords, Sealed};
+#[cfg(feature = "serde")]
+pub(crate) use {grid::save::Wire as GridWire, index::IndexHints};

@@ -5,7 +5,8 @@
 //! neighbouring slots are neighbouring host rows. Each round of N runs gives one run to every
 //! bucket, from a scrambled start, so that no spawn pattern lines up with the buckets.
 
-use super::SlotSet;
+use crate::ids::Slot;
+use crate::util::IdSet;
 
 /// The first slot, the end, and log2 of the run length. Runs are short among the low slots,
 /// where a small world needs the finer spread.
@@ -16,6 +17,7 @@ const SEGMENTS: [(u64, u64, u32); 4] = [
     (1 << 17, 1 << 32, 9),
 ];
 
+/// The bucket that gets the first run of `round`: a multiplicative hash, scaled to the period.
 #[inline]
 fn rotation(round: u64, period: u64) -> u64 {
     let mixed = round.wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -25,11 +27,11 @@ fn rotation(round: u64, period: u64) -> u64 {
 
 /// The bucket of `slot`, below `period`.
 #[inline]
-pub(super) fn bucket_of(slot: u32, period: usize) -> usize {
+pub(super) fn bucket_of(slot: Slot, period: usize) -> usize {
     if period == 1 {
         return 0;
     }
-    let (slot, period) = (u64::from(slot), period as u64);
+    let (slot, period) = (u64::from(slot.get()), period as u64);
     let (start, _, shift) = SEGMENTS[SEGMENTS.iter().filter(|&&(_, end, _)| slot >= end).count()];
     let run = (slot - start) >> shift;
     ((run + rotation(run / period, period)) % period) as usize
@@ -38,10 +40,10 @@ pub(super) fn bucket_of(slot: u32, period: usize) -> usize {
 /// Calls `visit(first, bits)` for the members of `set` in `bucket`: bit `i` is slot `first + i`.
 #[inline]
 pub(super) fn for_each_run(
-    set: &SlotSet,
+    set: &IdSet<Slot>,
     bucket: usize,
     period: usize,
-    mut visit: impl FnMut(u32, u64),
+    mut visit: impl FnMut(Slot, u64),
 ) {
     let (bucket, period) = (bucket as u64, period as u64);
     let segments = if period == 1 {
@@ -53,7 +55,7 @@ pub(super) fn for_each_run(
         let mut cursor = start;
         while let Some(slot) = set
             .next(cursor as usize)
-            .map(u64::from)
+            .map(|slot| u64::from(slot.get()))
             .filter(|&slot| slot < end)
         {
             let round = ((slot - start) >> shift) / period;
@@ -63,7 +65,7 @@ pub(super) fn for_each_run(
             for first in (first..end.min(first + (1 << shift))).step_by(64) {
                 let bits = set.word(first as usize / 64) >> (first % 64) & mask;
                 if bits != 0 {
-                    visit(first as u32, bits);
+                    visit(Slot::new(first as u32), bits);
                 }
             }
             cursor = start + (((round + 1) * period) << shift);
@@ -75,13 +77,13 @@ pub(super) fn for_each_run(
 mod tests {
     use super::*;
 
-    fn visits(set: &SlotSet, bucket: usize, period: usize) -> Vec<u32> {
+    fn visits(set: &IdSet<Slot>, bucket: usize, period: usize) -> Vec<Slot> {
         let mut slots = Vec::new();
         for_each_run(set, bucket, period, |first, bits| {
             slots.extend(
                 (0..64)
                     .filter(|bit| bits >> bit & 1 == 1)
-                    .map(|bit| first + bit),
+                    .map(|bit| Slot::new(first.get() + bit)),
             );
         });
         slots
@@ -90,11 +92,11 @@ mod tests {
     #[test]
     fn buckets_partition_a_set_across_all_segments() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut set = SlotSet::default();
+        let mut set = IdSet::default();
         (0..200_000)
             .chain(900_000..900_300)
             .filter(|_| rng.bool())
-            .for_each(|slot| set.insert(slot));
+            .for_each(|slot| set.insert(Slot::new(slot)));
         for period in [1, 2, 7, 60, 1500] {
             let mut all = Vec::new();
             for bucket in 0..period {
@@ -103,14 +105,14 @@ mod tests {
                 all.extend(slots);
             }
             all.sort_unstable();
-            assert_eq!(all, set.iter_from(0).collect::<Vec<_>>());
+            assert_eq!(all, set.iter().collect::<Vec<_>>());
         }
     }
 
     #[test]
     fn a_spawn_pattern_with_the_same_period_is_still_spread() {
-        let mut set = SlotSet::default();
-        (0..100).for_each(|index| set.insert(index * 10));
+        let mut set = IdSet::default();
+        (0..100).for_each(|index| set.insert(Slot::new(index * 10)));
         let busiest = (0..10).map(|bucket| visits(&set, bucket, 10).len()).max();
         assert!(busiest <= Some(20), "{busiest:?}");
     }

@@ -90,7 +90,7 @@ struct Ceiling {
 pub(crate) struct Governor {
     min: f64,
     max: f64,
-    pub scale: f64,
+    scale: f64,
     window: Vec<f64>,
     /// The last scale that fitted before growth overran, and its utilisation then.
     ceiling: Option<Ceiling>,
@@ -100,8 +100,14 @@ pub(crate) struct Governor {
 impl Governor {
     /// Ticks per decision. Their median ignores hitches, and the cost of a change of scale itself.
     const WINDOW: usize = 15;
+    /// Rings grow below this utilisation and shrink above 1. In between, nothing changes.
     const GROW_BELOW: f64 = 0.7;
+    /// The utilisation that a change aims for: the middle of that band.
     const AIM: f64 = 0.85;
+
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
 
     /// Goes on from a saved scale.
     #[cfg(feature = "serde")]

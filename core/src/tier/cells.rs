@@ -3,167 +3,173 @@
 use smallvec::SmallVec;
 
 use super::Tier;
+use crate::ids::{CellId, RealmId, Slot};
 use crate::space::Cell;
+use crate::util::IdVec;
 
-/// Stands for no slot, no cell and no seat.
-pub(crate) const NONE: u32 = u32::MAX;
-
-/// One realm's occupied cells, by their number in [`Cells`].
-pub(crate) type CellMap = foldhash::HashMap<Cell, u32>;
+/// One realm's occupied cells.
+pub(crate) type CellMap = foldhash::HashMap<Cell, CellId>;
 
 #[derive(Debug)]
-pub(crate) struct Occupied {
+pub(crate) struct OccupiedCell {
     pub cell: Cell,
-    pub realm: u32,
-    /// Slots, in an order that differs between hosts.
-    pub members: SmallVec<[u32; 4]>,
+    pub realm: RealmId,
     pub tier: Tier,
-    /// The part of `tier` that observers hold up, which is what their hysteresis remembers.
-    pub held: Tier,
-    /// The cell's place in its painter's list.
-    pub painted: u32,
+    /// The tier at which observers' rings hold it, which is what their hysteresis remembers.
+    pub ring_tier: Tier,
+    /// Its position in its resolver's list of covered cells, or [`UNCOVERED`].
+    pub(super) coverage: u32,
+    members: SmallVec<[Slot; 4]>,
 }
 
+pub(super) const UNCOVERED: u32 = u32::MAX;
+
+impl OccupiedCell {
+    /// Its entities, in an order that differs between hosts.
+    #[inline]
+    pub fn members(&self) -> &[Slot] {
+        &self.members
+    }
+}
+
+/// An entity's cell, and its position among that cell's members.
 #[derive(Clone, Copy, Debug)]
-struct Place {
-    cell: u32,
-    member: u32,
+struct Membership {
+    cell: CellId,
+    position: u32,
 }
 
-const NOWHERE: Place = Place {
-    cell: NONE,
-    member: 0,
+const NOWHERE: Membership = Membership {
+    cell: CellId::NONE,
+    position: 0,
 };
 
 #[derive(Debug, Default)]
 pub(crate) struct Cells {
-    cells: Vec<Occupied>,
-    vacant: Vec<u32>,
-    places: Vec<Place>,
-    /// Cells that lost their last member since the last tick. They may have gained one again.
-    pub emptied: Vec<u32>,
+    cells: IdVec<CellId, OccupiedCell>,
+    vacant: Vec<CellId>,
+    memberships: IdVec<Slot, Membership>,
+    emptied: Vec<CellId>,
 }
 
 impl Cells {
-    /// The number of the cell that holds `slot`, or [`NONE`].
+    /// The cell that holds `slot`, or [`CellId::NONE`].
     #[inline]
-    pub fn of(&self, slot: u32) -> u32 {
-        self.places
-            .get(slot as usize)
-            .map_or(NONE, |place| place.cell)
+    pub fn of(&self, slot: Slot) -> CellId {
+        self.memberships.get(slot).unwrap_or(&NOWHERE).cell
     }
 
     #[inline]
-    pub fn holding(&self, slot: u32) -> Option<&Occupied> {
-        self.cells.get(self.of(slot) as usize)
+    pub fn holding(&self, slot: Slot) -> Option<&OccupiedCell> {
+        self.cells.get(self.of(slot))
     }
 
-    /// The place of `slot`, which has a cell, among that cell's members.
+    /// The position of `slot`, which has a cell, among that cell's members.
     #[inline]
-    pub fn member(&self, slot: u32) -> usize {
-        self.places[slot as usize].member as usize
+    pub fn position(&self, slot: Slot) -> usize {
+        self.memberships[slot].position as usize
     }
 
     #[cfg(feature = "diagnostics")]
     pub fn bytes(&self) -> usize {
-        use crate::diagnostics::bytes;
-        let lists = self.cells.iter().filter(|it| it.members.spilled());
-        let members: usize = lists
-            .map(|it| it.members.capacity() * size_of::<u32>())
-            .sum();
-        members + bytes(&self.cells) + bytes(&self.vacant) + bytes(&self.places)
+        let lists = self.cells.iter().filter(|it| it.1.members.spilled());
+        let members: usize = lists.map(|it| it.1.members.capacity()).sum();
+        let tables = self.cells.bytes() + self.memberships.bytes();
+        members * size_of::<Slot>() + tables + crate::util::bytes(&self.vacant)
     }
 
-    pub fn create(&mut self, realm: u32, cell: Cell) -> u32 {
-        let fresh = Occupied {
+    pub fn create(&mut self, realm: RealmId, cell: Cell) -> CellId {
+        let fresh = OccupiedCell {
             cell,
             realm,
-            members: SmallVec::new(),
             tier: Tier::Dormant,
-            held: Tier::Dormant,
-            painted: NONE,
+            ring_tier: Tier::Dormant,
+            coverage: UNCOVERED,
+            members: SmallVec::new(),
         };
-        let number = self.vacant.pop().unwrap_or(self.cells.len() as u32);
-        match self.cells.get_mut(number as usize) {
-            Some(vacant) => *vacant = fresh,
-            None => self.cells.push(fresh),
-        }
-        number
+        let id = self.vacant.pop().unwrap_or(self.cells.next_id());
+        self.cells.put(id, fresh);
+        id
     }
 
-    pub fn release(&mut self, number: u32) {
-        self[number].members = SmallVec::new();
-        self.vacant.push(number);
+    /// A cell that has lost its last member. It may have gained one again.
+    pub fn pop_emptied(&mut self) -> Option<CellId> {
+        self.emptied.pop()
+    }
+
+    pub fn release(&mut self, id: CellId) {
+        self[id].members = SmallVec::new();
+        self.vacant.push(id);
     }
 
     #[inline]
-    pub fn join(&mut self, slot: u32, cell: u32) {
-        if self.places.len() <= slot as usize {
-            self.places.resize(slot as usize + 1, NOWHERE);
-        }
-        let members = &mut self.cells[cell as usize].members;
-        let member = members.len() as u32;
+    pub fn join(&mut self, slot: Slot, cell: CellId) {
+        let members = &mut self.cells[cell].members;
+        let position = members.len() as u32;
         if members.len() == members.capacity() {
-            // Populations hover, so doubling would mostly buy slack.
+            // A cell's population changes little, so doubling would leave most of the room unused.
             members.reserve_exact(members.len() / 4 + 8);
         }
         members.push(slot);
-        self.places[slot as usize] = Place { cell, member };
+        *self.memberships.grow_to(slot, NOWHERE) = Membership { cell, position };
     }
 
-    /// Loads what it takes for `slots` to leave their cells, in loops whose loads are independent.
+    /// Brings into the cache what `slots` need to leave their cells. The loads within each loop are
+    /// independent, so their misses overlap.
     #[inline]
-    pub fn warm(&self, slots: impl Iterator<Item = u32> + Clone) {
-        let places = slots.filter_map(|slot| self.places.get(slot as usize));
-        std::hint::black_box(places.clone().fold(0, |sum, place| sum ^ place.cell));
-        std::hint::black_box(places.fold(0, |sum, place| {
-            let members = self
-                .cells
-                .get(place.cell as usize)
-                .map_or(&[][..], |cell| &cell.members);
-            sum ^ members.get(place.member as usize).unwrap_or(&0) ^ members.last().unwrap_or(&0)
+    pub fn prefetch_leaving(&self, slots: impl Iterator<Item = Slot> + Clone) {
+        let memberships = slots.filter_map(|slot| self.memberships.get(slot));
+        std::hint::black_box(memberships.clone().fold(0, |sum, it| sum ^ it.cell.get()));
+        std::hint::black_box(memberships.fold(0, |sum, it| {
+            let members = self.cells.get(it.cell).map_or(&[][..], |it| &it.members);
+            sum ^ load(members.get(it.position as usize)) ^ load(members.last())
         }));
     }
 
-    /// As [`warm`](Self::warm), for joining the cells with these numbers.
+    /// As [`prefetch_leaving`](Self::prefetch_leaving), for joining `cells`.
     #[inline]
-    pub fn warm_ends(&self, numbers: &[u32]) {
-        let cells = numbers.iter().filter_map(|&at| self.cells.get(at as usize));
-        std::hint::black_box(cells.fold(0, |sum, cell| sum ^ cell.members.last().unwrap_or(&0)));
+    pub fn prefetch_joining(&self, cells: &[CellId]) {
+        let cells = cells.iter().filter_map(|&id| self.cells.get(id));
+        std::hint::black_box(cells.fold(0, |sum, cell| sum ^ load(cell.members.last())));
     }
 
     /// Takes `slot` out of its cell, if it has one.
     #[inline]
-    pub fn leave(&mut self, slot: u32) {
-        if self.of(slot) == NONE {
+    pub fn leave(&mut self, slot: Slot) {
+        if self.of(slot) == CellId::NONE {
             return;
         }
-        let place = std::mem::replace(&mut self.places[slot as usize], NOWHERE);
-        let members = &mut self.cells[place.cell as usize].members;
-        members.swap_remove(place.member as usize);
-        if let Some(&shifted) = members.get(place.member as usize) {
-            self.places[shifted as usize].member = place.member;
+        let Membership { cell, position } = std::mem::replace(&mut self.memberships[slot], NOWHERE);
+        let members = &mut self.cells[cell].members;
+        members.swap_remove(position as usize);
+        if let Some(&shifted) = members.get(position as usize) {
+            self.memberships[shifted].position = position;
         }
         if members.is_empty() {
-            self.emptied.push(place.cell);
+            self.emptied.push(cell);
         } else if members.capacity() > 4 * members.len() + 16 {
             members.shrink_to_fit();
         }
     }
 }
 
-impl std::ops::Index<u32> for Cells {
-    type Output = Occupied;
+#[inline]
+fn load(slot: Option<&Slot>) -> u32 {
+    slot.map_or(0, |slot| slot.get())
+}
+
+impl std::ops::Index<CellId> for Cells {
+    type Output = OccupiedCell;
 
     #[inline]
-    fn index(&self, number: u32) -> &Occupied {
-        &self.cells[number as usize]
+    fn index(&self, id: CellId) -> &OccupiedCell {
+        &self.cells[id]
     }
 }
 
-impl std::ops::IndexMut<u32> for Cells {
+impl std::ops::IndexMut<CellId> for Cells {
     #[inline]
-    fn index_mut(&mut self, number: u32) -> &mut Occupied {
-        &mut self.cells[number as usize]
+    fn index_mut(&mut self, id: CellId) -> &mut OccupiedCell {
+        &mut self.cells[id]
     }
 }

@@ -22,6 +22,9 @@ pub enum Tier {
 impl Tier {
     /// Every tier, highest first.
     pub const ALL: [Self; 4] = [Self::Full, Self::Reduced, Self::Coarse, Self::Dormant];
+    /// Every tier, in the order of arrays that `tier as usize` indexes.
+    pub(crate) const ALL_ASCENDING: [Self; 4] =
+        [Self::Dormant, Self::Coarse, Self::Reduced, Self::Full];
 }
 
 impl fmt::Display for Tier {

@@ -3,12 +3,14 @@
 mod bucket;
 mod budget;
 mod cells;
+mod clusters;
 mod error;
 mod ledger;
 mod level;
-mod paint;
 mod rates;
+mod resolver;
 mod rings;
+mod selection;
 mod sleep;
 mod zone;
 
@@ -21,12 +23,11 @@ pub use sleep::Sleep;
 pub use zone::{Tiers, Zone};
 
 pub(crate) use budget::Governor;
-pub(crate) use cells::{CellMap, Cells, NONE};
-pub(crate) use ledger::{Ledger, Part, Pick, Population};
-pub(crate) use paint::{Painter, Watcher};
-pub(crate) use sleep::{Arrival, Sleepers};
-pub(crate) use zone::Shape;
+pub(crate) use cells::{CellMap, Cells};
+pub(crate) use clusters::{Occupant, SleepClusters};
+pub(crate) use ledger::{Candidates, Ledger};
+pub(crate) use resolver::{Observer, TierResolver};
+pub(crate) use selection::{Pick, TierSelection};
+pub(crate) use zone::Area;
 #[cfg(feature = "serde")]
-pub(crate) use {ledger::save::SavedLedger, paint::save::SavedPaint, sleep::save::SavedCluster};
-
-pub(crate) type SlotSet = crate::util::IdSet<u32>;
+pub(crate) use {clusters::hints::ClusterHints, ledger::VisitClocks, zone::Assignment};

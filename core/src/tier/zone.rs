@@ -7,10 +7,10 @@ use crate::space::{Cell, CellRange, Coords, Grid, GridError, Point};
 
 /// A region of space. It covers every cell that it overlaps.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Zone(Region);
+pub struct Zone(Geometry);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Region {
+enum Geometry {
     Box { min: Coords, max: Coords },
     Sphere { centre: Coords, radius: f64 },
 }
@@ -24,13 +24,13 @@ impl Zone {
             let (min, max) = (min.values, max.values);
             return Err(TierError::InvertedBox { min, max });
         }
-        Ok(Self(Region::Box { min, max }))
+        Ok(Self(Geometry::Box { min, max }))
     }
 
     /// The points within `radius` of `centre`, inclusive. On a flat grid it acts as a disc.
     pub fn sphere(centre: impl Point, radius: f64) -> Result<Self, TierError> {
         let (centre, radius) = (finite(centre)?, check_radius(radius)?);
-        Ok(Self(Region::Sphere { centre, radius }))
+        Ok(Self(Geometry::Sphere { centre, radius }))
     }
 
     /// Whether a point of `grid` is inside. On a flat grid, a 2D zone includes every height.
@@ -41,13 +41,13 @@ impl Zone {
             (0..3).filter(move |&axis| Some(axis) != height)
         };
         match self.0 {
-            Region::Box { min, max } => {
+            Geometry::Box { min, max } => {
                 let (low, high) = (grid.lift(min), grid.lift(max));
                 axes(min).all(|axis| {
                     point[axis] == low[axis] || (low[axis]..high[axis]).contains(&point[axis])
                 })
             }
-            Region::Sphere { centre, radius } => {
+            Geometry::Sphere { centre, radius } => {
                 let middle = grid.lift(centre);
                 axes(centre)
                     .map(|axis| (point[axis] - middle[axis]).powi(2))
@@ -57,14 +57,14 @@ impl Zone {
         }
     }
 
-    pub(crate) fn on(&self, grid: &Grid) -> Shape {
+    pub(crate) fn on(&self, grid: &Grid) -> Area {
         match self.0 {
-            Region::Box { min, max } => {
+            Geometry::Box { min, max } => {
                 let (min, max) = (grid.lift(min), grid.lift(max));
                 let last = std::array::from_fn(|axis| max[axis].next_down().max(min[axis]));
-                Shape::Cells(grid.range(min, last))
+                Area::Cells(grid.range(min, last))
             }
-            Region::Sphere { centre, radius } => Shape::Sphere(grid.lift(centre), radius),
+            Geometry::Sphere { centre, radius } => Area::Sphere(grid.lift(centre), radius),
         }
     }
 }
@@ -86,13 +86,12 @@ pub(super) fn check_radius(radius: f64) -> Result<f64, TierError> {
 
 /// A zone on one grid. A box is kept as cells, so one that moves within them has not changed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) enum Shape {
+pub(crate) enum Area {
     Cells(CellRange),
     Sphere([f64; 3], f64),
 }
 
-impl Shape {
+impl Area {
     pub fn cell(cell: Cell) -> Self {
         Self::Cells(CellRange {
             min: cell,
@@ -100,7 +99,7 @@ impl Shape {
         })
     }
 
-    /// Whether a zone on `grid` could have this shape.
+    /// Whether a zone on `grid` could have this area.
     #[cfg(feature = "serde")]
     pub fn fits(&self, grid: &Grid) -> bool {
         match *self {
@@ -132,15 +131,14 @@ impl Shape {
 
 /// One assignment. They apply in order.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Stroke {
-    pub shape: Shape,
+pub(crate) struct Assignment {
+    pub area: Area,
     pub tier: Tier,
-    /// Whether the stroke may also lower a cell's tier.
+    /// Whether the assignment may also lower a cell's tier.
     pub replaces: bool,
 }
 
-impl Stroke {
+impl Assignment {
     #[inline]
     pub fn over(&self, below: Tier) -> Tier {
         if self.replaces {
@@ -150,10 +148,11 @@ impl Stroke {
         }
     }
 
+    /// Two assignments have one key if the later makes the earlier redundant.
     fn key(&self) -> ([u64; 4], u8) {
         let pair = |low: u32, high: u32| u64::from(low) << 32 | u64::from(high);
-        match self.shape {
-            Shape::Cells(CellRange { min, max }) => (
+        match self.area {
+            Area::Cells(CellRange { min, max }) => (
                 [
                     pair(min.x, max.x),
                     pair(min.y, max.y),
@@ -162,7 +161,7 @@ impl Stroke {
                 ],
                 if self.replaces { 8 } else { self.tier as u8 },
             ),
-            Shape::Sphere([x, y, z], radius) => {
+            Area::Sphere([x, y, z], radius) => {
                 ([x, y, z, radius].map(f64::to_bits), 4 + self.tier as u8)
             }
         }
@@ -176,34 +175,51 @@ impl Stroke {
 /// zone that moves, reset first in every tick, or its whole trail stays promoted and is kept.
 #[derive(Debug)]
 pub struct Tiers {
-    pub(crate) grid: Grid,
-    pub(crate) base: Tier,
-    pub(crate) strokes: Vec<Stroke>,
+    grid: Grid,
+    pub(super) base: Tier,
+    pub(super) assignments: Vec<Assignment>,
     /// Whether anything was called since the last tick.
-    pub(crate) edited: bool,
+    pub(super) edited: bool,
     compact_at: usize,
     /// Kept only for its memory.
     seen: HashSet<([u64; 4], u8)>,
 }
 
 impl Tiers {
+    /// The length at which the list is first searched for repeats. Below it, a tick does that.
     const FIRST_COMPACTION: usize = 4096;
 
     pub(crate) fn new(grid: Grid) -> Self {
         Self {
             grid,
             base: Tier::Full,
-            strokes: Vec::new(),
+            assignments: Vec::new(),
             edited: false,
             compact_at: Self::FIRST_COMPACTION,
             seen: HashSet::default(),
         }
     }
 
+    #[inline]
+    pub(crate) fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// The tier of the last reset, and the assignments since.
+    #[cfg(feature = "serde")]
+    pub(crate) fn assigned(&self) -> (Tier, &[Assignment]) {
+        (self.base, &self.assignments)
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn restore(&mut self, base: Tier, assignments: Vec<Assignment>) {
+        self.reset(base).assignments = assignments;
+    }
+
     /// Forgets every assignment, and gives all cells `tier`.
     pub fn reset(&mut self, tier: Tier) -> &mut Self {
         self.base = tier;
-        self.strokes.clear();
+        self.assignments.clear();
         self.edited = true;
         self
     }
@@ -215,34 +231,35 @@ impl Tiers {
 
     /// Raises one cell to `tier`, unless it is higher already.
     pub fn promote_cell(&mut self, cell: Cell, tier: Tier) -> Result<&mut Self, TierError> {
-        Ok(self.push(Shape::cell(self.grid.check(cell)?), tier, false))
+        Ok(self.push(Area::cell(self.grid.check(cell)?), tier, false))
     }
 
     /// Gives one cell `tier`, even if that lowers it. Observers and pins can still raise it.
     pub fn set(&mut self, cell: Cell, tier: Tier) -> Result<&mut Self, TierError> {
-        Ok(self.push(Shape::cell(self.grid.check(cell)?), tier, true))
+        Ok(self.push(Area::cell(self.grid.check(cell)?), tier, true))
     }
 
-    fn push(&mut self, shape: Shape, tier: Tier, replaces: bool) -> &mut Self {
-        self.strokes.push(Stroke {
-            shape,
+    fn push(&mut self, area: Area, tier: Tier, replaces: bool) -> &mut Self {
+        self.assignments.push(Assignment {
+            area,
             tier,
             replaces,
         });
         self.edited = true;
-        if self.strokes.len() >= self.compact_at {
+        if self.assignments.len() >= self.compact_at {
             self.drop_repeats();
         }
         self
     }
 
-    /// Keeps the list bounded for callers who repeat assignments and never reset. A stroke makes
+    /// Keeps the list bounded for callers who repeat assignments and never reset. An assignment makes
     /// every earlier one with the same key redundant.
-    pub(crate) fn drop_repeats(&mut self) {
+    pub(super) fn drop_repeats(&mut self) {
         self.seen.clear();
-        self.strokes.reverse();
-        self.strokes.retain(|stroke| self.seen.insert(stroke.key()));
-        self.strokes.reverse();
-        self.compact_at = Self::FIRST_COMPACTION.max(2 * self.strokes.len());
+        self.assignments.reverse();
+        self.assignments
+            .retain(|assignment| self.seen.insert(assignment.key()));
+        self.assignments.reverse();
+        self.compact_at = Self::FIRST_COMPACTION.max(2 * self.assignments.len());
     }
 }

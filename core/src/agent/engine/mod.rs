@@ -44,8 +44,9 @@ use self::steer::{Gait, Leg};
 use super::{AgentSettings, AgentStats, ClassId, EventKind, Failure, Status};
 use crate::path::{Goal, NavMap, Path, Revision};
 use crate::sim::EntityId;
-use crate::tier::{SlotSet, Tier};
+use crate::tier::Tier;
 use crate::tile::{Bounds, Coord, Shape};
+use crate::util::IdSet;
 
 /// The length of a tick, in the units of agents' clocks.
 pub(super) const TICK: u64 = 1 << 16;
@@ -181,20 +182,20 @@ pub(super) struct Engine {
     pub minds: Vec<Mind>,
     pub handles: Vec<u64>,
     pub by_handle: HashMap<u64, u32>,
-    pub live: SlotSet,
+    pub live: IdSet<u32>,
     vacant: BinaryHeap<Reverse<u32>>,
     /// The agents that have a route, by tier.
-    walking: [SlotSet; 4],
+    walking: [IdSet<u32>; 4],
     /// Those whose urgency is above zero.
-    urgent: SlotSet,
+    urgent: IdSet<u32>,
     /// Those that changed tier while they were owed steps.
-    owed: SlotSet,
+    owed: IdSet<u32>,
     /// Those that found no route.
-    stranded: SlotSet,
+    stranded: IdSet<u32>,
     /// Those of them that only a search can clear, and whose map has changed since the last.
-    doubtful: SlotSet,
+    doubtful: IdSet<u32>,
     /// Those whose position the simulation checks without being asked.
-    marked: SlotSet,
+    marked: IdSet<u32>,
     planner: Planner,
     moved: Marks,
     restated: Marks,
@@ -214,14 +215,14 @@ impl Engine {
             minds: Vec::new(),
             handles: Vec::new(),
             by_handle: HashMap::default(),
-            live: SlotSet::default(),
+            live: IdSet::default(),
             vacant: BinaryHeap::new(),
             walking: Default::default(),
-            urgent: SlotSet::default(),
-            owed: SlotSet::default(),
-            stranded: SlotSet::default(),
-            doubtful: SlotSet::default(),
-            marked: SlotSet::default(),
+            urgent: IdSet::default(),
+            owed: IdSet::default(),
+            stranded: IdSet::default(),
+            doubtful: IdSet::default(),
+            marked: IdSet::default(),
             planner: Planner::default(),
             moved: Marks::default(),
             restated: Marks::default(),

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::Grid;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Wire {
-    min: [f64; 3],
-    size: [u32; 3],
-    cell_size: f64,
-    margin: f64,
-    flat_axis: Option<u8>,
+pub(crate) struct Wire {
+    pub min: [f64; 3],
+    pub size: [u32; 3],
+    pub cell_size: f64,
+    pub margin: f64,
+    pub flat_axis: Option<u8>,
 }
 
 impl From<Grid> for Wire {

@@ -25,7 +25,12 @@ impl Index {
             entries += tree.entries as usize;
             clusters += tree.clusters as usize;
         }
-        let seated = self.seats.iter().filter(|&&seat| seat != NONE).count();
+        let seated = self
+            .seats
+            .as_slice()
+            .iter()
+            .filter(|&&seat| seat != NONE)
+            .count();
         let found = [entries, seated, clusters, self.occupied.len()];
         let held = [self.len, self.len, self.clusters.len(), self.cells.len()];
         if found != held {

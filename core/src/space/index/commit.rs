@@ -2,8 +2,9 @@
 
 use super::lanes::{self, WIDTH};
 use super::neighbour::Change;
-use super::parts::{Cluster, Entry, NONE, union};
+use super::parts::{Cluster, Entry, union};
 use super::{Index, morton};
+use crate::ids::Slot;
 
 /// Lists that are empty between commits.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +21,7 @@ pub(super) struct Scratch {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Journal {
+pub(super) struct ChangeRecord {
     /// The entries removed since the last commit.
     pub removed: Vec<Entry>,
     /// What the last commit changed, by id.
@@ -30,14 +31,14 @@ pub(super) struct Journal {
 impl Index {
     /// Starts or stops listing what each commit changes.
     pub fn record_changes(&mut self, on: bool) {
-        self.journal = on.then(|| self.journal.take().unwrap_or_default());
+        self.record = on.then(|| self.record.take().unwrap_or_default());
     }
 
     /// Makes every insert, write and removal since the last commit visible to queries.
     pub fn commit(&mut self) {
         self.stats.commits += 1;
         self.hidden.clear();
-        self.marks.drain_into(&mut self.changed);
+        self.dirty.drain_into(&mut self.changed);
         self.write_journal();
         self.refit_changed();
 
@@ -60,16 +61,19 @@ impl Index {
         }
         self.probe();
         self.repair();
-        self.marks.fit(self.clusters.items.len());
+        self.dirty.fit(self.clusters.items.len());
     }
 
     fn write_journal(&mut self) {
-        let Some(Journal { removed, changes }) = &mut self.journal else {
+        let Some(ChangeRecord { removed, changes }) = &mut self.record else {
             return;
         };
         changes.clear();
         changes.extend(removed.drain(..).map(|entry| (Change::Removed, entry)));
-        let arrivals = self.arrivals.iter().filter(|entry| entry.slot != NONE);
+        let arrivals = self
+            .arrivals
+            .iter()
+            .filter(|entry| entry.slot != Slot::NONE);
         changes.extend(arrivals.map(|&entry| (Change::Inserted, entry)));
         for &number in &self.changed {
             let cluster = &self.clusters[number];
@@ -120,7 +124,7 @@ impl Index {
     fn route_arrivals(&mut self, first: usize, tree: Option<u32>, bound_for: &mut Vec<u64>) {
         for place in first..self.arrivals.len() {
             let Entry { at, slot, .. } = self.arrivals[place];
-            if slot != NONE {
+            if slot != Slot::NONE {
                 let tree = tree.unwrap_or_else(|| self.open(self.grid.locate(at)));
                 bound_for.push(u64::from(tree) << 32 | place as u64);
             }

@@ -6,8 +6,10 @@
 #[cfg(any(feature = "diagnostics", all(test, feature = "serde")))]
 mod audit;
 mod commit;
+mod dirty;
+#[cfg(feature = "serde")]
+mod hints;
 mod lanes;
-mod marks;
 mod morton;
 mod nearest;
 mod neighbour;
@@ -15,8 +17,6 @@ mod parts;
 mod points;
 mod query;
 mod repair;
-#[cfg(feature = "serde")]
-mod save;
 mod tree;
 mod upkeep;
 
@@ -25,15 +25,17 @@ pub use points::{Batch, PointError, PointIndex, PointKey};
 pub use query::{Neighbours, QueryError};
 pub use upkeep::{Upkeep, UpkeepError, UpkeepStats};
 
-pub(crate) use parts::Entry;
 #[cfg(feature = "serde")]
-pub(crate) use save::SavedIndex;
+pub(crate) use hints::IndexHints;
+pub(crate) use parts::Entry;
 
 use foldhash::HashMap;
 
 use super::{Cell, Coords, Grid};
+use crate::ids::{HostIndex, Slot};
+use crate::util::IdVec;
+use dirty::{DirtyClusters, DirtyWriter};
 use lanes::WIDTH;
-use marks::{Marker, Marks};
 use parts::{Arena, Cluster, Frame, NONE, Node, Tree};
 
 /// Marks a seat number as a place among the arrivals.
@@ -58,21 +60,21 @@ pub(crate) struct Index {
     cells: HashMap<Cell, (u32, u32)>,
     occupied: Vec<u32>,
     /// By slot: `cluster * WIDTH + lane`, a [`WAITING`] place, or [`NONE`].
-    seats: Vec<u32>,
+    seats: IdVec<Slot, u32>,
     len: usize,
 
-    /// Entries that the next commit seats. One that was removed again has the slot [`NONE`].
+    /// Entries that the next commit seats. One that was removed again has [`Slot::NONE`].
     arrivals: Vec<Entry>,
     /// The seats that a restore has hidden from queries, each with its place on the first axis.
     hidden: Vec<(u32, f64)>,
-    marks: Marks,
+    dirty: DirtyClusters,
     /// During a commit, the clusters that were marked.
     changed: Vec<u32>,
     stale: Vec<u32>,
     scratch: commit::Scratch,
     repairs: repair::Repairs,
     stats: UpkeepStats,
-    journal: Option<commit::Journal>,
+    record: Option<commit::ChangeRecord>,
 }
 
 impl Index {
@@ -93,17 +95,17 @@ impl Index {
             trees: Arena::new(),
             cells: HashMap::default(),
             occupied: Vec::new(),
-            seats: Vec::new(),
+            seats: IdVec::default(),
             len: 0,
             arrivals: Vec::new(),
             hidden: Vec::new(),
-            marks: Marks::default(),
+            dirty: DirtyClusters::default(),
             changed: Vec::new(),
             stale: Vec::new(),
             scratch: commit::Scratch::default(),
             repairs: repair::Repairs::default(),
             stats: UpkeepStats::default(),
-            journal: None,
+            record: None,
         })
     }
 
@@ -122,18 +124,15 @@ impl Index {
 
     /// Adds a finite entry in a slot that is not in use.
     pub fn insert(&mut self, entry: Entry) {
-        let slot = entry.slot as usize;
-        if slot >= self.seats.len() {
-            self.seats.resize(slot + 1, NONE);
-        }
-        debug_assert_eq!(self.seats[slot], NONE);
-        self.seats[slot] = WAITING | self.arrivals.len() as u32;
+        let seat = self.seats.grow_to(entry.slot, NONE);
+        debug_assert_eq!(*seat, NONE);
+        *seat = WAITING | self.arrivals.len() as u32;
         self.arrivals.push(entry);
         self.len += 1;
     }
 
     #[inline]
-    pub fn get(&self, slot: u32) -> Option<Entry> {
+    pub fn get(&self, slot: Slot) -> Option<Entry> {
         match self.seat(slot) {
             NONE => None,
             seat if seat >= WAITING => Some(self.arrivals[(seat - WAITING) as usize]),
@@ -141,31 +140,31 @@ impl Index {
         }
     }
 
-    /// The hint for [`Writer::write`] that is right until the next commit.
+    /// The seat to give [`Writer::write`]. It is right until the next commit.
     #[inline]
-    pub fn seat(&self, slot: u32) -> u32 {
-        self.seats.get(slot as usize).copied().unwrap_or(NONE)
+    pub fn seat(&self, slot: Slot) -> u32 {
+        self.seats.get(slot).copied().unwrap_or(NONE)
     }
 
-    pub fn remove(&mut self, slot: u32) -> Option<Entry> {
+    pub fn remove(&mut self, slot: Slot) -> Option<Entry> {
         let entry = self.get(slot)?;
-        let seat = std::mem::replace(&mut self.seats[slot as usize], NONE);
+        let seat = std::mem::replace(&mut self.seats[slot], NONE);
         self.len -= 1;
         if seat >= WAITING {
-            self.arrivals[(seat - WAITING) as usize].slot = NONE;
+            self.arrivals[(seat - WAITING) as usize].slot = Slot::NONE;
             return Some(entry);
         }
         let cluster = &mut self.clusters[cluster_of(seat)];
         cluster.take(lane_of(seat));
         self.trees[cluster.tree].entries -= 1;
         self.touch(cluster_of(seat));
-        if let Some(journal) = &mut self.journal {
-            journal.removed.push(entry);
+        if let Some(record) = &mut self.record {
+            record.removed.push(entry);
         }
         Some(entry)
     }
 
-    pub fn set_categories(&mut self, slot: u32, categories: u32) {
+    pub fn set_categories(&mut self, slot: Slot, categories: u32) {
         match self.seat(slot) {
             NONE => {}
             seat if seat >= WAITING => {
@@ -180,7 +179,7 @@ impl Index {
 
     /// Moves the entry in `slot` to a finite position, if there is one.
     #[inline]
-    pub fn write(&mut self, slot: u32, at: [f64; 3]) {
+    pub fn write(&mut self, slot: Slot, at: [f64; 3]) {
         match self.seat(slot) {
             NONE => {}
             seat if seat >= WAITING => self.arrivals[(seat - WAITING) as usize].at = at,
@@ -189,8 +188,8 @@ impl Index {
                 let (number, lane) = (cluster_of(seat), lane_of(seat));
                 let cluster = &mut self.clusters[number];
                 if cluster.shift(lane, at, self.deep) {
-                    self.marks.marker().mark(number);
-                    if self.journal.is_some() {
+                    self.dirty.writer().mark(number);
+                    if self.record.is_some() {
                         cluster.changed |= 1 << lane;
                     }
                 }
@@ -201,17 +200,17 @@ impl Index {
     /// A faster way to write, for an index that records no changes.
     #[inline]
     pub fn writer(&mut self) -> Writer<'_> {
-        debug_assert!(self.journal.is_none());
+        debug_assert!(self.record.is_none());
         Writer {
             clusters: &mut self.clusters.items,
-            marker: self.marks.marker(),
+            dirty: self.dirty.writer(),
             deep: self.deep,
             swapped: self.swapped,
         }
     }
 
     fn touch(&mut self, number: u32) {
-        self.marks.marker().mark(number);
+        self.dirty.writer().mark(number);
         self.clusters[number].changed |= Cluster::TOUCHED;
     }
 
@@ -235,13 +234,14 @@ impl Index {
     }
 
     pub fn stats(&self) -> UpkeepStats {
-        let lists = self.seats.capacity() + self.occupied.capacity() + self.changed.capacity();
+        let lists = self.occupied.capacity() + self.changed.capacity();
         UpkeepStats {
             entries: self.len,
             cells: self.occupied.len(),
             clusters: self.clusters.len(),
             bytes: self.clusters.bytes()
-                + self.marks.bytes()
+                + self.dirty.bytes()
+                + self.seats.bytes()
                 + self.scratch.sort.bytes()
                 + self.nodes.bytes()
                 + self.trees.bytes()
@@ -258,28 +258,28 @@ impl Index {
 /// The parts of an index that a write needs, for a loop to keep in registers.
 pub(crate) struct Writer<'a> {
     clusters: &'a mut [Cluster],
-    marker: Marker<'a>,
+    dirty: DirtyWriter<'a>,
     deep: bool,
     swapped: bool,
 }
 
 impl Writer<'_> {
-    /// Moves the entry whose handle has these low bits, if it sits in `seat` and the position is
+    /// Moves the entry with this host index, if it sits in `seat` and the position is
     /// finite and nothing new to the index, and says whether it did. Any number may be tried as a
     /// seat.
     #[inline(always)]
-    pub fn write(&mut self, seat: u32, low_bits: u32, position: Coords) -> bool {
+    pub fn write(&mut self, seat: u32, host_index: HostIndex, position: Coords) -> bool {
         let (at, number) = (inward(position, self.swapped), cluster_of(seat));
         let (Some(cluster), lane) = (self.clusters.get_mut(number as usize), lane_of(seat)) else {
             return false;
         };
         // Such a product is NaN exactly when a coordinate is not finite.
         let plain = (0.0 * at[0] * at[1] * at[2] == 0.0) && (self.deep || at[2] == 0.0);
-        if !plain || cluster.handle[0][lane] != low_bits || cluster.at[0][lane].is_nan() {
+        if !plain || cluster.handle[0][lane] != host_index.get() || cluster.at[0][lane].is_nan() {
             return false;
         }
         if cluster.shift(lane, at, self.deep) {
-            self.marker.mark(number);
+            self.dirty.mark(number);
         }
         true
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Entry, Index, PointIndex};
+use crate::ids::Slot;
 use crate::space::Point;
 
 /// An entry that a query found. `S` is the host that it belongs to, or [`PointIndex`].
@@ -46,7 +47,7 @@ impl<S> Neighbour<S> {
 
     /// Nearest first, then by id. A squared distance is never negative, so its bits are in order.
     #[inline]
-    pub(super) fn rank(&self) -> (u64, u64, u32) {
+    pub(super) fn rank(&self) -> (u64, u64, Slot) {
         (self.squared.to_bits(), self.entry.id, self.entry.slot)
     }
 }
@@ -71,7 +72,7 @@ impl Index {
 
     /// What the last commit changed, by id, if changes are recorded.
     pub(crate) fn changes<S>(&self) -> impl Iterator<Item = (Change, Neighbour<S>)> {
-        let changes = self.journal.iter().flat_map(|journal| &journal.changes);
+        let changes = self.record.iter().flat_map(|record| &record.changes);
         changes.map(|&(change, entry)| (change, self.neighbour(entry, 0.0)))
     }
 }

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::lanes::{self, Lanes, WIDTH};
 use super::repair::Nomination;
+use crate::ids::Slot;
 use crate::space::Cell;
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -15,7 +16,7 @@ pub(crate) struct Entry {
     pub at: [f64; 3],
     pub handle: u64,
     pub id: u64,
-    pub slot: u32,
+    pub slot: Slot,
     pub categories: u32,
 }
 
@@ -30,7 +31,7 @@ pub(super) struct Cluster {
     pub handle: [Lanes<u32>; 2],
     /// Zero in the empty lanes.
     pub categories: Lanes<u32>,
-    pub slot: Lanes<u32>,
+    pub slot: Lanes<Slot>,
     pub live: u16,
     /// The lanes that moved since the last commit, if changes are recorded, and
     /// [`Self::TOUCHED`] after any other change.
@@ -51,7 +52,7 @@ impl Cluster {
             id: [0; WIDTH],
             handle: [[0; WIDTH]; 2],
             categories: [0; WIDTH],
-            slot: [NONE; WIDTH],
+            slot: [Slot::NONE; WIDTH],
             live: 0,
             changed: 0,
             tree,

@@ -1,13 +1,14 @@
 //! A neighbour index for programs that keep their points outside any realm.
 
 use super::{Change, Entry, Index, Neighbour, Neighbours, Upkeep, UpkeepError, UpkeepStats};
+use crate::ids::{Id, Slot};
 use crate::space::{Coords, Grid, Point};
 
 /// Names a point of the [`PointIndex`] that returned it. Once that point is removed, the key
 /// never names another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PointKey {
-    slot: u32,
+    slot: Slot,
     /// From 1 up.
     generation: u32,
 }
@@ -15,7 +16,7 @@ pub struct PointKey {
 impl PointKey {
     #[inline]
     fn bits(self) -> u64 {
-        u64::from(self.generation) << 32 | u64::from(self.slot)
+        u64::from(self.generation) << 32 | u64::from(self.slot.get())
     }
 }
 
@@ -142,11 +143,11 @@ impl Batch<'_> {
             return Err(PointError::Full(index.len));
         }
         let key = free.pop().unwrap_or(PointKey {
-            slot: index.seats.len() as u32,
+            slot: index.seats.next_id(),
             generation: 1,
         });
-        generations.resize(generations.len().max(key.slot as usize + 1), 0);
-        generations[key.slot as usize] = key.generation;
+        generations.resize(generations.len().max(key.slot.index() + 1), 0);
+        generations[key.slot.index()] = key.generation;
         index.insert(Entry {
             at,
             handle: key.bits(),
@@ -161,7 +162,7 @@ impl Batch<'_> {
     #[inline]
     pub fn set_position(&mut self, key: PointKey, position: impl Point) -> Result<(), PointError> {
         let at = self.finite(position)?;
-        if self.0.generations.get(key.slot as usize) != Some(&key.generation) {
+        if self.0.generations.get(key.slot.index()) != Some(&key.generation) {
             return Err(PointError::Stale(key));
         }
         self.0.index.write(key.slot, at);
@@ -179,7 +180,7 @@ impl Batch<'_> {
     pub fn remove(&mut self, key: PointKey) -> Result<u64, PointError> {
         let value = self.0.get(key)?.value();
         self.0.index.remove(key.slot);
-        self.0.generations[key.slot as usize] = 0;
+        self.0.generations[key.slot.index()] = 0;
         // A slot whose generations have run out is not used again.
         let next = key.generation.checked_add(1);
         (self.0.free).extend(next.map(|generation| PointKey { generation, ..key }));
@@ -207,7 +208,7 @@ impl Neighbour<PointIndex> {
     #[inline]
     pub fn key(&self) -> PointKey {
         PointKey {
-            slot: self.entry.handle as u32,
+            slot: Slot::new(self.entry.handle as u32),
             generation: (self.entry.handle >> 32) as u32,
         }
     }

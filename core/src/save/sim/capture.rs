@@ -1,0 +1,226 @@
+//! Reads a simulation's parts out as facts and hints.
+
+use super::{REVISION, SimHints};
+use crate::ids::Slot;
+use crate::save::SaveError;
+use crate::save::hints::Hints;
+use crate::save::v2::sim::{
+    Area, Assignment, Dispatch, Entity, Fact, Header, Pin, Realm, Sim, Zones,
+};
+use crate::sim::state::{self, DispatchState, PinTarget, Request, State};
+use crate::tier::{self, Tier};
+use crate::util::IdVec;
+
+pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
+    let mut dispatches = Vec::from_iter(state.dispatches.iter());
+    dispatches.sort_unstable_by_key(|it| it.name());
+    let mut by_slot = entities(state, &dispatches);
+    let pins = sort_pins(state, &mut by_slot);
+    add_requests(state, &mut by_slot);
+
+    let (mut entities, mut gaps) = (Vec::from(by_slot), Vec::new());
+    let (mut slots, mut live_since_gap) = ((0..).map(Slot::new), 0);
+    let departed = crate::util::IdSet::from_iter(state.roster.departed().iter().copied());
+    entities.retain(|entity| {
+        let slot = slots.next().unwrap_or(Slot::NONE);
+        let is_live = state.roster.live().contains(slot);
+        if is_live {
+            live_since_gap += 1;
+        } else {
+            let entity = departed.contains(slot).then(|| entity.clone());
+            gaps.push((std::mem::take(&mut live_since_gap), entity));
+        }
+        is_live
+    });
+    let hints = SimHints {
+        gaps,
+        sweep_cursor: state.requests.sweep_cursor(),
+        clocks: dispatches
+            .iter()
+            .map(|it| it.ledger().clocks().clone())
+            .collect(),
+        clusters: state
+            .sleep
+            .as_ref()
+            .map_or(Vec::new(), |it| it.clusters().hints()),
+        neighbours: state.neighbours.hints(),
+    };
+    Ok(Sim {
+        header: Header {
+            tick: state.time.tick,
+            nanos: state.time.now as u64,
+            next_entity: state.roster.next_id(),
+            next_realm: state.realms.next_id().get(),
+            next_pin: state.pins.next_number(),
+            ring_scale: state.meter.ring_scale(),
+            has_sleep: state.sleep.is_some(),
+        },
+        realms: state.realms.iter().map(|it| realm(state, it)).collect(),
+        dispatches: dispatches
+            .iter()
+            .map(|it| dispatch(it, state.time.tick))
+            .collect(),
+        entities,
+        pins,
+        hints: Hints::new(REVISION, &hints)?,
+    })
+}
+
+/// A record for every slot, live or not.
+fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity> {
+    let clusters = state.sleep.as_ref().map(|it| it.clusters());
+    let ledgers = Vec::from_iter(dispatches.iter().map(|it| (it, it.ledger())));
+    let entity = |(slot, &id)| {
+        let cell = state
+            .realms
+            .cells()
+            .holding(slot)
+            .map(|it| (it.realm, it.cell));
+        let standing = cell.map(|it| (state.activities.of(slot), it.0));
+        let standing = standing.filter(|_| state.roster.live().contains(slot));
+        let owed = ledgers.iter().map(|(dispatch, ledger)| {
+            standing.map_or(0, |it| {
+                ledger.owed(slot, dispatch.tier_for(it), state.time.now)
+            }) as u64
+        });
+        let sleep = clusters.and_then(|clusters| {
+            let (asleep, seen_at) = (clusters.is_asleep(slot), clusters.last_position(slot)?);
+            Some(Fact::Sleep { asleep, seen_at })
+        });
+        Entity {
+            id,
+            categories: state.roster.categories(slot),
+            cell,
+            owed: owed.collect(),
+            facts: sleep.as_slice().to_vec(),
+        }
+    };
+    let mut entities: IdVec<_, _> = state.roster.ids().iter().map(entity).collect();
+    state
+        .neighbours
+        .for_each_entry(|slot, position, categories| {
+            entities[slot].facts.reserve_exact(1);
+            entities[slot].facts.push(Fact::Indexed {
+                position,
+                categories,
+            });
+        });
+    entities
+}
+
+/// Gives the entities their pins, and returns the others.
+fn sort_pins(
+    state: &State,
+    entities: &mut IdVec<Slot, Entity>,
+) -> Vec<(Pin, Option<(crate::sim::RealmId, Area)>)> {
+    let mut others = Vec::new();
+    for entry in state.pins.entries() {
+        let pin = Pin {
+            number: entry.number,
+            tier: entry.tier,
+            until: entry.until,
+        };
+        match entry.target {
+            PinTarget::Area(realm, area) if state.realms.get(realm).is_ok() => {
+                others.push((pin, Some((realm, area.into()))))
+            }
+            PinTarget::Entity(slot, id) if state.roster.holds(slot, id) => {
+                entities[slot].facts.push(Fact::Pin(pin));
+            }
+            _ => others.push((pin, None)),
+        }
+    }
+    others
+}
+
+fn add_requests(state: &State, entities: &mut IdVec<Slot, Entity>) {
+    for &(slot, realm) in state.movement.joining() {
+        // Only an entity's last transfer counts.
+        let facts = &mut entities[slot].facts;
+        facts.pop_if(|it| matches!(it, Fact::Joining(_)));
+        facts.extend(
+            state
+                .roster
+                .live()
+                .contains(slot)
+                .then_some(Fact::Joining(realm)),
+        );
+    }
+    let mut requests = state.pending_requests();
+    let timers = state.sleep.iter().flat_map(|it| it.timers());
+    let timers = timers.filter(|&(_, slot, id)| state.roster.holds(slot, id));
+    requests.extend(timers.map(|(due, slot, _)| (Request::WakeAt(due), slot)));
+    requests.sort();
+    requests.dedup();
+    for (request, slot) in requests {
+        entities[slot].facts.push(match request {
+            Request::Moved => Fact::Moved,
+            Request::Sleep => Fact::AskedToSleep,
+            Request::Wake => Fact::AskedToWake,
+            Request::WakeAt(due) => Fact::Timer(due),
+        });
+    }
+}
+
+fn realm(state: &State, realm: &state::Realm) -> Realm {
+    let (resolver, cells) = (realm.resolver(), state.realms.cells());
+    // Hosts differ in the order in which they list observers and number cells.
+    let mut observers = Vec::from_iter(resolver.observers().iter().map(|it| it.rings()));
+    observers.sort_by_key(|(centre, rings)| {
+        let ring = |tier| rings.get(tier).map(|it| (it.0.to_bits(), it.1.to_bits()));
+        (centre.map(f64::to_bits), Tier::ALL.map(ring))
+    });
+    let ring_tiers = realm
+        .occupied()
+        .iter()
+        .map(|(&cell, &id)| (cell, cells[id].ring_tier));
+    let mut ring_tiers = Vec::from_iter(ring_tiers.filter(|it| it.1 != Tier::Dormant));
+    ring_tiers.sort_unstable();
+    Realm {
+        id: realm.id(),
+        grid: realm.grid().clone(),
+        assigned: zones(realm.tiers().assigned()),
+        in_force: zones(resolver.assigned()),
+        pinned: resolver
+            .pins()
+            .iter()
+            .map(|it| (it.area.into(), it.tier))
+            .collect(),
+        observers,
+        ring_tiers,
+        neighbours: state.neighbours.settings(realm.id()),
+    }
+}
+
+fn zones((base, assignments): (Tier, &[tier::Assignment])) -> Zones {
+    let assignments = assignments.iter().map(|it| Assignment {
+        area: it.area.into(),
+        tier: it.tier,
+        replaces: it.replaces,
+    });
+    Zones {
+        base,
+        assignments: assignments.collect(),
+    }
+}
+
+impl From<tier::Area> for Area {
+    fn from(area: tier::Area) -> Self {
+        match area {
+            tier::Area::Cells(crate::space::CellRange { min, max }) => Self::Cells { min, max },
+            tier::Area::Sphere(centre, radius) => Self::Sphere { centre, radius },
+        }
+    }
+}
+
+fn dispatch(dispatch: &DispatchState, tick: u64) -> Dispatch {
+    let rates = dispatch.rates();
+    Dispatch {
+        name: dispatch.name().to_string(),
+        realm: dispatch.realm(),
+        periods: Tier::ALL_ASCENDING.map(|tier| rates.period(tier).unwrap_or(0)),
+        catch_up: rates.catch_up,
+        max_step: rates.max_step,
+        has_run: dispatch.has_run(tick),
+    }
+}

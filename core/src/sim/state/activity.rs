@@ -1,0 +1,150 @@
+//! What dispatches know of each entity: its tier, and whether it is awake.
+
+use super::Roster;
+use crate::ids::{RealmId, Slot};
+use crate::tier::{Cells, SleepClusters, Tier, TierSet};
+use crate::util::{IdSet, IdVec, trim};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    /// The entity waits for its first cell, or the slot is not live.
+    Unplaced,
+    Awake(Tier),
+    Asleep(Tier),
+}
+
+impl Activity {
+    /// The activity that `slot` should have, given the tier of its cell.
+    #[inline]
+    pub fn due(slot: Slot, tier: Tier, clusters: Option<&SleepClusters>) -> Self {
+        match clusters.is_some_and(|clusters| clusters.is_asleep(slot)) {
+            true => Self::Asleep(tier),
+            false => Self::Awake(tier),
+        }
+    }
+
+    #[inline]
+    pub fn awake(self) -> Option<Tier> {
+        match self {
+            Self::Awake(tier) => Some(tier),
+            _ => None,
+        }
+    }
+
+    /// The tier marker that goes with it.
+    #[inline]
+    pub fn marker(self, marked: TierSet) -> Option<Tier> {
+        self.awake().filter(|&tier| marked.contains(tier))
+    }
+}
+
+/// Between two tick boundaries, every live entity that has a cell has the activity that is
+/// [due](Activity::due).
+#[derive(Debug, Default)]
+pub(crate) struct Activities {
+    marked: TierSet,
+    by_slot: IdVec<Slot, Activity>,
+    awake: [IdSet<Slot>; 4],
+    asleep: [usize; 4],
+    /// Slots whose activity may be out of date, with repeats.
+    touched: Vec<Slot>,
+}
+
+impl Activities {
+    pub fn new(marked: TierSet) -> Self {
+        Self {
+            marked,
+            ..Self::default()
+        }
+    }
+
+    /// The tiers whose awake entities carry a marker.
+    pub fn marked(&self) -> TierSet {
+        self.marked
+    }
+
+    #[inline]
+    pub fn of(&self, slot: Slot) -> Activity {
+        *self.by_slot.get(slot).unwrap_or(&Activity::Unplaced)
+    }
+
+    /// The tier marker that the entity has.
+    #[inline]
+    pub fn marker(&self, slot: Slot) -> Option<Tier> {
+        self.of(slot).marker(self.marked)
+    }
+
+    #[inline]
+    pub fn awake(&self, tier: Tier) -> &IdSet<Slot> {
+        &self.awake[tier as usize]
+    }
+
+    pub fn asleep_counts(&self) -> [usize; 4] {
+        self.asleep
+    }
+
+    /// Every live entity that has a cell.
+    pub fn placed(&self) -> impl Iterator<Item = (Slot, Activity)> {
+        let all = self.by_slot.iter().map(|(slot, &it)| (slot, it));
+        all.filter(|it| it.1 != Activity::Unplaced)
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: Slot, to: Activity) {
+        match std::mem::replace(self.by_slot.grow_to(slot, Activity::Unplaced), to) {
+            Activity::Awake(tier) => self.awake[tier as usize].remove(slot),
+            Activity::Asleep(tier) => self.asleep[tier as usize] -= 1,
+            Activity::Unplaced => {}
+        }
+        match to {
+            Activity::Awake(tier) => self.awake[tier as usize].insert(slot),
+            Activity::Asleep(tier) => self.asleep[tier as usize] += 1,
+            Activity::Unplaced => {}
+        }
+    }
+
+    /// Has the next [`update`](Self::update) look at `slot`.
+    #[inline]
+    pub fn touch(&mut self, slot: Slot) {
+        self.touched.push(slot);
+    }
+
+    pub fn touch_all(&mut self, slots: impl Iterator<Item = Slot>) {
+        slots.for_each(|slot| self.touch(slot));
+    }
+
+    /// Brings the touched entities up to date, and calls `on_change(slot, realm, from, to)`.
+    pub fn update(
+        &mut self,
+        roster: &Roster,
+        cells: &Cells,
+        clusters: Option<&SleepClusters>,
+        mut on_change: impl FnMut(Slot, RealmId, Activity, Activity),
+    ) {
+        let mut touched = std::mem::take(&mut self.touched);
+        // In slot order, the rows that markers move stay in the order in which lists visit them.
+        touched.sort_unstable();
+        // These loads are independent, so their cache misses overlap here as they cannot below.
+        std::hint::black_box(touched.iter().fold(0, |sum, &slot| {
+            let is_awake = self.of(slot).awake().is_some();
+            sum ^ roster.handle(slot) ^ u64::from(cells.of(slot).get()) ^ u64::from(is_awake)
+        }));
+        for slot in touched.drain(..) {
+            let Some(cell) = cells.holding(slot) else {
+                continue;
+            };
+            let (from, to) = (self.of(slot), Activity::due(slot, cell.tier, clusters));
+            if from != to {
+                self.set(slot, to);
+                on_change(slot, cell.realm, from, to);
+            }
+        }
+        trim(&mut touched);
+        self.touched = touched;
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        self.by_slot.bytes() + self.awake.iter().map(IdSet::bytes).sum::<usize>()
+    }
+}

@@ -1,0 +1,156 @@
+//! Takes the positions that a host reads out: notes who has changed cell, and passes the positions
+//! on to the parts that keep a copy.
+
+use super::movement::Movement;
+use super::neighbours::{NeighbourIndexes, TableRow};
+use super::sleep::SleepState;
+use super::tally::Tally;
+use super::{Realms, Roster};
+use crate::delta::EntityFeed;
+use crate::host::{AgentStorage, Rebin, RowSink};
+use crate::ids::{HostIndex, RealmId};
+use crate::sim::FaultKind;
+use crate::space::{Coords, Sealed};
+
+/// How the rows come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Check {
+    /// In the host's own order, which is much the same in every tick.
+    Scan,
+    /// In the order of a list.
+    Probe,
+    /// As a probe, and every one is placed in this realm, whatever its anchor says.
+    Join(RealmId),
+}
+
+/// How far a scan has come. Parts remember by these numbers where an entity's copy was last time.
+#[derive(Debug, Default)]
+pub(super) struct Progress {
+    rows: usize,
+    tables: usize,
+    /// The rows that came singly. They count as table 0.
+    single_rows: usize,
+}
+
+pub(crate) struct PositionCheck<'a> {
+    pub(super) check: Check,
+    pub(super) roster: &'a Roster,
+    pub(super) realms: &'a Realms,
+    pub(super) movement: &'a mut Movement,
+    pub(super) tally: &'a mut Tally,
+    pub(super) neighbours: &'a mut NeighbourIndexes,
+    pub(super) sleep: Option<&'a mut SleepState>,
+    pub(super) feed: Option<&'a mut EntityFeed>,
+    /// The tick in which the positions were written.
+    pub(super) seen_in: u64,
+    pub(super) progress: Progress,
+}
+
+impl PositionCheck<'_> {
+    /// What to hand to the host.
+    pub fn rebin<S: AgentStorage>(&mut self) -> Rebin<'_, S> {
+        let reach = match self.check {
+            Check::Join(_) => 0.0,
+            Check::Scan | Check::Probe => self.realms.anchor_box().reach(),
+        };
+        let copies = self.sleep.is_some() || self.feed.is_some() || self.neighbours.is_on();
+        Rebin::new(self, reach, copies)
+    }
+
+    /// Notes any move of an entity that is not near its anchor, and returns a new anchor.
+    ///
+    /// It is inlined so that the compiler drops the work for an axis that the point type lacks.
+    #[inline(always)]
+    fn relocate(&mut self, index: HostIndex, position: Coords, anchor: Coords) -> Option<[f64; 3]> {
+        let (roster, realms) = (self.roster, self.realms);
+        let stored = match realms.only_grid() {
+            // With one grid the anchor names the cell, which saves three cache misses in a row.
+            Some(grid) if anchor.is_finite() => {
+                Some((RealmId::MAIN, grid.locate(grid.lift(anchor))))
+            }
+            _ => (realms.cells().holding(roster.at_index(index))).map(|it| (it.realm, it.cell)),
+        };
+        let realm = match self.check {
+            Check::Join(realm) => realm,
+            Check::Scan | Check::Probe => stored?.0,
+        };
+        if !position.is_finite() {
+            let handle = roster.handles().get(roster.at_index(index))?;
+            self.tally.fault(*handle, FaultKind::NonFinitePosition);
+            return None;
+        }
+        let grid = realms.inhabited(realm).grid();
+        let point = grid.lift(position);
+        let cell = match stored {
+            Some((current, cell)) if current == realm && grid.keeps(cell, point) => cell,
+            _ => {
+                let cell = grid.locate(point);
+                self.movement.add(index, realm, cell, position);
+                cell
+            }
+        };
+        // Lifting at most swaps two axes, so it also takes a point back to the host's axes.
+        Some(grid.lift(Coords {
+            values: realms.anchor_box().anchor(grid, cell, point),
+            ..position
+        }))
+    }
+
+    /// Shows consecutive rows to the parts that keep a copy of positions.
+    #[inline(always)]
+    fn copy(&mut self, start: TableRow, len: usize, read: impl Fn(usize) -> (HostIndex, Coords)) {
+        let (roster, is_scan) = (self.roster, self.check == Check::Scan);
+        let rows = (0..len).map(|row| (row, read(row)));
+        let rows = rows.filter(|(_, (_, position))| position.is_finite());
+        if let Some(feed) = self.feed.as_deref_mut() {
+            for (_, (index, position)) in rows.clone() {
+                feed.observe(roster.at_index(index), position);
+            }
+        }
+        if let Some(sleep) = self.sleep.as_deref_mut() {
+            let (first, tick) = (self.progress.rows, self.seen_in);
+            for (row, (index, position)) in rows {
+                sleep.observe(
+                    is_scan.then_some(first + row),
+                    index,
+                    position,
+                    roster,
+                    tick,
+                );
+            }
+            self.progress.rows += len;
+        }
+        if self.neighbours.is_on() {
+            (self.neighbours).write(is_scan.then_some(start), len, &read, roster, self.realms);
+        }
+    }
+}
+
+impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
+    fn strayed(&mut self, index: HostIndex, position: S::Point, anchor: &mut S::Point) {
+        if let Some(point) = self.relocate(index, Coords::of(position), Coords::of(*anchor)) {
+            *anchor = Sealed::narrow(point);
+        }
+    }
+
+    fn copy_row(&mut self, index: HostIndex, position: S::Point) {
+        let row = self.progress.single_rows;
+        self.progress.single_rows += 1;
+        self.copy(TableRow { table: 0, row }, 1, |_| {
+            (index, Coords::of(position))
+        });
+    }
+
+    fn copy_rows(&mut self, row: usize, indices: &[HostIndex], positions: &[S::Point]) {
+        self.progress.tables += usize::from(row == 0);
+        let (table, positions) = (self.progress.tables, &positions[..indices.len()]);
+        let read = |row: usize| (indices[row], Coords::of(positions[row]));
+        self.copy(TableRow { table, row }, indices.len(), read);
+    }
+
+    fn missing(&mut self, handle: u64) {
+        if let Some(slot) = self.roster.slot(handle) {
+            self.movement.add_missing(slot);
+        }
+    }
+}

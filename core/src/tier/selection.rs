@@ -1,0 +1,101 @@
+//! The entities of one tier that a dispatch visits in one tick, and the time that each is due.
+
+use foldhash::HashMap;
+
+use crate::ids::{HostIndex, Id};
+
+/// The words of the filter in front of the exceptions. At 2 KB it stays in the first cache.
+const FILTER_WORDS: usize = 256;
+
+/// How a [`TierSelection`] names its entities.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Pick {
+    #[default]
+    Nobody,
+    /// Everyone with the tier's marker.
+    Marked,
+    /// Those in a list of handles.
+    Listed,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct TierSelection {
+    pub(super) pick: Pick,
+    pub(super) len: usize,
+    pub(super) handles: Vec<u64>,
+    /// The nanoseconds due to everyone without an entry in `steps` or `exceptions`.
+    pub(super) nanos: i64,
+    /// For a list: empty, or the nanoseconds due to each entity.
+    pub(super) steps: Vec<i64>,
+    /// For markers: the nanoseconds due to some entities.
+    exceptions: HashMap<HostIndex, i64>,
+    /// A bit per low host index, which spares most entities the lookup in `exceptions`.
+    filter: Option<Box<[u64; FILTER_WORDS]>>,
+}
+
+#[inline]
+fn filter_bit(index: HostIndex) -> (usize, u64) {
+    (index.index() / 64 % FILTER_WORDS, 1 << (index.index() % 64))
+}
+
+impl TierSelection {
+    #[inline]
+    pub fn pick(&self) -> Pick {
+        self.pick
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The list. It is empty unless the pick is [`Pick::Listed`].
+    #[inline]
+    pub fn handles(&self) -> &[u64] {
+        &self.handles
+    }
+
+    /// The nanoseconds due to each entity, if all are due the same.
+    #[inline]
+    pub fn uniform_nanos(&self) -> Option<i64> {
+        (self.steps.is_empty() && self.exceptions.is_empty()).then_some(self.nanos)
+    }
+
+    /// The nanoseconds due to the entity at this position in the list.
+    #[inline]
+    pub fn listed_nanos(&self, at: usize) -> i64 {
+        self.steps.get(at).copied().unwrap_or(self.nanos)
+    }
+
+    /// Looks up the nanoseconds due to a marked entity. A loop can keep the result in registers.
+    #[inline]
+    pub fn marked_nanos(&self) -> impl Fn(HostIndex) -> i64 + Copy {
+        let filter = self.filter.as_deref().unwrap_or(&[0; FILTER_WORDS]);
+        let (nanos, exceptions) = (self.nanos, &self.exceptions);
+        move |index| match filter_bit(index) {
+            (word, bit) if filter[word] & bit == 0 => nanos,
+            _ => exceptions.get(&index).copied().unwrap_or(nanos),
+        }
+    }
+
+    pub(super) fn add_exception(&mut self, index: HostIndex, nanos: i64) {
+        let (word, bit) = filter_bit(index);
+        (self.filter).get_or_insert_with(|| Box::new([0; FILTER_WORDS]))[word] |= bit;
+        self.exceptions.insert(index, nanos);
+    }
+
+    pub fn clear(&mut self) {
+        (self.pick, self.len) = (Pick::Nobody, 0);
+        self.handles.clear();
+        self.steps.clear();
+        if let Some(filter) = self.filter.as_mut().filter(|_| !self.exceptions.is_empty()) {
+            filter.fill(0);
+            self.exceptions.clear();
+        }
+    }
+
+    #[cfg(feature = "diagnostics")]
+    pub fn bytes(&self) -> usize {
+        crate::util::bytes(&self.handles) + crate::util::bytes(&self.steps)
+    }
+}
