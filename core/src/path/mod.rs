@@ -9,13 +9,14 @@
 //! | One path | [`Pathfinder::find`] |
 //! | One path within a budget, or on another thread | [`Searcher`] |
 //! | One path within a budget, while the map changes | [`LiveSearch`] |
+//! | A nearly cheapest path for a few hundred units of work | [`RoughSearch`] |
 //! | Many paths | [`NavMap::find_all`] |
 //! | The way to one goal from everywhere | [`DistanceField`] |
 //! | The same answers again | [`RouteCache`], [`FieldCache`] |
 //! | Whether a search could succeed | [`NavMap::may_reach`] |
 //! | The legal steps from a tile | [`NavMap::steps`], [`NavMap::step_cost`] |
 //!
-//! Which of several equally short paths a search returns, and the work that it counts, depend on
+//! Which of several equally short paths an exact search returns, and the work that it counts, depend on
 //! the present map and the query alone.
 
 mod cache;
@@ -28,6 +29,7 @@ mod map;
 mod outcome;
 mod passable;
 mod pathfinder;
+mod rough;
 mod route;
 mod search;
 pub(crate) mod topology;
@@ -42,6 +44,7 @@ pub use map::{NavMap, Revision, Step};
 pub use outcome::{Missing, Outcome};
 pub use passable::Passable;
 pub use pathfinder::Pathfinder;
+pub use rough::{Quality, RoughMap, RoughOutcome, RoughSearch};
 pub use route::{Cursor, Path, Tiles};
 pub use search::field::{Distance, DistanceField};
 pub use search::live::{LiveSearch, Progress};
@@ -49,6 +52,9 @@ pub use search::{Method, Searcher};
 pub use topology::Moves;
 
 pub(crate) use goal::GoalKey;
+#[cfg(feature = "serde")]
+#[allow(unused_imports, reason = "the agents' planner is their user")]
+pub(crate) use rough::save::{SavedRoughMap, SavedRoughSearch};
 #[cfg(feature = "serde")]
 #[allow(unused_imports, reason = "the agents' planner is their user")]
 pub(crate) use search::{field::SavedField, live::SavedSearch};

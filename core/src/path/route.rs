@@ -143,6 +143,11 @@ impl Path {
         self.runs.capacity() * size_of::<u16>()
     }
 
+    /// The same steps at another cost.
+    pub(super) fn costing(self, cost: Cost) -> Self {
+        Self { cost, ..self }
+    }
+
     /// The place up to `most` steps along one straight run, and whether a transition leads there.
     #[inline]
     pub(crate) fn stride(&self, cursor: Cursor, most: u16) -> Option<(Cursor, bool)> {
@@ -306,6 +311,26 @@ pub(super) struct PathWriter<'a, const BACKWARD: bool> {
     headings: &'a [u16; 10],
     direction: usize,
     pending: u32,
+}
+
+impl<'a> PathWriter<'a, false> {
+    /// Goes on from the end of a path, as if its writer had never finished. `ends_in_run` tells
+    /// its last run from the last half of a transition's destination.
+    pub fn after(mut path: Path, ends_in_run: bool, headings: &'a [u16; 10]) -> Self {
+        let last = path.runs.pop_if(|_| ends_in_run).unwrap_or(0);
+        let is_last = |&heading: &u16| heading == last % (1 << HEADING_BITS);
+        Self {
+            path,
+            headings,
+            direction: headings.iter().position(is_last).unwrap_or(0),
+            pending: u32::from(last >> HEADING_BITS),
+        }
+    }
+
+    /// Whether the last thing written was a run.
+    pub fn is_in_run(&self) -> bool {
+        self.pending > 0
+    }
 }
 
 impl<'a, const BACKWARD: bool> PathWriter<'a, BACKWARD> {

@@ -6,5 +6,6 @@ mod cases;
 mod oracle;
 mod random;
 mod repair;
+mod rough;
 mod scene;
 mod sparse;

@@ -16,7 +16,7 @@ use crate::tile::{Bounds, Coord};
 
 /// A set of more tiles than this is indexed, and never listed. Listing so many takes about a
 /// microsecond, as does making an index.
-const MOST_LISTED: usize = 64;
+pub(super) const MOST_LISTED: usize = 64;
 /// A question that needs no list uses the index from this size on, where it is the faster.
 const MOST_SCANNED: usize = 16;
 /// The tiles that are indexed in the time that a search takes over one.

@@ -1,0 +1,166 @@
+//! Chooses the steps by which routes leave a cluster.
+//!
+//! Every step out is either chosen, or joined on both of its sides to one that is, so no way is
+//! lost. The choice reads only what both clusters can see, so they agree on it.
+
+use super::layout::Layout;
+use super::table::Costs;
+use crate::path::NavMap;
+use crate::path::cost::STRAIGHT;
+use crate::path::map::grid::Grid;
+use crate::path::map::links::Link;
+use crate::path::search::queue::ones;
+use crate::path::topology::{Pos, moved};
+
+/// An opening wider than this gets two exits. An open cluster then has eight, which is one batch
+/// of tables.
+const WIDE: u32 = 8;
+/// Of links that lie side by side, one in so many is kept along each axis.
+const LINK_SPACING: u32 = 8;
+
+/// A step out of a cluster, or a link that starts or ends in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Crossing {
+    /// Its end in the cluster.
+    pub tile: u8,
+    pub other: Pos,
+    /// Whether it only leads in, as a one-way link may.
+    pub is_inward: bool,
+    pub cost: u64,
+}
+
+/// The chosen crossings of a cluster, in order.
+pub(super) fn choose(map: &NavMap, cell: Pos, costs: &Costs) -> Vec<Crossing> {
+    let layout = Layout::of(map.grid.moves);
+    let mut chosen = Vec::with_capacity(16);
+    for face in 0..map.grid.moves.faces() {
+        Face::read(&map.grid, cell, costs, face).choose(&mut chosen);
+    }
+    if !map.links.by_source.is_empty() {
+        for tile in (0..=u8::MAX).filter(|&tile| costs[usize::from(tile)] != 0) {
+            let pos = layout.pos(cell, tile);
+            if !map.links.touch(map.grid.id(pos)) {
+                continue;
+            }
+            let links = map.links.leaving(pos).iter().chain(map.links.entering(pos));
+            let kept = links.filter(|link| !link.uncertain && !is_repeated(map, link));
+            chosen.extend(kept.map(|link| Crossing {
+                tile,
+                other: if link.to == pos { link.from } else { link.to },
+                is_inward: link.to == pos,
+                cost: link.cost,
+            }));
+        }
+    }
+    chosen.sort_unstable();
+    chosen.dedup_by_key(|crossing| (crossing.tile, crossing.other));
+    chosen
+}
+
+/// Whether a link that is no dearer runs beside this one, between the same clusters. A wide
+/// stair or a cliff edge would otherwise make a gate of every tile.
+fn is_repeated(map: &NavMap, link: &Link) -> bool {
+    let shift = Layout::of(map.grid.moves).shift();
+    (0..2).any(|axis| {
+        let ends = [link.from, link.to];
+        let [from, to] = ends.map(|pos| moved(pos, 2 * axis + 1));
+        let repeats = |it: &Link| it.to == to && !it.uncertain && it.cost <= link.cost;
+        ends.iter()
+            .all(|pos| (pos[axis] + shift) % LINK_SPACING != 0)
+            && map.links.leaving(from).iter().any(repeats)
+    })
+}
+
+/// One side of a cluster. Its places are numbered row by row, and a set of them is a word.
+struct Face {
+    layout: Layout,
+    cell: Pos,
+    direction: usize,
+    width: usize,
+    /// The places at which both tiles are passable.
+    open: u64,
+    tiles: [u8; 64],
+    /// The costs of the inner and the outer tile.
+    costs: [[u16; 2]; 64],
+}
+
+impl Face {
+    fn read(grid: &Grid, cell: Pos, costs: &Costs, direction: usize) -> Self {
+        let layout = Layout::of(grid.moves);
+        let (sides, strides) = (layout.sides().map(|side| side as usize), layout.strides());
+        let axis = direction / 2;
+        let [across, up] = [usize::from(axis == 0), if axis == 2 { 1 } else { 2 }];
+        let depth = [sides[axis] - 1, 0][direction % 2];
+        let mut face = Self {
+            layout,
+            cell,
+            direction,
+            width: sides[across],
+            open: 0,
+            tiles: [0; 64],
+            costs: [[0; 2]; 64],
+        };
+        let together = layout.together(grid, across);
+        for row in 0..sides[up] {
+            let mut outer = 0;
+            for column in 0..face.width {
+                let tile = depth * strides[axis] + row * strides[up] + column * strides[across];
+                outer = match column & (together - 1) {
+                    0 => grid.id(moved(layout.pos(cell, tile as u8), direction)),
+                    _ => grid.beside(outer, 2 * across),
+                };
+                let (place, pair) = (row * face.width + column, [costs[tile], grid.cost(outer)]);
+                (face.tiles[place], face.costs[place]) = (tile as u8, pair);
+                face.open |= u64::from(pair[0] != 0 && pair[1] != 0) << place;
+            }
+        }
+        face
+    }
+
+    fn choose(&self, chosen: &mut Vec<Crossing>) {
+        let mut left = self.open;
+        while left != 0 {
+            let opening = self.opening_at(left & left.wrapping_neg());
+            left &= !opening;
+            let mut upper = opening;
+            if opening.count_ones() > WIDE {
+                (0..opening.count_ones() / 2).for_each(|_| upper &= upper - 1);
+            }
+            let parts = [opening & !upper, upper].into_iter();
+            chosen.extend(parts.filter_map(|part| self.cheapest(part)));
+        }
+    }
+
+    /// All open places that are joined to `seed`.
+    fn opening_at(&self, mut seed: u64) -> u64 {
+        let first_column = u64::MAX / ((1 << self.width) - 1);
+        loop {
+            let along = (seed << 1 & !first_column) | (seed & !first_column) >> 1;
+            let grown = (seed | along | seed << self.width | seed >> self.width) & self.open;
+            if std::mem::replace(&mut seed, grown) == grown {
+                return grown;
+            }
+        }
+    }
+
+    /// The cheapest crossing among some places, and of equals the most central.
+    fn cheapest(&self, places: u64) -> Option<Crossing> {
+        let count = places.count_ones() as usize;
+        let spot = |place: usize| [place & (self.width - 1), place >> self.width.ilog2()];
+        let sum = ones(places).fold([0; 2], |sum, place| {
+            [sum[0] + spot(place)[0], sum[1] + spot(place)[1]]
+        });
+        let place = ones(places).min_by_key(|&place| {
+            let off_centre = |axis: usize| (spot(place)[axis] * count).abs_diff(sum[axis]);
+            let [inner, outer] = self.costs[place].map(usize::from);
+            (inner + outer) << 12 | (off_centre(0) + off_centre(1))
+        })?;
+        let tile = self.tiles[place];
+        Some(Crossing {
+            tile,
+            other: moved(self.layout.pos(self.cell, tile), self.direction),
+            is_inward: false,
+            cost: u64::from(self.costs[place][1]) * STRAIGHT,
+        })
+    }
+}

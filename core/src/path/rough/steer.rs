@@ -1,0 +1,237 @@
+//! What leads a search between clusters towards its goal.
+
+use std::f32::consts::SQRT_2;
+
+use super::cluster::{Cluster, STEP_WEIGHT};
+use super::graph::Node;
+use super::landmarks::{LANES, Landmarks, Row};
+use super::layout::Layout;
+use super::meter::{self, Meter};
+use crate::path::topology::Pos;
+use crate::path::{Moves, NavMap};
+
+/// The landmarks that a goal must have distances from, for its route to count as near the best.
+const ENOUGH_LANES: usize = LANES / 2;
+/// With landmarks, an estimate is a blend of the best lower bound, the bound from the landmarks
+/// beyond the goal, and the straight distance. The best bound alone often comes from a landmark
+/// behind the search, which rewards every direction alike. These shares gave the fewest nodes for
+/// 3% of extra cost on city, terrain, noise and maze maps.
+const BEST: f32 = 0.85;
+const AHEAD: f32 = 0.3;
+const STRAIGHT: f32 = 0.1;
+/// Without landmarks a search begins at this greed. Each time that it has expanded `PATIENCE`
+/// nodes more than its progress allows, its greed grows by `GROWTH`, up to `GREEDIEST` times the
+/// cost of the ground. So it follows roads where there are some, and still never floods open land.
+const BLIND_GREED: f32 = 1.25;
+const PATIENCE: f32 = 12.0;
+const GROWTH: f32 = 1.2;
+const GREEDIEST: f32 = 1.5;
+/// The expansions that one tile of progress allows: four for each cluster.
+const ALLOWANCE: f32 = 0.25;
+
+/// Some goal tiles that lie together.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Aim {
+    /// The least and the greatest distance of any of them from each landmark.
+    nearest: Row,
+    farthest: Row,
+    /// The box around them.
+    area: [Pos; 2],
+}
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Steering {
+    aims: Vec<Aim>,
+    /// How many landmarks had been begun when the aims were last checked.
+    begun: u64,
+    pub is_guided: bool,
+    greed: f32,
+    /// Taken off each key, so that keys from before a growth in greed stay comparable.
+    discount: f32,
+    /// The least estimate of any expanded node, and the expansions beyond the allowance.
+    closest: f32,
+    strain: f32,
+}
+
+impl Steering {
+    pub fn reset(&mut self) {
+        self.aims.clear();
+        (self.is_guided, self.greed, self.discount) = (false, BLIND_GREED, 0.0);
+        (self.closest, self.strain) = (f32::MAX, 0.0);
+    }
+
+    pub fn aims(&self) -> usize {
+        self.aims.len()
+    }
+
+    /// Adds a goal tile, as an aim of its own or as a part of the last one. `row` is its distance
+    /// from each landmark.
+    pub fn aim_at(&mut self, tile: Pos, row: Row, is_apart: bool, landmarks: &Landmarks) {
+        self.follow(landmarks);
+        if is_apart || self.aims.is_empty() {
+            self.aims.push(Aim {
+                nearest: [f32::MAX; LANES],
+                farthest: [f32::MIN; LANES],
+                area: [tile; 2],
+            });
+        }
+        let last = self.aims.len() - 1;
+        let aim = &mut self.aims[last];
+        let mut known = 0;
+        for (lane, distance) in row.into_iter().enumerate() {
+            if distance < f32::INFINITY && landmarks.is_complete(lane) {
+                aim.nearest[lane] = aim.nearest[lane].min(distance);
+                aim.farthest[lane] = aim.farthest[lane].max(distance);
+                known += 1;
+            } else {
+                aim.ignore(lane);
+            }
+        }
+        for (axis, at) in tile.into_iter().enumerate() {
+            aim.area[0][axis] = aim.area[0][axis].min(at);
+            aim.area[1][axis] = aim.area[1][axis].max(at);
+        }
+        if known >= ENOUGH_LANES {
+            (self.is_guided, self.greed) = (true, 1.0);
+        }
+    }
+
+    /// Stops using the lanes whose landmarks have moved since the aims were taken.
+    pub fn follow(&mut self, landmarks: &Landmarks) {
+        for placing in (self.begun..landmarks.begun).take(LANES) {
+            for aim in &mut self.aims {
+                aim.ignore((placing % LANES as u64) as usize);
+            }
+        }
+        self.begun = landmarks.begun;
+    }
+
+    /// Sets the estimates of some new nodes, which are those of a cluster's exits.
+    #[inline]
+    pub fn estimate(&self, map: &NavMap, cluster: &Cluster, nodes: &mut [Node]) {
+        let (moves, cheapest) = (map.grid.moves, tile_weight(map));
+        // A link that beats walking makes the straight distance mean nothing.
+        let is_straight = !self.is_guided || map.links.shortcuts.is_empty();
+        let per_tile = if is_straight { cheapest } else { 0.0 };
+        for aim in &self.aims {
+            for (node, exit) in nodes.iter_mut().zip(&cluster.exits) {
+                let mut estimate = per_tile * aim.distance(moves, exit.to);
+                if self.is_guided {
+                    let [ahead, behind] = aim.bounds(&cluster.rows[usize::from(exit.gate)]);
+                    let best = larger(larger(ahead, behind), estimate);
+                    estimate = BEST * best + AHEAD * ahead + STRAIGHT * estimate;
+                }
+                node.estimate = smaller(estimate, node.estimate);
+            }
+        }
+    }
+
+    /// The key by which a node with these weights behind and ahead of it is queued.
+    #[inline]
+    pub fn key(&self, so_far: f32, estimate: f32) -> f32 {
+        so_far + self.greed * estimate
+    }
+
+    #[inline]
+    pub fn discounted(&self, key: f32) -> f32 {
+        key - self.discount
+    }
+
+    /// Notes an expansion in a search without landmarks, and grows its greed if it is slow.
+    pub fn adapt(&mut self, map: &NavMap, estimate: f32, cluster: &Cluster) {
+        let tile_weight = tile_weight(map);
+        let progress = (self.closest - estimate).max(0.0) / tile_weight;
+        self.closest = self.closest.min(estimate);
+        self.strain = (self.strain + 1.0 - ALLOWANCE * progress).max(0.0);
+        let ground = cluster.mean_cost * STEP_WEIGHT / tile_weight;
+        if self.strain > PATIENCE && self.greed < GREEDIEST * ground {
+            self.discount += (GROWTH - 1.0) * self.greed * self.closest;
+            (self.greed, self.strain) = (self.greed * GROWTH, 0.0);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.aims.capacity() * size_of::<Aim>()
+    }
+}
+
+impl Aim {
+    fn ignore(&mut self, lane: usize) {
+        (self.nearest[lane], self.farthest[lane]) = (f32::MIN, f32::MAX);
+    }
+
+    /// Two lower bounds on the weight from a gate with these distances: one from the landmarks
+    /// that lie beyond the aim, and one from those that lie behind the gate.
+    #[inline(always)]
+    fn bounds(&self, row: &Row) -> [f32; 2] {
+        let (mut ahead, mut behind) = ([0.0; 4], [0.0; 4]);
+        for first in (0..LANES).step_by(4) {
+            for lane in 0..4 {
+                let here = row[first + lane];
+                ahead[lane] = larger(here - self.farthest[first + lane], ahead[lane]);
+                behind[lane] = larger(self.nearest[first + lane] - here, behind[lane]);
+            }
+        }
+        let most = |four: [f32; 4]| larger(larger(four[0], four[2]), larger(four[1], four[3]));
+        match most(ahead) {
+            f32::INFINITY => [self.known_ahead(row), most(behind)],
+            ahead => [ahead, most(behind)],
+        }
+    }
+
+    /// The first of those bounds, for a gate that some landmark has not reached.
+    #[cold]
+    fn known_ahead(&self, row: &Row) -> f32 {
+        let gaps = row.iter().zip(&self.farthest).map(|(here, aim)| here - aim);
+        gaps.filter(|&gap| gap < f32::INFINITY).fold(0.0, larger)
+    }
+
+    /// The steps to the box over open ground.
+    #[inline(always)]
+    fn distance(&self, moves: Moves, pos: Pos) -> f32 {
+        let [low, high] = &self.area;
+        let gap = |axis: usize| {
+            (low[axis].saturating_sub(pos[axis]) | pos[axis].saturating_sub(high[axis])) as f32
+        };
+        let (x, y) = (gap(0), gap(1));
+        match moves {
+            Moves::Four => x + y,
+            Moves::Six => x + y + gap(2),
+            Moves::Eight => larger(x, y) + (SQRT_2 - 1.0) * smaller(x, y),
+        }
+    }
+}
+
+/// The weight of a step over the cheapest ground.
+#[inline]
+fn tile_weight(map: &NavMap) -> f32 {
+    map.metric.cheapest.max(1) as u32 as f32 * STEP_WEIGHT
+}
+
+/// The distance of any tile of a ready cluster from each landmark.
+pub(super) fn row_of(cluster: &Cluster, moves: Moves, pos: Pos, meter: &mut Meter) -> Row {
+    let tile = Layout::of(moves).tile(pos);
+    let mut row = [f32::INFINITY; LANES];
+    for (gate, known) in cluster.rows.iter().enumerate() {
+        let back = cluster.weight_to(moves, tile, gate, meter);
+        let weight = cluster.reversed(back, [tile, cluster.gates[gate]]);
+        for lane in 0..LANES {
+            row[lane] = smaller(known[lane] + weight, row[lane]);
+        }
+    }
+    meter.charge(meter::ESTIMATE, cluster.rows.len());
+    row
+}
+
+/// Unlike `f32::max`, this is one instruction.
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+fn smaller(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
