@@ -1,8 +1,10 @@
 //! The header, and replacing a file.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use tierra::save::{self, SaveError};
 
 fn folder(name: &str) -> PathBuf {
@@ -125,4 +127,112 @@ fn a_path_that_cannot_be_used_is_named() {
         }
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn a_skipped_field_is_named_at_any_depth_and_the_old_file_is_kept() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Hero {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pet: Option<u8>,
+        #[serde(skip)]
+        cache: u8,
+    }
+    #[derive(Serialize)]
+    struct Party(Hero);
+    #[derive(Serialize)]
+    enum Slot {
+        One(Party),
+        Two(u8, Option<Hero>),
+        Chest {
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            loot: Vec<u8>,
+        },
+    }
+    let (path, hero) = (folder("skipped").join("save"), |pet| Hero { pet, cache: 0 });
+    save::write(&path, "a", &hero(Some(3))).unwrap();
+    for (slot, field) in [
+        (Slot::One(Party(hero(None))), "pet"),
+        (Slot::Two(1, Some(hero(None))), "pet"),
+        (Slot::Chest { loot: Vec::new() }, "loot"),
+    ] {
+        let error = save::write(&path, "a", &BTreeMap::from([(1, vec![slot])])).unwrap_err();
+        assert!(matches!(error, SaveError::SkippedField(name) if name == field));
+        assert!(error.to_string().contains("skip_serializing_if"));
+    }
+    assert_eq!(save::read::<Hero>(&path, "a").unwrap(), hero(Some(3)));
+}
+
+#[test]
+fn a_checked_write_refuses_what_could_never_be_read() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Sword { edge: u8 },
+    }
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Number(u8),
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Flat {
+        #[serde(flatten)]
+        rest: BTreeMap<String, u8>,
+    }
+    /// Serde does not tell a serializer about this kind of gap.
+    #[derive(Serialize, Deserialize)]
+    struct Pair(
+        u8,
+        #[serde(skip_serializing_if = "Option::is_none")] Option<u8>,
+    );
+
+    let path = folder("checked").join("save");
+    save::write_checked(&path, "a", &300u32).unwrap();
+    let flat = Flat { rest: [].into() };
+    for (outcome, cause) in [
+        (
+            save::write_checked(&path, "a", &Tagged::Sword { edge: 1 }),
+            "#[serde(tag)]",
+        ),
+        (
+            save::write_checked(&path, "a", &Untagged::Number(1)),
+            "#[serde(untagged)]",
+        ),
+        (
+            save::write_checked(&path, "a", &Pair(1, None)),
+            "never read",
+        ),
+        (save::write(&path, "a", &flat), "#[serde(flatten)]"),
+    ] {
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(
+        fs::read(path).unwrap(),
+        save::to_bytes("a", &300u32).unwrap()
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_through_links_reaches_a_target_that_is_not_there_yet() {
+    use std::os::unix::fs::symlink;
+    let folder = folder("links");
+    let [outer, inner, target] = ["outer", "cloud/inner", "cloud/save"].map(|it| folder.join(it));
+    fs::create_dir(folder.join("cloud")).unwrap();
+    symlink(&inner, &outer).unwrap();
+    symlink("../cloud/save", &inner).unwrap();
+    for value in [1u8, 2] {
+        save::write(&outer, "a", &value).unwrap();
+        assert_eq!(save::read::<u8>(&target, "a").unwrap(), value);
+        assert!(outer.is_symlink() && inner.is_symlink());
+    }
+    for (name, target) in [("loop", "loop"), ("lost", "absent/save")] {
+        let link = folder.join(name);
+        symlink(target, &link).unwrap();
+        let error = save::write(&link, "a", &1u8);
+        assert!(matches!(error, Err(SaveError::Io { path, .. }) if path == link));
+        assert!(link.is_symlink());
+    }
 }

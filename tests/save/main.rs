@@ -2,7 +2,10 @@
 
 mod damage;
 mod file;
+mod frozen;
 mod game;
+mod patches;
 mod released;
+mod revision;
 mod scenes;
 mod tracing;

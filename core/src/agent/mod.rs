@@ -8,12 +8,14 @@ mod agents;
 mod components;
 mod engine;
 mod error;
+#[cfg(feature = "serde")]
+pub(crate) mod facts;
 mod forward;
 mod host;
 mod layout;
 mod report;
 #[cfg(feature = "serde")]
-pub(crate) mod save;
+mod save;
 mod settings;
 mod sync;
 #[cfg(feature = "diagnostics")]

@@ -1,144 +1,112 @@
-//! Saving agents, and restoring them on any host.
+//! Trading the agents' facts and hints with a save, on any host.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::agents::maps;
 use super::components::Watch;
-use super::engine::save::{Goals, SavedEngine, SavedGoal, goal_at};
+use super::engine::save::SavedEngine;
 use super::engine::{Engine, GONE, NOBODY};
-use super::{Agent, AgentHost, AgentReport, Agents, ClassId, Destination, Event, EventKind};
+use super::facts::{Components, Facts, GoalNumbers, Report, Unfit};
+use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event};
 use crate::host::Presence;
 use crate::path::Pathfinder;
-use crate::save::{SaveError, ensure};
 use crate::sim::{EntityId, Sim};
 use crate::tile::{Coord, Schema, World};
-use crate::trace::span;
-
-/// The state of an [`Agents`]: tiles, goals, routes, reservations, portals, the planner's backlog
-/// and the agents' own components. It names entities by stable id, and is the same on every host.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct SavedAgents(Versions);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Versions {
-    V1(Body),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Body {
-    /// Each goal once. The other parts name it by its place here.
-    goals: Vec<SavedGoal>,
-    /// By class.
-    portals: Vec<Vec<(Coord, Coord, u16)>>,
-    engine: SavedEngine,
-    /// By id. They may have changed since the engine last read them.
-    components: Vec<Components>,
-    /// The latest report's counts and events.
-    report: (usize, usize, u64),
-    events: Vec<(EntityId, EventKind)>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Components {
-    id: EntityId,
-    class: ClassId,
-    interval: u32,
-    goal: Option<u32>,
-    /// Whether a tick has read the `Agent`, and the `Destination`.
-    read: [bool; 2],
-}
+use crate::util::ensure;
 
 type Parts = (Agent, Option<Destination>);
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
-    /// The agents' state, at any point between two calls. Save the simulation and the tiles at the
-    /// same point. Saving changes no result.
-    ///
-    /// It holds the `Agent` and `Destination` of every tracked agent. One that no tick has seen
-    /// has no id yet, so the game spawns it again as it did the first time.
-    pub fn save(
+    /// The facts, and the engine's hints. It changes no result.
+    pub(crate) fn export(
         &mut self,
         sim: &mut Sim<S>,
         world: &mut S::World,
         tiles: &World<T>,
-    ) -> Result<SavedAgents, SaveError> {
-        span!("tierra::agents::save");
+    ) -> Result<(Facts, SavedEngine), Unfit> {
         self.check_partners(sim, world, tiles)?;
         let attached = |it: &(_, _)| sim.storage.presence(world, it.1) == Presence::Attached;
         let mut tracked: Vec<_> = sim.entities().filter(attached).collect();
         tracked.sort_unstable_by_key(|it| it.0);
         let entities: Vec<_> = tracked.iter().map(|it| it.1).collect();
-        let (mut goals, mut components) = (Goals::default(), Vec::new());
+        let (mut goals, mut components) = (GoalNumbers::default(), Vec::new());
         self.peek(sim, world, (&entities, &[]), |at, reading| {
             components.push(Components {
                 id: tracked[at].0,
                 class: reading.class,
                 interval: reading.interval,
                 goal: reading.goal.map(|goal| goals.number(&goal)),
-                read: [!reading.is_new_agent, !reading.is_new_goal],
+                is_agent_read: !reading.is_new_agent,
+                is_goal_read: !reading.is_new_goal,
             });
         });
         self.note_writes(tiles);
-        let maps = maps(&mut self.pathfinders, tiles)?;
-        let engine = self.engine.save(&maps, &mut goals);
+        let maps = maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
+        let board = self.engine.facts(&mut goals);
+        let hints = self.engine.save(&maps, &mut goals);
         drop(maps);
         let (paths, report) = (self.pathfinders.iter(), &self.report);
         let events = report.events.iter().map(|it| (it.id, it.kind));
         let is_tracked =
             |it: &(EntityId, _)| tracked.binary_search_by_key(&it.0, |it| it.0).is_ok();
-        Ok(SavedAgents(Versions::V1(Body {
+        let facts = Facts {
             goals: goals.finish(),
-            portals: paths.map(|it| it.portals().collect()).collect(),
-            engine,
+            board,
             components,
-            report: (report.moved, report.planned, report.work),
-            events: events.filter(is_tracked).collect(),
-        })))
+            portals: paths.map(|it| it.portals().collect()).collect(),
+            report: Report {
+                moved: report.moved,
+                planned: report.planned,
+                work: report.work,
+                events: events.filter(is_tracked).collect(),
+            },
+        };
+        Ok((facts, hints))
     }
 
-    /// Replaces the state with a saved one. Restore the tiles and the simulation first, and add the
-    /// same movement classes. The [`AgentSettings`](super::AgentSettings) stay as they are.
-    ///
-    /// The game's entities need only their positions: each agent gets its `Agent`, `Destination`
-    /// and status back, and other tracked entities lose theirs.
-    pub fn restore(
+    /// Replaces the state, or changes nothing. Hints that do not fit the present classes and tiles
+    /// are dropped, and never refuse a save.
+    pub(crate) fn import(
         &mut self,
         sim: &mut Sim<S>,
         world: &mut S::World,
         tiles: &World<T>,
-        saved: &SavedAgents,
-    ) -> Result<(), SaveError> {
-        span!("tierra::agents::restore");
-        let Versions::V1(body) = &saved.0;
+        facts: Facts,
+        hints: Option<SavedEngine>,
+    ) -> Result<(), Unfit> {
         self.check_partners(sim, world, tiles)?;
-        let tracked: HashMap<_, _> = sim.entities().collect();
-        let goals: Vec<_> = body.goals.iter().map(SavedGoal::to_goal).collect();
-        let ids = body.components.iter().map(|it| it.id);
-        ensure(ids.is_sorted_by(|a, b| a < b), "the agents' components")?;
+        if facts.board.shape != *tiles.shape() {
+            return Err(Unfit::Mismatch("the shape of the agents' tiles"));
+        }
+        facts.check()?;
+        let (tracked, goals): (HashMap<_, _>, _) = (sim.entities().collect(), &facts.goals[..]);
         let rebuild = |it: &Components| {
-            let entity = tracked.get(&it.id).ok_or(SaveError::MissingEntity(it.id))?;
-            let is_speed = Agent::INTERVALS.contains(&it.interval);
-            ensure(is_speed, "the agents' components")?;
+            let entity = tracked.get(&it.id).ok_or(Unfit::MissingEntity(it.id))?;
             let agent = Agent {
                 class: it.class,
                 interval: it.interval,
                 watch: Watch::NONE,
             };
-            let goal = it.goal.map(|at| goal_at(&goals, at)).transpose()?;
-            Ok::<_, SaveError>((*entity, (agent, goal.map(Destination::new))))
+            let goal = it.goal.map(|at| goals[at as usize].clone());
+            Ok::<_, Unfit>((*entity, (agent, goal.map(Destination::new))))
         };
-        let components = body.components.iter().map(rebuild);
+        let components = facts.components.iter().map(rebuild);
         let components: Vec<_> = components.collect::<Result<_, _>>()?;
 
-        let mut pathfinders = self.pathfinders_with(tiles, &body.portals)?;
-        let maps = maps(&mut pathfinders, tiles)?;
-        let settings = self.engine.settings.clone();
-        let mut engine = Engine::new(*tiles.shape(), tiles.is_sparse(), settings);
-        maps.iter().for_each(|map| engine.add_class(map));
+        let mut pathfinders = self.pathfinders_with(tiles, &facts.portals)?;
+        let maps = maps(&mut pathfinders, tiles).map_err(Unfit::Path)?;
+        let empty = || {
+            let settings = self.engine.settings.clone();
+            let mut engine = Engine::new(*tiles.shape(), tiles.is_sparse(), settings);
+            maps.iter().for_each(|map| engine.add_class(map));
+            engine
+        };
         let handle = |id| tracked.get(&id).map_or(GONE, |&it| S::to_bits(it));
-        engine.restore(&maps, (&body.engine, &goals), handle)?;
+        let mut engine = empty();
+        if hints.is_none_or(|hints| engine.restore(&maps, (&hints, goals), handle).is_err()) {
+            engine = empty();
+            engine.start_from((&facts.board, goals), handle)?;
+        }
         drop(maps);
 
         let old = std::mem::replace(&mut self.engine, engine);
@@ -151,14 +119,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let entity = *tracked.get(&id)?;
             Some(Event { entity, id, kind })
         };
-        let (moved, planned, work) = body.report;
         self.report = AgentReport {
-            moved,
-            planned,
-            work,
-            events: body.events.iter().filter_map(event).collect(),
+            moved: facts.report.moved,
+            planned: facts.report.planned,
+            work: facts.report.work,
+            events: facts.report.events.iter().filter_map(event).collect(),
         };
-        self.write_components(sim, world, components, &body.components);
+        self.write_components(sim, world, components, &facts.components);
         Ok(())
     }
 
@@ -167,32 +134,34 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         sim: &mut Sim<S>,
         world: &mut S::World,
         tiles: &World<T>,
-    ) -> Result<(), SaveError> {
+    ) -> Result<(), Unfit> {
         if !sim.serves(&self.lease) {
-            return Err(SaveError::Mismatch("the simulation that the agents are of"));
+            return Err(Unfit::Mismatch("the simulation that the agents are of"));
         }
         let shape = self.check_shape(tiles);
-        shape.or(Err(SaveError::Mismatch("the shape of the agents' tiles")))?;
-        Ok(sim.storage.bind(world)?)
+        shape.or(Err(Unfit::Mismatch("the shape of the agents' tiles")))?;
+        sim.storage.bind(world).map_err(Unfit::Host)
     }
 
-    /// New pathfinders for the present classes.
+    /// New pathfinders for the present classes, with the saved portals.
     fn pathfinders_with(
         &self,
         tiles: &World<T>,
         portals: &[Vec<(Coord, Coord, u16)>],
-    ) -> Result<Vec<Pathfinder<T>>, SaveError> {
-        if portals.len() != self.pathfinders.len() {
-            return Err(SaveError::Mismatch("the number of movement classes"));
+    ) -> Result<Vec<Pathfinder<T>>, Unfit> {
+        if portals.len() > self.pathfinders.len() {
+            return Err(Unfit::Mismatch("the number of movement classes"));
         }
-        let rebuild = |(old, portals): (&Pathfinder<T>, &Vec<_>)| {
-            let mut new = Pathfinder::new(tiles, old.class().clone())?;
-            for &(from, to, cost) in portals {
+        let rebuild = |(class, old): (usize, &Pathfinder<T>)| {
+            let mut new = Pathfinder::new(tiles, old.class().clone()).map_err(Unfit::Path)?;
+            // A class that the game has added since the save keeps the portals that it was given.
+            let saved = portals.get(class).cloned();
+            for (from, to, cost) in saved.unwrap_or_else(|| old.portals().collect()) {
                 ensure(new.add_portal(from, to, cost).is_ok(), "the portals")?;
             }
             Ok(new)
         };
-        self.pathfinders.iter().zip(portals).map(rebuild).collect()
+        self.pathfinders.iter().enumerate().map(rebuild).collect()
     }
 
     fn write_components(
@@ -213,7 +182,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         for (entity, parts) in components {
             sim.storage.write_agent(world, entity, Some(parts));
         }
-        let read: Vec<_> = saved.iter().map(|it| it.read).collect();
+        let read: Vec<_> = saved
+            .iter()
+            .map(|it| [it.is_agent_read, it.is_goal_read])
+            .collect();
         self.peek(sim, world, (&entities, &read), |_, _| {});
 
         let mut statuses = Vec::new();

@@ -35,9 +35,34 @@ pub enum SaveError {
     /// The value cannot be encoded, or the contents are not those of the type that was asked for.
     #[error("the contents do not fit their type: {0}")]
     Codec(String),
-    /// The saved tiles or edits have other fields.
-    #[error("the save has another tile schema: its fingerprint is {found:#x}, not {expected:#x}")]
+    /// `skip_serializing_if` left out this field, so the save could never be read.
+    #[error("`skip_serializing_if` leaves out the field {0:?}, but a save needs every field")]
+    SkippedField(&'static str),
+    /// A checked write could not read its own value back.
+    #[error("the value could be written, but never read: {0}")]
+    Unreadable(String),
+    /// The saved tiles or edits have other fields, and do not hold their names.
+    #[error(
+        "the save has another tile schema: its fingerprint is {found:#x}, not {expected:#x}; \
+         name that schema with `Migration::formerly`"
+    )]
     Schema { expected: u64, found: u64 },
+    /// The save has a tile field of this name, and the schema does not.
+    #[error(
+        "the schema has no field {0:?}, which the save has; \
+         use `Migration::rename` or `Migration::discard`"
+    )]
+    DroppedField(String),
+    /// A saved tile field has another type than the schema's field of that name.
+    #[error(
+        "the field {name:?} is saved as {found}, not {expected}; \
+         use `Migration::convert` or `Migration::discard`"
+    )]
+    RetypedField {
+        name: String,
+        expected: String,
+        found: String,
+    },
     /// The save is intact, but this part of it holds what no simulation could.
     #[error("the save is inconsistent in {0}")]
     Invalid(&'static str),

@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::SaveError;
+use super::{SaveError, codec};
 
 /// The format that this release writes. It reads that and every earlier one.
 pub const FORMAT_VERSION: u32 = 2;
@@ -20,15 +20,32 @@ const HEADER: usize = 8 + 4 + 4 + 8;
 /// The contents of a save that holds `value`.
 ///
 /// `label` names your own type and its revision, as in `"colony/3"`. The encoding has no field
-/// names, so change the label whenever you change the type.
+/// names, so change the label whenever you change the type. For the same reason a field
+/// that `skip_serializing_if` leaves out is an error. See also [`to_bytes_checked`].
 pub fn to_bytes<T: Serialize + ?Sized>(label: &str, value: &T) -> Result<Vec<u8>, SaveError> {
-    let mut bytes = postcard::to_extend(&(label, value), vec![0; HEADER]).map_err(codec)?;
+    let mut bytes = codec::encode(&(label, value), vec![0; HEADER])?;
     let (header, body) = bytes.split_at_mut(HEADER);
     header[..8].copy_from_slice(MAGIC);
     header[8..12].copy_from_slice(&FORMAT_VERSION.to_le_bytes());
     header[12..16].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
     header[16..].copy_from_slice(&(body.len() as u64).to_le_bytes());
     Ok(bytes)
+}
+
+/// As [`to_bytes`], but also reads the value back, and fails if that does.
+///
+/// Some types are written without complaint and can never be read, such as an enum with
+/// `#[serde(tag)]` or `#[serde(untagged)]`. Only reading shows it. It costs the time of a
+/// [`from_bytes`], and the memory of a second value.
+pub fn to_bytes_checked<T: Serialize + DeserializeOwned>(
+    label: &str,
+    value: &T,
+) -> Result<Vec<u8>, SaveError> {
+    let bytes = to_bytes(label, value)?;
+    match from_bytes::<T>(label, &bytes) {
+        Err(SaveError::Codec(cause)) => Err(SaveError::Unreadable(cause)),
+        other => other.map(|_| bytes),
+    }
 }
 
 /// Reverses [`to_bytes`]. With another `label` the error names the right one, so a game can fall
@@ -39,15 +56,12 @@ pub fn from_bytes<T: DeserializeOwned>(label: &str, bytes: &[u8]) -> Result<T, S
     if crc32fast::hash(body) != checksum {
         return Err(SaveError::Corrupt);
     }
-    let (found, rest) = postcard::take_from_bytes::<&str>(body).map_err(codec)?;
+    let (found, rest) = postcard::take_from_bytes::<&str>(body).map_err(codec::error)?;
     if found != label {
         let (expected, found) = (label.to_owned(), found.to_owned());
         return Err(SaveError::Label { expected, found });
     }
-    match postcard::take_from_bytes(rest).map_err(codec)? {
-        (value, []) => Ok(value),
-        (_, rest) => Err(SaveError::Codec(format!("{} bytes are left", rest.len()))),
-    }
+    codec::decode(rest)
 }
 
 /// Saves `value` as [`to_bytes`] does. Whatever happens, the file is either as it was or complete.
@@ -57,6 +71,16 @@ pub fn write<T: Serialize + ?Sized>(
     value: &T,
 ) -> Result<(), SaveError> {
     let (path, bytes) = (path.as_ref(), to_bytes(label, value)?);
+    replace(path, &bytes).map_err(|source| io_error(path, source))
+}
+
+/// As [`write()`], but replaces the file only with a save that [can be read](to_bytes_checked).
+pub fn write_checked<T: Serialize + DeserializeOwned>(
+    path: impl AsRef<Path>,
+    label: &str,
+    value: &T,
+) -> Result<(), SaveError> {
+    let (path, bytes) = (path.as_ref(), to_bytes_checked(label, value)?);
     replace(path, &bytes).map_err(|source| io_error(path, source))
 }
 
@@ -103,12 +127,11 @@ fn check_header(start: &[u8], found: u64) -> Result<u32, SaveError> {
 /// Writes a sibling file, and renames it once it is on the disk.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static WRITES: AtomicU64 = AtomicU64::new(0);
-    // Through a link it is the target that is replaced.
-    let path = &fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
+    let path = &follow_links(path)?;
     let (process, serial) = (std::process::id(), WRITES.fetch_add(1, Relaxed));
     let draft = path.with_file_name(format!(".tierra-{process}-{serial}.tmp"));
     let written = File::create(&draft).and_then(|mut file| {
@@ -126,17 +149,22 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// The file that a write to `path` should replace or create. Unlike `fs::canonicalize`, this also
+/// follows a link whose target does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    /// The limit that Linux has.
+    const MOST_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..=MOST_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        path.set_file_name(fs::read_link(&path)?);
+    }
+    Err(io::Error::other("its links form a loop"))
+}
+
 fn io_error(path: &Path, source: io::Error) -> SaveError {
     let path = path.to_owned();
     SaveError::Io { path, source }
-}
-
-pub(super) fn codec(error: postcard::Error) -> SaveError {
-    SaveError::Codec(match error {
-        postcard::Error::DeserializeUnexpectedEnd => {
-            "a length or a value runs past the end of the data".to_owned()
-        }
-        postcard::Error::SerdeDeCustom => "a value is out of its range".to_owned(),
-        other => other.to_string(),
-    })
 }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{SaveError, file::codec};
+use super::{SaveError, codec};
 
 /// An engine's private state, which only the same revision of that engine reads.
 ///
@@ -19,13 +19,13 @@ pub(super) struct Hints {
 
 impl Hints {
     pub fn new<T: Serialize>(revision: u32, state: &T) -> Result<Self, SaveError> {
-        let bytes = postcard::to_stdvec(state).map_err(codec)?.into();
+        let bytes = postcard::to_stdvec(state).map_err(codec::error)?.into();
         Ok(Self { revision, bytes })
     }
 
     /// The state, if `revision` wrote it. Hints that cannot be read count as absent, because the
     /// facts beside them are enough to open the save.
     pub fn open<T: DeserializeOwned>(&self, revision: u32) -> Option<T> {
-        (self.revision == revision).then(|| postcard::from_bytes(&self.bytes).ok())?
+        (self.revision == revision).then(|| codec::decode(&self.bytes).ok())?
     }
 }

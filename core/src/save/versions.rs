@@ -24,7 +24,7 @@ macro_rules! versions {
                 }
                 match Versions::deserialize(input)? {
                     Versions::V1 $pattern => {
-                        let body = <$v2>::try_from($old).map_err($crate::save::SaveError::from);
+                        let body = <$v2>::try_from($old);
                         body.map(Self).map_err(serde::de::Error::custom)
                     }
                     Versions::V2(body) => Ok(Self(body)),

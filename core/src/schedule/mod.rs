@@ -7,6 +7,8 @@ mod clock;
 mod phases;
 mod ready;
 mod task;
+#[cfg(feature = "serde")]
+mod wire;
 
 pub use clock::{Advance, Clock, ClockError};
 pub use phases::{Phase, Schedule, ScheduleError, ScheduleState};

@@ -48,6 +48,13 @@ pub enum ScheduleError {
 /// What a schedule must remember across a save, as plain data.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(
+        into = "super::wire::ScheduleState",
+        from = "super::wire::ScheduleState"
+    )
+)]
 #[non_exhaustive]
 pub struct ScheduleState {
     /// The number of the next tick.

@@ -77,6 +77,10 @@ pub struct Run {
 /// What a task must remember across a save, as plain data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::wire::TaskState", from = "super::wire::TaskState")
+)]
 #[non_exhaustive]
 pub struct TaskState {
     /// The number of its next tick.

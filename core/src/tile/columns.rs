@@ -133,22 +133,7 @@ pub(super) fn decode<S: Schema>(
         }
     }
 
-    let (expected, found) = (encoded_len::<S>(bounds), bytes.len());
-    let length = DecodeError::Length { expected, found };
-    let fingerprint = bytes.get(..8).and_then(u64::decode).ok_or(length)?;
-    let [min, max] = bytes
-        .get(8..HEADER)
-        .and_then(<[[i32; 3]; 2]>::decode)
-        .ok_or(length)?;
-    if fingerprint != S::FINGERPRINT {
-        return Err(DecodeError::Schema(fingerprint));
-    }
-    if Bounds::new(min, max) != bounds {
-        return Err(DecodeError::Bounds(Bounds::new(min, max)));
-    }
-    if found != expected {
-        return Err(length);
-    }
+    check_header(bytes, S::FINGERPRINT, bounds, encoded_len::<S>(bounds))?;
     for write in [false, true] {
         let mut visitor = Decode::<S> {
             columns,
@@ -162,6 +147,60 @@ pub(super) fn decode<S: Schema>(
         }
     }
     Ok(())
+}
+
+pub(crate) fn encoded_fingerprint(bytes: &[u8]) -> Option<u64> {
+    bytes.get(..8).and_then(u64::decode)
+}
+
+/// Checks that `bytes` are `expected` many, and were written for this schema and these tiles.
+fn check_header(
+    bytes: &[u8],
+    schema: u64,
+    bounds: Bounds,
+    expected: usize,
+) -> Result<(), DecodeError> {
+    let found = bytes.len();
+    let length = DecodeError::Length { expected, found };
+    let fingerprint = encoded_fingerprint(bytes).ok_or(length)?;
+    let corners = bytes.get(8..HEADER).and_then(<[[i32; 3]; 2]>::decode);
+    let [min, max] = corners.ok_or(length)?;
+    if fingerprint != schema {
+        return Err(DecodeError::Schema(fingerprint));
+    }
+    if Bounds::new(min, max) != bounds {
+        return Err(DecodeError::Bounds(Bounds::new(min, max)));
+    }
+    if found != expected {
+        return Err(length);
+    }
+    Ok(())
+}
+
+/// Each field's bytes in a chunk of any schema, given the length of one value of each field.
+#[cfg(feature = "serde")]
+pub(crate) fn encoded_columns<'a>(
+    bytes: &'a [u8],
+    schema: u64,
+    bounds: Bounds,
+    widths: &[u64],
+) -> Result<Vec<&'a [u8]>, DecodeError> {
+    let length = |width: &u64| width.saturating_mul(bounds.tile_count()).try_into();
+    let lengths = widths.iter().map(|it| length(it).unwrap_or(usize::MAX));
+    let expected = lengths.clone().fold(HEADER, usize::saturating_add);
+    check_header(bytes, schema, bounds, expected)?;
+    let mut rest = &bytes[HEADER..];
+    Ok(lengths.map_while(|len| rest.split_off(..len)).collect())
+}
+
+/// Each field's bytes in what [`encode`] returned.
+#[cfg(feature = "serde")]
+pub(crate) fn encoded_columns_mut<S: Schema>(
+    bytes: &mut [u8],
+    bounds: Bounds,
+) -> impl Iterator<Item = &mut [u8]> {
+    let (mut rest, tiles) = (&mut bytes[HEADER..], bounds.tile_count() as usize);
+    (S::FIELDS.iter()).map_while(move |field| rest.split_off_mut(..field.encoded_bytes * tiles))
 }
 
 fn encoded_len<S: Schema>(bounds: Bounds) -> usize {

@@ -93,7 +93,7 @@ impl fmt::Display for Coord {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
     feature = "serde",
-    serde(into = "super::save::Corners", from = "super::save::Corners")
+    serde(into = "super::wire::Corners", from = "super::wire::Corners")
 )]
 pub struct Bounds {
     pub(super) min: Coord,

@@ -17,6 +17,11 @@ impl FieldMask {
         Self(1 << index)
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     pub(super) const fn first(count: usize) -> Self {
         Self(((1u128 << count) - 1) as u64)
     }

@@ -8,20 +8,22 @@
 
 mod chunk;
 mod columns;
+#[cfg(feature = "serde")]
+mod contents;
 mod coord;
-pub(crate) mod edit;
+mod edit;
 mod error;
 mod field_set;
 mod journal;
 mod mask;
 mod residency;
-#[cfg(feature = "serde")]
-pub(crate) mod save;
 mod schema;
 mod shape;
 mod store;
 mod value;
 mod view;
+#[cfg(feature = "serde")]
+mod wire;
 mod world;
 mod write;
 
@@ -41,6 +43,12 @@ pub use store::{ChunkStore, MemoryStore};
 pub use value::Value;
 pub use view::{Tiles, TilesMut};
 pub use world::World;
+
+#[cfg(feature = "serde")]
+pub(crate) use self::{
+    columns::{encoded_columns, encoded_columns_mut, encoded_fingerprint},
+    contents::Usage,
+};
 
 #[doc(inline)]
 pub use crate::{__tile_schema as schema, __tile_shape as shape};

@@ -22,7 +22,7 @@ pub(super) struct Residency<S: Schema> {
     pub(super) clock: u64,
     capacity: usize,
     pub(super) store: Box<dyn ChunkStore<S>>,
-    generator: Option<Generator<S>>,
+    pub(super) generator: Option<Generator<S>>,
 }
 
 impl<S: Schema> Residency<S> {
@@ -251,7 +251,7 @@ impl<S: Schema> World<S> {
         store.downcast_mut()
     }
 
-    pub(super) fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
+    pub(crate) fn check_capacity(&self, needed: u64) -> Result<(), TileError> {
         let capacity = self.chunk_capacity();
         if needed > capacity as u64 {
             Err(TileError::OverBudget { needed, capacity })

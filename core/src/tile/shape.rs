@@ -79,7 +79,7 @@ impl fmt::Display for ChunkKey {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
     feature = "serde",
-    serde(into = "super::save::ShapeWire", try_from = "super::save::ShapeWire")
+    serde(into = "super::wire::ShapeWire", try_from = "super::wire::ShapeWire")
 )]
 pub struct Shape {
     origin: Coord,

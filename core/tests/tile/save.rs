@@ -63,7 +63,7 @@ fn a_refused_restore_leaves_the_tiles() {
     let saved = source.save().unwrap();
 
     let other = World::<Other>::dense(shape).unwrap().restore(&saved);
-    assert!(matches!(other, Err(SaveError::Schema { .. })));
+    assert!(matches!(other, Err(SaveError::DroppedField(_))));
     assert!(matches!(
         dense().restore(&saved),
         Err(SaveError::Mismatch(_))

@@ -286,7 +286,8 @@ impl Scene for Walkers {
     fn facts(&mut self) -> Outcome<Vec<String>> {
         let mut facts = Vec::new();
         let (agents, Stage { sim, world }) = (&self.agents, &self.stage);
-        for (id, entity) in self.stage.entities() {
+        let entities = self.stage.entities().into_iter();
+        for (id, entity) in entities.filter(|it| agents.status(it.1).is_ok()) {
             // Whether it has its route yet is no fact.
             let status = match agents.status(entity)? {
                 Status::Planning | Status::Following | Status::Waiting => "under way".to_owned(),

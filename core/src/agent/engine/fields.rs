@@ -121,12 +121,13 @@ impl Shared {
 mod saving {
     use super::{DistanceField, Fields, Goal, Shared};
     use crate::agent::engine::Maps;
-    use crate::agent::engine::save::{Goals, SavedFields, goal_at};
-    use crate::save::{MAX_COUNT, SaveError, ensure};
+    use crate::agent::engine::save::SavedFields;
+    use crate::agent::facts::{GoalNumbers, goal_at};
+    use crate::util::{Invalid, MAX_COUNT, ensure};
 
     impl Fields {
         /// Leaves out the fields that the next tick will drop.
-        pub fn save(&self, goals: &mut Goals, is_edited: impl Fn(u8) -> bool) -> SavedFields {
+        pub fn save(&self, goals: &mut GoalNumbers, is_edited: impl Fn(u8) -> bool) -> SavedFields {
             let mut spent: Vec<_> = self.spent.iter().collect();
             spent.sort_unstable_by(|(a, _), (b, _)| {
                 (a.0, a.1.sort_key()).cmp(&(b.0, b.1.sort_key()))
@@ -157,7 +158,7 @@ mod saving {
             maps: Maps<'_>,
             (saved, goals): (&SavedFields, &[Goal]),
             (tick, most): (u64, usize),
-        ) -> Result<(), SaveError> {
+        ) -> Result<(), Invalid> {
             const PART: &str = "the shared fields";
             for &(class, goal, used, work) in saved.kept.iter().take(most) {
                 let mut field = DistanceField::new(goal_at(goals, goal)?);

@@ -66,6 +66,7 @@ impl Engine {
             goal: None,
             ticket: 0,
             failure: None,
+            arrears: 0,
         };
         let agent = if let Some(Reverse(agent)) = self.vacant.pop() {
             let at = agent as usize;
@@ -131,7 +132,7 @@ impl Engine {
         let is_new_goal = mind.goal != orders.goal || orders.is_new_goal && !is_on_its_way;
         if is_new_goal {
             (mind.goal, mind.errand, mind.failure) = (orders.goal, Errand::Open, None);
-            mind.since = self.tick;
+            (mind.since, mind.arrears) = (self.tick, 0);
             self.planner.new_goals += 1;
         }
         let map = maps.get(usize::from(body.class));

@@ -16,6 +16,8 @@ mod corridor;
 mod detour;
 mod edits;
 mod exits;
+#[cfg(feature = "serde")]
+mod facts;
 mod fields;
 mod life;
 mod marks;
@@ -131,6 +133,8 @@ pub(super) struct Mind {
     /// A box around the route.
     extent: Bounds,
     failure: Option<Failure>,
+    /// The time that it was owed when a restore dropped its route. Its next route makes up for it.
+    arrears: u64,
 }
 
 impl Mind {

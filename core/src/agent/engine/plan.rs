@@ -274,7 +274,7 @@ impl Engine {
         mind.route = route;
         body.heading = 0;
         if !mind.status.has_route() {
-            body.ready = body.ready.max(now);
+            body.ready = body.ready.max(now) - std::mem::take(&mut mind.arrears);
             mind.stalls = 0;
             self.set_status(agent, Status::Following);
         }

@@ -1,17 +1,15 @@
-//! Fills a new engine from saved data, and refuses whatever no engine could have saved.
+//! Fills a new engine from its hints, and refuses those that do not fit.
 
 use super::plan::SERVED;
-use super::save::{SavedAgent, SavedEngine, SavedRoute, goal_at};
+use super::save::{SavedAgent, SavedEngine, SavedRoute};
 use super::steer::Leg;
-use super::{Engine, GONE, Maps, Place, TICK, extent};
+use super::{Engine, GONE, Maps, Place, extent};
 use crate::agent::Status;
+use crate::agent::facts::{MAX_TICKS, goal_at};
 use crate::path::{Goal, Path};
-use crate::save::{MAX_COUNT, SaveError, ensure};
 use crate::sim::EntityId;
 use crate::tile::{Bounds, Coord};
-
-/// The most ticks, goals or units of one search, so that none overflows when it is scaled.
-const MOST: u64 = MAX_COUNT / TICK;
+use crate::util::{Invalid, MAX_COUNT, ensure};
 
 impl Engine {
     /// The engine has its classes and nothing else. After an error it is of no use.
@@ -20,10 +18,11 @@ impl Engine {
         maps: Maps<'_>,
         (saved, goals): (&SavedEngine, &[Goal]),
         handle: impl Fn(EntityId) -> u64,
-    ) -> Result<(), SaveError> {
+    ) -> Result<(), Invalid> {
         self.restore_classes(saved)?;
         let counts = saved.totals.into_iter().chain([saved.last_ticket]);
-        let counts_fit = counts.max() <= Some(MAX_COUNT) && saved.tick.max(saved.new_goals) <= MOST;
+        let counts_fit =
+            counts.max() <= Some(MAX_COUNT) && saved.tick.max(saved.new_goals) <= MAX_TICKS;
         ensure(
             counts_fit && saved.agents.len() < 1 << 30,
             "the agents' counters",
@@ -62,20 +61,23 @@ impl Engine {
 
         let maps: Vec<_> = maps.iter().copied().map(Some).collect();
         if (self.live.iter_from(0)).any(|agent| self.is_in_a_wall(&maps, agent)) {
-            return Err(SaveError::Mismatch("the tiles that the agents stand on"));
+            return Err(Invalid("the tiles that the agents stand on"));
         }
         let mut is_sound = true;
         self.audit(&maps, |_, _| is_sound = false);
         ensure(is_sound, "the agents' records")
     }
 
-    fn restore_classes(&mut self, saved: &SavedEngine) -> Result<(), SaveError> {
+    fn restore_classes(&mut self, saved: &SavedEngine) -> Result<(), Invalid> {
         if saved.shape != self.board.shape {
-            return Err(SaveError::Mismatch("the shape of the agents' tiles"));
+            return Err(Invalid("the shape of the agents' tiles"));
         }
         let gaits = self.classes.iter().map(|it| it.gait.signature());
-        if !gaits.eq(saved.classes.iter().map(|it| it.gait)) {
-            return Err(SaveError::Mismatch("the movement classes"));
+        if !gaits
+            .take(saved.classes.len())
+            .eq(saved.classes.iter().map(|it| it.gait))
+        {
+            return Err(Invalid("the movement classes"));
         }
         for (class, saved) in self.classes.iter_mut().zip(&saved.classes) {
             let mut corners = saved.unseen.iter().flatten().flatten();
@@ -95,11 +97,12 @@ impl Engine {
         agent: u32,
         saved: &SavedAgent,
         goals: &[Goal],
-    ) -> Result<(), SaveError> {
+    ) -> Result<(), Invalid> {
         let needs_route = saved.status.has_route() || saved.status == Status::Arrived;
         let route = saved.route.as_ref().and_then(|it| self.route_from(it));
         ensure(route.is_some() == needs_route, "the agents' routes")?;
-        let clocks_fit = saved.ready <= MAX_COUNT && saved.since <= self.tick;
+        let clocks_fit =
+            saved.ready <= MAX_COUNT && saved.since <= self.tick && saved.arrears <= self.now();
         ensure(clocks_fit, "the agents' clocks")?;
 
         let (body, mind) = (
@@ -112,7 +115,7 @@ impl Engine {
         (mind.since, mind.stalls, mind.urgency) = (saved.since, saved.stalls, saved.urgency);
         (mind.tier, mind.errand, mind.place) = (saved.tier, saved.errand, saved.place);
         (mind.present, mind.searched_in_vain) = (saved.present, saved.searched_in_vain);
-        (mind.ticket, mind.failure) = (saved.ticket, saved.failure);
+        (mind.ticket, mind.failure, mind.arrears) = (saved.ticket, saved.failure, saved.arrears);
         mind.goal = saved.goal.map(|it| goal_at(goals, it)).transpose()?;
         if let Some((route, leg)) = route {
             (mind.extent, mind.route, mind.leg) = (extent(&route), route, leg);
@@ -150,7 +153,7 @@ impl Engine {
     }
 
     /// Each queue holds its tier's requests in the order of their tickets, so none is saved.
-    fn restore_planner(&mut self, saved: &SavedEngine) -> Result<(), SaveError> {
+    fn restore_planner(&mut self, saved: &SavedEngine) -> Result<(), Invalid> {
         const PART: &str = "the planning backlog";
         let ticket = |agent: u32| (self.minds[agent as usize].ticket, agent);
         let requests = self.live.iter_from(0).map(ticket).filter(|it| it.0 != 0);
@@ -165,7 +168,7 @@ impl Engine {
             let Some(job) = job else { continue };
             let mind = self.minds.get(job.agent as usize);
             let is_served = mind.is_some_and(|it| it.ticket == SERVED);
-            ensure(is_served && job.work <= MOST, PART)?;
+            ensure(is_served && job.work <= MAX_TICKS, PART)?;
             desk.job = Some(job);
         }
         let [first, second] = saved.jobs.map(|job| job.map(|it| it.agent));

@@ -1,65 +1,18 @@
-//! The saved form of the engine. Its types are part of the file format: never reorder them.
+//! The engine's hints: all of its state. A change to these types needs a new `HINTS_REVISION`.
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Job;
 use super::{Engine, Errand, Maps, Place};
+use crate::agent::facts::GoalNumbers;
 use crate::agent::{Failure, Status};
-use crate::path::{Cursor, Goal};
-use crate::save::SaveError;
+use crate::path::Cursor;
 use crate::sim::EntityId;
 use crate::tier::Tier;
 use crate::tile::{Coord, Shape};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::agent) enum SavedGoal {
-    Tile(Coord),
-    Beside(Coord),
-    Nearest(Vec<Coord>),
-}
-
-impl SavedGoal {
-    pub fn to_goal(&self) -> Goal {
-        match self {
-            Self::Tile(tile) => Goal::Tile(*tile),
-            Self::Beside(tile) => Goal::Beside(*tile),
-            Self::Nearest(tiles) => Goal::Nearest(tiles[..].into()),
-        }
-    }
-}
-
-/// Numbers goals, so that a large set which many agents share is saved once.
-#[derive(Default)]
-pub(in crate::agent) struct Goals {
-    numbers: HashMap<Goal, u32>,
-    saved: Vec<SavedGoal>,
-}
-
-impl Goals {
-    pub fn number(&mut self, goal: &Goal) -> u32 {
-        *self.numbers.entry(goal.clone()).or_insert_with(|| {
-            self.saved.push(match goal {
-                Goal::Tile(tile) => SavedGoal::Tile(*tile),
-                Goal::Beside(tile) => SavedGoal::Beside(*tile),
-                Goal::Nearest(tiles) => SavedGoal::Nearest(tiles.to_vec()),
-            });
-            self.saved.len() as u32 - 1
-        })
-    }
-
-    pub fn finish(self) -> Vec<SavedGoal> {
-        self.saved
-    }
-}
-
-pub(in crate::agent) fn goal_at(goals: &[Goal], number: u32) -> Result<Goal, SaveError> {
-    let goal = goals.get(number as usize).cloned();
-    goal.ok_or(SaveError::Invalid("the agents' goals"))
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::agent) struct SavedEngine {
+pub(crate) struct SavedEngine {
     pub(super) shape: Shape,
     pub(super) tick: u64,
     pub(super) classes: Vec<SavedClass>,
@@ -96,6 +49,7 @@ pub(super) struct SavedAgent {
     pub class: u8,
     pub tile: Coord,
     pub ready: u64,
+    pub arrears: u64,
     pub interval: u32,
     pub heading: u8,
     pub left: u8,
@@ -129,7 +83,7 @@ pub(super) struct SavedRoute {
 }
 
 impl Engine {
-    pub(in crate::agent) fn save(&self, maps: Maps<'_>, goals: &mut Goals) -> SavedEngine {
+    pub(in crate::agent) fn save(&self, maps: Maps<'_>, goals: &mut GoalNumbers) -> SavedEngine {
         let class = |(class, map): (usize, _)| {
             let corners = |areas: Vec<crate::tile::Bounds>| {
                 areas.iter().map(|it| [it.min(), it.max()]).collect()
@@ -162,7 +116,7 @@ impl Engine {
         }
     }
 
-    fn save_agent(&self, agent: u32, goals: &mut Goals) -> Box<SavedAgent> {
+    fn save_agent(&self, agent: u32, goals: &mut GoalNumbers) -> Box<SavedAgent> {
         let (body, mind) = (&self.bodies[agent as usize], &self.minds[agent as usize]);
         let (route, leg) = (&mind.route, mind.leg);
         let route = || {
@@ -180,6 +134,7 @@ impl Engine {
             class: body.class,
             tile: body.tile,
             ready: body.ready,
+            arrears: mind.arrears,
             interval: body.interval,
             heading: body.heading,
             left: body.left,

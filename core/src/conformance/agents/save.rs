@@ -169,6 +169,7 @@ fn a_restore_rewinds_a_running_game<H: Host>() {
 fn a_refused_restore_changes_nothing<H: Host>() {
     let mut old = Stage::<H>::new(&["....."]);
     old.trip([0, 0], [4, 0]);
+    old.agents.add_class(&old.tiles, swimmer()).unwrap();
     old.tick();
     let (_, _, saved, _): File = from_bytes("agents", &save(&mut old)).unwrap();
     let refusal = |tiles: World<Ground>, prepare: fn(&mut Stage<H>)| {
@@ -181,21 +182,13 @@ fn a_refused_restore_changes_nothing<H: Host>() {
         error.to_string()
     };
     let one: fn(&mut Stage<H>) = |stage| _ = stage.trip([3, 0], [2, 0]);
-    let two_classes: fn(&mut Stage<H>) = |stage| {
-        stage.spawn([0, 0]);
-        stage.agents.add_class(&stage.tiles, swimmer()).unwrap();
-    };
     for (message, cause) in [
         (
             refusal(draw(&["....."]), |_| {}),
             "entity #0 is in the save",
         ),
         (refusal(draw(&["......"]), one), "shape"),
-        (
-            refusal(draw(&[".#..."]), one),
-            "tiles that the agents stand on",
-        ),
-        (refusal(draw(&["....."]), two_classes), "movement classes"),
+        (refusal(draw(&["....."]), one), "movement classes"),
     ] {
         assert!(message.contains(cause), "{message}");
     }

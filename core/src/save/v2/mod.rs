@@ -7,7 +7,9 @@
 //! The only other types that may appear here are public ones with serde's traits, such as `Coord`.
 //! Games put those in their own structs, so their encodings are frozen too.
 
+pub(super) mod agents;
 pub(super) mod sim;
+pub(super) mod tiles;
 
 /// Declares a struct that is saved as a list of tagged sections, one for each field.
 ///

@@ -1,4 +1,6 @@
 //! A layer's saved form: its grid, and each cell that has a value.
+//!
+//! It carries no version, and games keep it inside structs of their own, so it can never change.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

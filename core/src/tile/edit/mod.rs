@@ -8,8 +8,6 @@ mod execute;
 mod hazards;
 mod operation;
 mod plan;
-#[cfg(feature = "serde")]
-pub(crate) mod save;
 mod ticket;
 
 pub use batch::Batch;

@@ -6,9 +6,8 @@ use serde_bytes::ByteBuf;
 
 use super::{Part, TileDelta};
 use crate::delta::Frame;
-use crate::save::{SaveError, ensure};
-use crate::tile::save::check_schema;
 use crate::tile::{Bounds, ChunkKey, Field, FieldVisitor, Schema, Shape, Value};
+use crate::util::{Invalid, ensure};
 
 const PART: &str = "the patches of a frame";
 
@@ -31,10 +30,10 @@ struct Body {
 
 impl Body {
     /// The chunk that holds all of `bounds`.
-    fn chunk(&self, bounds: Bounds) -> Result<ChunkKey, SaveError> {
+    fn chunk(&self, bounds: Bounds) -> Result<ChunkKey, Invalid> {
         let key = self.shape.chunk_of(bounds.min());
         let key = key.filter(|&key| self.shape.chunk_of(bounds.max()) == Some(key));
-        key.ok_or(SaveError::Invalid(PART))
+        key.ok_or(Invalid(PART))
     }
 }
 
@@ -70,10 +69,10 @@ impl<S: Schema> Serialize for Frame<S> {
     }
 }
 
-struct Decode<'a, S: Schema>(&'a Body, TileDelta<S>, Result<(), SaveError>);
+struct Decode<'a, S: Schema>(&'a Body, TileDelta<S>, Result<(), Invalid>);
 
 impl<S: Schema> Decode<'_, S> {
-    fn try_field<F: Field<Schema = S>>(&mut self) -> Result<(), SaveError> {
+    fn try_field<F: Field<Schema = S>>(&mut self) -> Result<(), Invalid> {
         let ((boxes, bytes), mut offset) = (&self.0.fields[F::INDEX], 0);
         for &bounds in boxes {
             let (field, chunk) = (F::INDEX, self.0.chunk(bounds)?);
@@ -90,9 +89,7 @@ impl<S: Schema> Decode<'_, S> {
             PART,
         )?;
         let values = bytes.chunks_exact(F::Value::BYTES).map(F::Value::decode);
-        let values = values
-            .collect::<Option<Box<[_]>>>()
-            .ok_or(SaveError::Invalid(PART))?;
+        let values = values.collect::<Option<Box<[_]>>>().ok_or(Invalid(PART))?;
         self.1.value_bytes += size_of_val(&*values);
         *F::column_mut(&mut self.1.values) = values;
         Ok(())
@@ -107,13 +104,12 @@ impl<S: Schema> FieldVisitor<S> for Decode<'_, S> {
     }
 }
 
-fn decode<S: Schema>(body: &Body) -> Result<Frame<S>, SaveError> {
-    check_schema::<S>(body.schema)?;
+fn decode<S: Schema>(body: &Body) -> Result<Frame<S>, Invalid> {
     ensure(body.fields.len() == S::FIELDS.len(), PART)?;
     let evicted = body.evicted.iter().map(|&it| Ok((body.chunk(it)?, it)));
     let delta = TileDelta {
         parts: Vec::new(),
-        evicted: evicted.collect::<Result<_, SaveError>>()?,
+        evicted: evicted.collect::<Result<_, Invalid>>()?,
         values: S::Columns::default(),
         value_bytes: 0,
     };
@@ -136,6 +132,13 @@ fn decode<S: Schema>(body: &Body) -> Result<Frame<S>, SaveError> {
 impl<'de, S: Schema> Deserialize<'de> for Frame<S> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Versions::V1(body) = Versions::deserialize(deserializer)?;
-        decode(&body).map_err(D::Error::custom)
+        let (expected, found) = (S::FINGERPRINT, body.schema);
+        if found != expected {
+            return Err(D::Error::custom(format_args!(
+                "the frame has another tile schema: its fingerprint is {found:#x}, not {expected:#x}"
+            )));
+        }
+        let explain = |Invalid(part)| D::Error::custom(format_args!("{part} are inconsistent"));
+        decode(&body).map_err(explain)
     }
 }

@@ -1,6 +1,7 @@
 //! Works out the facts of a simulation from format 1, which mixes them with the engine's state.
 
 use super::*;
+use crate::save::SaveError;
 use crate::save::sim::rebuild;
 use crate::save::v2::sim::{self as v2, Fact};
 use crate::util::{Invalid, ensure};
@@ -10,9 +11,9 @@ const SLOTS: &str = "the slots";
 const OWED: &str = "the time that is owed";
 
 impl TryFrom<Body> for v2::Sim {
-    type Error = Invalid;
+    type Error = SaveError;
 
-    fn try_from(old: Body) -> Result<Self, Invalid> {
+    fn try_from(old: Body) -> Result<Self, SaveError> {
         let mut entities = Entities::new(&old)?;
         let mut realms = old
             .realms

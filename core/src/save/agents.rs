@@ -1,0 +1,159 @@
+//! Saving agents, and restoring them on any host.
+
+use super::hints::Hints;
+use super::v2::agents as v2;
+use super::versions::versions;
+use super::{SaveError, v1};
+use crate::agent::facts::{
+    AgentFacts, Arrival, Board, Components, Facts, HINTS_REVISION, Placement, Report, Unfit,
+};
+use crate::agent::{AgentHost, Agents};
+use crate::path::Goal;
+use crate::sim::Sim;
+use crate::tile::{Schema, World};
+use crate::trace::span;
+
+/// The state of an [`Agents`]: tiles, goals, reservations, portals and the agents' own components,
+/// with routes and the planner's backlog for the release that wrote it. It names entities by stable
+/// id, and is the same on every host.
+#[derive(Clone, Debug)]
+pub struct SavedAgents(v2::Agents);
+
+versions!(SavedAgents: v1::agents::Body => v2::Agents);
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// The agents' state, at any point between two calls. Save the simulation and the tiles at the
+    /// same point. Saving changes no result.
+    ///
+    /// It holds the `Agent` and `Destination` of every tracked agent. One that no tick has seen
+    /// has no id yet, so the game spawns it again as it did the first time.
+    pub fn save(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+    ) -> Result<SavedAgents, SaveError> {
+        span!("tierra::agents::save");
+        let (facts, hints) = self.export(sim, world, tiles)?;
+        let hints = Hints::new(HINTS_REVISION, &hints)?;
+        Ok(SavedAgents(encode(facts, hints)))
+    }
+
+    /// Replaces the state with a saved one. Restore the tiles and the simulation first, and add the
+    /// saved movement classes in their order; more may follow them. The
+    /// [`AgentSettings`](crate::agent::AgentSettings) stay as they are.
+    ///
+    /// The game's entities need only their positions: each agent gets its `Agent`, `Destination`
+    /// and status back, and other tracked entities lose theirs.
+    ///
+    /// If the save comes from another release, or a class moves in another way now, those that were
+    /// on their way plan again. One that can no longer stand on its tile is displaced at the next
+    /// tick, as if a wall had been built on it.
+    pub fn restore(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+        saved: &SavedAgents,
+    ) -> Result<(), SaveError> {
+        span!("tierra::agents::restore");
+        let (facts, hints) = (decode(&saved.0)?, saved.0.hints.open(HINTS_REVISION));
+        Ok(self.import(sim, world, tiles, facts, hints)?)
+    }
+}
+
+impl From<Unfit> for SaveError {
+    fn from(cause: Unfit) -> Self {
+        match cause {
+            Unfit::Invalid(part) => Self::Invalid(part),
+            Unfit::Mismatch(part) => Self::Mismatch(part),
+            Unfit::MissingEntity(id) => Self::MissingEntity(id),
+            Unfit::Path(error) => Self::Path(error),
+            Unfit::Host(error) => Self::Host(error),
+        }
+    }
+}
+
+/// Builds a `$to` from the fields of the same names in `$from`, and then from `$rest`.
+macro_rules! copy {
+    ($from:ident => $($to:ident)::+ { $($field:ident),+ $(; $($rest:tt)+)? }) => {
+        $($to)::+ { $($field: $from.$field,)+ $($($rest)+)? }
+    };
+}
+
+fn encode(facts: Facts, hints: Hints) -> v2::Agents {
+    let goal = |goal: &Goal| match goal {
+        Goal::Tile(tile) => v2::Goal::Tile(*tile),
+        Goal::Beside(tile) => v2::Goal::Beside(*tile),
+        Goal::Nearest(tiles) => v2::Goal::Nearest(tiles.to_vec()),
+    };
+    let agent = |it: AgentFacts| {
+        let placement = match it.placement {
+            Placement::OnBoard(tile) => v2::Placement::OnBoard(tile),
+            Placement::Unplaced => v2::Placement::Unplaced,
+            Placement::Parked => v2::Placement::Parked,
+            Placement::Suspended(tile) => v2::Placement::Suspended(tile),
+        };
+        let arrival = match it.arrival {
+            Arrival::NotYet => v2::Arrival::NotYet,
+            Arrival::Holding => v2::Arrival::Holding,
+            Arrival::Yielded => v2::Arrival::Yielded,
+        };
+        copy!(it => v2::Agent {
+            id, class, interval, due_in, is_present, has_moved, status, goal, goal_age, arrived_on,
+            failure; placement, arrival
+        })
+    };
+    let components = |it: Components| copy!(it => v2::Components { id, class, interval, goal, is_agent_read, is_goal_read });
+    let Facts { board, report, .. } = facts;
+    v2::Agents {
+        shape: Some(board.shape),
+        tick: board.tick,
+        goals: facts.goals.iter().map(goal).collect(),
+        agents: board.agents.into_iter().map(agent).collect(),
+        components: facts.components.into_iter().map(components).collect(),
+        reservations: board.reservations,
+        portals: facts.portals,
+        report: copy!(report => v2::Report { moved, planned, work, events }),
+        hints,
+    }
+}
+
+fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
+    let goal = |goal: &v2::Goal| match goal {
+        v2::Goal::Tile(tile) => Goal::Tile(*tile),
+        v2::Goal::Beside(tile) => Goal::Beside(*tile),
+        v2::Goal::Nearest(tiles) => Goal::Nearest(tiles[..].into()),
+    };
+    let agent = |it: &v2::Agent| {
+        let placement = match it.placement {
+            v2::Placement::OnBoard(tile) => Placement::OnBoard(tile),
+            v2::Placement::Unplaced => Placement::Unplaced,
+            v2::Placement::Parked => Placement::Parked,
+            v2::Placement::Suspended(tile) => Placement::Suspended(tile),
+        };
+        let arrival = match it.arrival {
+            v2::Arrival::NotYet => Arrival::NotYet,
+            v2::Arrival::Holding => Arrival::Holding,
+            v2::Arrival::Yielded => Arrival::Yielded,
+        };
+        copy!(it => AgentFacts {
+            id, class, interval, due_in, is_present, has_moved, status, goal, goal_age, arrived_on,
+            failure; placement, arrival
+        })
+    };
+    let components = |it: &v2::Components| copy!(it => Components { id, class, interval, goal, is_agent_read, is_goal_read });
+    let (shape, report) = (saved.shape, saved.report.clone());
+    Ok(Facts {
+        goals: saved.goals.iter().map(goal).collect(),
+        board: Board {
+            shape: shape.ok_or(SaveError::Invalid("the shape of the agents' tiles"))?,
+            tick: saved.tick,
+            agents: saved.agents.iter().map(agent).collect(),
+            reservations: saved.reservations.clone(),
+        },
+        components: saved.components.iter().map(components).collect(),
+        portals: saved.portals.clone(),
+        report: copy!(report => Report { moved, planned, work, events }),
+    })
+}
