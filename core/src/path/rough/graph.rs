@@ -24,8 +24,10 @@ use crate::path::topology::Pos;
 /// The nodes of the start and of the goal, each in a visit of its own with the same number.
 const START: u32 = 0;
 const GOAL: u32 = 1;
-/// A weight that no way has, and the key of a node that is not open.
+/// A weight that no way has.
 const NEVER: f32 = f32::MAX;
+/// The key of a node that is not open.
+const SHUT: u32 = u32::MAX;
 
 /// The tile beyond an exit, and the best way there so far.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +38,7 @@ pub(super) struct Node {
     pub to_gate: f32,
     pub last_step: f32,
     pub estimate: f32,
+    key: u32,
     /// A closed node in the cluster of `via`. The start is its own.
     pub parent: u32,
     /// The last tile before `at`, and its cluster's `plain`.
@@ -53,7 +56,7 @@ pub(super) struct Visit {
     /// The nodes of its exits, and the one of them that is queued, with its key.
     pub nodes: Range<u32>,
     pub best: u32,
-    key: f32,
+    key: u32,
 }
 
 /// Why the search stopped.
@@ -87,11 +90,16 @@ impl Node {
             to_gate: NEVER,
             last_step: 0.0,
             estimate: 0.0,
+            key: SHUT,
             parent: START,
             via: 0,
             plain: 0,
             is_closed: false,
         }
+    }
+
+    fn close(&mut self) {
+        (self.is_closed, self.key) = (true, SHUT);
     }
 
     /// The weight of the way from the start.
@@ -115,10 +123,11 @@ impl Graph {
                 place: u32::MAX,
                 nodes: number..number + 1,
                 best: number,
-                key: NEVER,
+                key: SHUT,
             });
         }
-        self.nodes[START as usize].to_gate = 0.0;
+        let start = &mut self.nodes[START as usize];
+        (start.to_gate, start.key) = (0.0, 0);
         self.queue(START);
     }
 
@@ -139,7 +148,7 @@ impl Graph {
             }
             let visit = visit_of(first);
             let Visit { best, key, .. } = self.visits[visit as usize];
-            if first != entry(key, visit) {
+            if first != entry(key, visit) || key == SHUT {
                 self.open.pop();
                 meter.charge(meter::PUSH, 1);
                 continue;
@@ -153,8 +162,8 @@ impl Graph {
             let cell = layout.cell(self.nodes[best as usize].at);
             let place = rough.ready(map, cell, meter)?;
             self.open.pop();
-            self.nodes[best as usize].is_closed = true;
-            self.visits[visit as usize].key = NEVER;
+            self.nodes[best as usize].close();
+            self.visits[visit as usize].key = SHUT;
             self.queue(visit);
             meter.charge(meter::VISIT + goals.len() as u64, 1);
             if let Some(place) = place {
@@ -168,7 +177,7 @@ impl Graph {
     }
 
     /// Offers the exits of a cluster the way through a node in it, unless that is no use.
-    #[inline(never)]
+    #[inline]
     fn expand(
         &mut self,
         map: &NavMap,
@@ -193,7 +202,8 @@ impl Graph {
                 let parent = layout.cell(self.nodes[node.parent as usize].at);
                 let back = &mut self.nodes[first + exit];
                 if number != START && back.at == layout.pos(parent, node.via) && !back.is_closed {
-                    (back.is_closed, back.to_gate) = (true, so_far);
+                    back.to_gate = so_far;
+                    back.close();
                 }
                 cluster.weights_from(gate)
             }
@@ -205,11 +215,15 @@ impl Graph {
                 &walked
             }
         };
+        // No branch can predict which exits gain. The bits of weights order as the weights do.
         for (next, exit) in self.nodes[first..].iter_mut().zip(&cluster.exits) {
             let to_gate = so_far + weights[usize::from(exit.gate)];
-            let is_better = (to_gate < next.to_gate) & !next.is_closed;
-            next.to_gate = select_unpredictable(is_better, to_gate, next.to_gate);
+            let (new, old) = (to_gate.to_bits(), next.to_gate.to_bits());
+            let is_better = new < old & u32::from(next.is_closed).wrapping_sub(1);
+            let key = ordered(self.steering.key(to_gate, next.estimate));
+            next.to_gate = f32::from_bits(select_unpredictable(is_better, new, old));
             next.parent = select_unpredictable(is_better, number, next.parent);
+            next.key = select_unpredictable(is_better, key, next.key);
         }
         if number != START && !self.steering.is_guided {
             self.steering.adapt(map, node.estimate, cluster);
@@ -244,6 +258,7 @@ impl Graph {
             if to_gate < self.nodes[GOAL as usize].to_gate {
                 self.nodes[GOAL as usize] = Node {
                     to_gate,
+                    key: ordered(self.steering.key(to_gate, 0.0)),
                     parent: number,
                     via: ends[0],
                     plain: cluster.plain,
@@ -255,7 +270,7 @@ impl Graph {
     }
 
     /// The visit to a cluster, which is new if the cluster was read anew.
-    #[inline(never)]
+    #[inline]
     fn visit(
         &mut self,
         map: &NavMap,
@@ -289,7 +304,7 @@ impl Graph {
             place: place as u32,
             nodes: first..self.nodes.len() as u32,
             best: START,
-            key: NEVER,
+            key: SHUT,
         });
         self.latest[place]
     }
@@ -306,26 +321,17 @@ impl Graph {
     }
 
     /// Queues the best open node of a visit, in place of the one that was.
-    #[inline]
+    #[inline(always)]
     fn queue(&mut self, number: u32) {
         let visit = &mut self.visits[number as usize];
         let nodes = &self.nodes[visit.nodes.start as usize..visit.nodes.end as usize];
-        // Weights are not negative, so their bits order as they do.
-        let mut least = u64::MAX;
-        for (node, place) in nodes.iter().zip(visit.nodes.start..) {
-            let key = self.steering.key(node.to_gate, node.estimate).to_bits();
-            let key = select_unpredictable(node.is_closed, u32::MAX, key);
-            least = least.min(u64::from(key) << 32 | u64::from(place));
-        }
-        let old = std::mem::replace(&mut visit.key, NEVER);
-        if least >> 32 < NEVER.to_bits().into() {
-            visit.best = least as u32;
-            visit.key = self
-                .steering
-                .discounted(f32::from_bits((least >> 32) as u32));
-            if visit.key != old {
-                self.open.push(Reverse(entry(visit.key, number)));
-            }
+        let keys = nodes.iter().zip(visit.nodes.start..);
+        let keys = keys.map(|(node, place)| u64::from(node.key) << 32 | u64::from(place));
+        let least = keys.fold(entry(SHUT, !START), u64::min);
+        let old = std::mem::replace(&mut visit.key, (least >> 32) as u32);
+        visit.best = least as u32;
+        if visit.key != old && visit.key != SHUT {
+            self.open.push(Reverse(entry(visit.key, number)));
         }
     }
 
@@ -338,11 +344,16 @@ impl Graph {
     }
 }
 
-/// A number that orders as the key does, whatever its sign. Of equal keys, the later visit is first.
+/// A number that orders as the weight does, whatever its sign.
 #[inline]
-fn entry(key: f32, visit: u32) -> u64 {
-    let bits = key.to_bits() ^ ((key.to_bits() as i32 >> 31) as u32 | 1 << 31);
-    u64::from(bits) << 32 | u64::from(!visit)
+fn ordered(weight: f32) -> u32 {
+    weight.to_bits() ^ ((weight.to_bits() as i32 >> 31) as u32 | 1 << 31)
+}
+
+/// An entry of the queue. Of equal keys, the later visit is first.
+#[inline]
+fn entry(key: u32, visit: u32) -> u64 {
+    u64::from(key) << 32 | u64::from(!visit)
 }
 
 /// The visit that an entry of the queue names.

@@ -24,7 +24,7 @@ pub(super) type Form = (Pos, u8);
 ///
 /// It allocates nothing until it is used, and needs no care. A search prepares the clusters of
 /// 256 tiles that it comes to, and pays a bounded share towards the rest. An edit outdates only
-/// the clusters that it changes. When all is prepared it holds about 9 bytes a tile.
+/// the clusters that it changes. When all is prepared it holds 7 to 10 bytes a tile on most maps.
 #[derive(Clone)]
 pub struct RoughMap {
     pub(super) form: Option<Form>,
@@ -199,7 +199,7 @@ impl RoughMap {
     }
 
     /// The place of a cluster, once it is ready. It has none if none of its tiles is passable.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ready(
         &mut self,
         map: &NavMap,

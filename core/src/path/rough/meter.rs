@@ -1,7 +1,7 @@
 //! Counts work in parts of a unit, and lists what each kind of work costs.
 //!
-//! A unit is the time in which A* expands one tile. Each price was set by timing its work beside
-//! A* on noise, terrain, city and maze maps.
+//! A unit is the time in which A* expands one tile. The prices follow a profile, and are scaled so
+//! that a unit of a whole search takes between the times of a four-way and an eight-way expansion.
 
 /// The parts in a unit of work.
 pub(super) const UNIT: u64 = 64;
@@ -15,11 +15,11 @@ pub(super) const TABLES: u64 = 14 * UNIT;
 /// One pass over a cluster for a batch of tables, for each direction of the class.
 pub(super) const SWEEP: u64 = 6 * UNIT;
 /// Taking a node or a gate from a queue, and finding its cluster.
-pub(super) const VISIT: u64 = UNIT;
+pub(super) const VISIT: u64 = 88;
 /// Comparing the cost of one exit or gate.
 pub(super) const COMPARE: u64 = 4;
 /// Estimating the rest of the way to one aim.
-pub(super) const ESTIMATE: u64 = 10;
+pub(super) const ESTIMATE: u64 = 14;
 /// Putting a node or a gate in a queue.
 pub(super) const PUSH: u64 = 24;
 /// One step along a table or a line.

@@ -16,10 +16,12 @@ use crate::tile::Coord;
 
 /// The most that one search pays towards preparation that it does not need itself.
 const SHARE: u64 = 4096 * UNIT;
-/// Each node that a search without landmarks expands earns this much preparation, which is about
-/// four times its own cost. A search with landmarks earns an eighth of its cost.
-const EARNED_BLIND: u64 = 20 * UNIT;
-const EARNED_GUIDED: u64 = UNIT / 2;
+/// What a search spends for each node that it expands, roughly.
+const EXPANSION: u64 = 4 * UNIT;
+/// The preparation that each such node earns, without landmarks and with them. At this rate a few
+/// searches pay little, and a hundred across a map prepare all of it.
+const EARNED_BLIND: u64 = 2 * EXPANSION;
+const EARNED_GUIDED: u64 = EXPANSION / 8;
 /// A first leg ends after so many nodes, or after fewer if it has had to prepare clusters.
 const LEG_NODES: std::ops::RangeInclusive<u32> = 3..=32;
 const LEG_WORK: u64 = 600 * UNIT;
@@ -272,7 +274,7 @@ impl RoughSearch {
         };
         let earned = earned * u64::from(self.graph.expanded);
         rough.credit += earned;
-        rough.landmarks.wear += 8 * earned;
+        rough.landmarks.wear += EXPANSION * u64::from(self.graph.expanded);
         let (last, quality) = match end {
             End::Goal(last) => (last, quality),
             End::Limit(last) => (last, Quality::FirstLeg),

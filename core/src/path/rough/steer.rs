@@ -2,7 +2,7 @@
 
 use std::f32::consts::SQRT_2;
 
-use super::cluster::{Cluster, STEP_WEIGHT};
+use super::cluster::{Cluster, Exit, STEP_WEIGHT};
 use super::graph::Node;
 use super::landmarks::{LANES, Landmarks, Row};
 use super::layout::Layout;
@@ -15,19 +15,23 @@ const ENOUGH_LANES: usize = LANES / 2;
 /// With landmarks, an estimate is a blend of the best lower bound, the bound from the landmarks
 /// beyond the goal, and the straight distance. The best bound alone often comes from a landmark
 /// behind the search, which rewards every direction alike. These shares gave the fewest nodes for
-/// 3% of extra cost on city, terrain, noise and maze maps.
-const BEST: f32 = 0.85;
+/// under 4% of extra cost on city, terrain, noise and maze maps.
+const BEST: f32 = 0.9;
 const AHEAD: f32 = 0.3;
 const STRAIGHT: f32 = 0.1;
 /// Without landmarks a search begins at this greed. Each time that it has expanded `PATIENCE`
 /// nodes more than its progress allows, its greed grows by `GROWTH`, up to `GREEDIEST` times the
 /// cost of the ground. So it follows roads where there are some, and still never floods open land.
 const BLIND_GREED: f32 = 1.25;
-const PATIENCE: f32 = 12.0;
+const PATIENCE: f32 = 28.0;
 const GROWTH: f32 = 1.2;
 const GREEDIEST: f32 = 1.5;
 /// The expansions that one tile of progress allows: four for each cluster.
 const ALLOWANCE: f32 = 0.25;
+
+/// The exits that are estimated together.
+const WIDTH: usize = 4;
+type Four = [f32; WIDTH];
 
 /// Some goal tiles that lie together.
 #[derive(Clone, Debug)]
@@ -115,28 +119,49 @@ impl Steering {
         // A link that beats walking makes the straight distance mean nothing.
         let is_straight = !self.is_guided || map.links.shortcuts.is_empty();
         let per_tile = if is_straight { cheapest } else { 0.0 };
-        for aim in &self.aims {
-            for (node, exit) in nodes.iter_mut().zip(&cluster.exits) {
-                let mut estimate = per_tile * aim.distance(moves, exit.to);
-                if self.is_guided {
-                    let [ahead, behind] = aim.bounds(&cluster.rows[usize::from(exit.gate)]);
-                    let best = larger(larger(ahead, behind), estimate);
-                    estimate = BEST * best + AHEAD * ahead + STRAIGHT * estimate;
-                }
-                node.estimate = smaller(estimate, node.estimate);
+        for (nodes, exits) in nodes.chunks_mut(WIDTH).zip(cluster.exits.chunks(WIDTH)) {
+            let exit = |place: usize| &exits[place.min(exits.len() - 1)];
+            let exits = [exit(0), exit(1), exit(2), exit(3)];
+            let mut least = [f32::MAX; WIDTH];
+            for aim in &self.aims {
+                self.lower(&mut least, aim, (moves, per_tile), exits, &cluster.rows);
             }
+            for (node, least) in nodes.iter_mut().zip(least) {
+                node.estimate = least;
+            }
+        }
+    }
+
+    /// Lowers the estimates of some exits to those for one aim. As a function of its own, it is
+    /// compiled to vector instructions.
+    #[inline(never)]
+    fn lower(
+        &self,
+        least: &mut Four,
+        aim: &Aim,
+        (moves, per_tile): (Moves, f32),
+        exits: [&Exit; WIDTH],
+        rows: &[Row],
+    ) {
+        let row = |place: usize| &rows[usize::from(exits[place].gate)];
+        let [ahead, behind] = aim.bounds([row(0), row(1), row(2), row(3)]);
+        let tiles = aim.distances(moves, exits);
+        let shares = match self.is_guided {
+            true => [BEST, AHEAD, STRAIGHT],
+            false => [0.0, 0.0, 1.0],
+        };
+        for place in 0..WIDTH {
+            let straight = per_tile * tiles[place];
+            let best = larger(larger(ahead[place], behind[place]), straight);
+            let estimate = shares[0] * best + shares[1] * ahead[place] + shares[2] * straight;
+            least[place] = smaller(estimate, least[place]);
         }
     }
 
     /// The key by which a node with these weights behind and ahead of it is queued.
     #[inline]
     pub fn key(&self, so_far: f32, estimate: f32) -> f32 {
-        so_far + self.greed * estimate
-    }
-
-    #[inline]
-    pub fn discounted(&self, key: f32) -> f32 {
-        key - self.discount
+        so_far + self.greed * estimate - self.discount
     }
 
     /// Notes an expansion in a search without landmarks, and grows its greed if it is slow.
@@ -162,45 +187,45 @@ impl Aim {
         (self.nearest[lane], self.farthest[lane]) = (f32::MIN, f32::MAX);
     }
 
-    /// Two lower bounds on the weight from a gate with these distances: one from the landmarks
+    /// Two lower bounds on the weight from gates with these distances: one from the landmarks
     /// that lie beyond the aim, and one from those that lie behind the gate.
     #[inline(always)]
-    fn bounds(&self, row: &Row) -> [f32; 2] {
-        let (mut ahead, mut behind) = ([0.0; 4], [0.0; 4]);
-        for first in (0..LANES).step_by(4) {
-            for lane in 0..4 {
-                let here = row[first + lane];
-                ahead[lane] = larger(here - self.farthest[first + lane], ahead[lane]);
-                behind[lane] = larger(self.nearest[first + lane] - here, behind[lane]);
+    fn bounds(&self, rows: [&Row; WIDTH]) -> [Four; 2] {
+        let (mut ahead, mut behind) = ([0.0; WIDTH], [0.0; WIDTH]);
+        for lane in 0..LANES {
+            for place in 0..WIDTH {
+                let here = rows[place][lane];
+                // An unknown distance gives zero times infinity, which `larger` passes over.
+                let gap = (here - self.farthest[lane]) + 0.0 * here;
+                ahead[place] = larger(gap, ahead[place]);
+                behind[place] = larger(self.nearest[lane] - here, behind[place]);
             }
         }
-        let most = |four: [f32; 4]| larger(larger(four[0], four[2]), larger(four[1], four[3]));
-        match most(ahead) {
-            f32::INFINITY => [self.known_ahead(row), most(behind)],
-            ahead => [ahead, most(behind)],
-        }
+        [ahead, behind]
     }
 
-    /// The first of those bounds, for a gate that some landmark has not reached.
-    #[cold]
-    fn known_ahead(&self, row: &Row) -> f32 {
-        let gaps = row.iter().zip(&self.farthest).map(|(here, aim)| here - aim);
-        gaps.filter(|&gap| gap < f32::INFINITY).fold(0.0, larger)
-    }
-
-    /// The steps to the box over open ground.
+    /// The steps over open ground from some exits to the box.
     #[inline(always)]
-    fn distance(&self, moves: Moves, pos: Pos) -> f32 {
+    fn distances(&self, moves: Moves, exits: [&Exit; WIDTH]) -> Four {
         let [low, high] = &self.area;
-        let gap = |axis: usize| {
-            (low[axis].saturating_sub(pos[axis]) | pos[axis].saturating_sub(high[axis])) as f32
+        let (diagonal, vertical) = match moves {
+            Moves::Four => (1.0, 0.0),
+            Moves::Six => (1.0, 1.0),
+            Moves::Eight => (SQRT_2 - 1.0, 0.0),
         };
-        let (x, y) = (gap(0), gap(1));
-        match moves {
-            Moves::Four => x + y,
-            Moves::Six => x + y + gap(2),
-            Moves::Eight => larger(x, y) + (SQRT_2 - 1.0) * smaller(x, y),
+        let (mut gaps, mut tiles) = ([[0.0; WIDTH]; 3], [0.0; WIDTH]);
+        for (axis, gaps) in gaps.iter_mut().enumerate() {
+            for (gap, exit) in gaps.iter_mut().zip(exits) {
+                let below = low[axis].wrapping_sub(exit.to[axis]) as i32 as f32;
+                let above = exit.to[axis].wrapping_sub(high[axis]) as i32 as f32;
+                *gap = larger(larger(below, above), 0.0);
+            }
         }
+        for (place, tiles) in tiles.iter_mut().enumerate() {
+            let (x, y, z) = (gaps[0][place], gaps[1][place], gaps[2][place]);
+            *tiles = larger(x, y) + diagonal * smaller(x, y) + vertical * z;
+        }
+        tiles
     }
 }
 

@@ -20,6 +20,9 @@ type Lanes = [f32; BATCH];
 
 /// √2 to so few bits that sums are exact, and equal ways tie.
 const DIAGONAL: f32 = 181.0 / 128.0;
+/// Passes end when one gains less than so many typical steps anywhere. A quarter of this takes a
+/// fifth more time, for routes that are under 1% cheaper.
+const TOLERANCE: f32 = 4.0;
 /// The direction of the target itself, and of a tile that does not lead there.
 const STOP: u8 = 15;
 /// Room on both sides of the distances, so that a step off the cluster needs no test.
@@ -115,9 +118,8 @@ impl Sweep {
 
     fn solve<const WAYS: usize>(&mut self, costs: &Costs, meter: &mut Meter) -> [Table; BATCH] {
         self.price_steps::<WAYS>(costs);
-        // Passes end when one gains less than a typical step anywhere. A tile that is reached for
-        // the first time gains without limit, so none is left out.
-        let tolerance = mean_cost(costs);
+        // A tile that is reached for the first time gains without limit, so none is left out.
+        let tolerance = TOLERANCE * mean_cost(costs);
         let mut passes = 1;
         self.pass::<WAYS, true>(tolerance);
         loop {

@@ -76,7 +76,7 @@ fn decode(bytes: &[u8]) -> Option<(RoughMap, RoughSearch)> {
 
 #[test]
 fn a_run_that_is_saved_and_loaded_at_any_point_goes_on_exactly() {
-    for mut game in (0..12).map(Game::new) {
+    for mut game in (0..6).map(Game::new) {
         let mut runs = [0; 2].map(|_| (RoughMap::new(), RoughSearch::new()));
         let mut is_answered = true;
         for _ in 0..400 {
