@@ -25,9 +25,9 @@ pub(super) const UNKNOWN: Row = [f32::INFINITY; LANES];
 /// A gain is passed on to the next cluster if it is worth so many steps there. Most edits gain
 /// less, and so stay local.
 const SLACK: f32 = 8.0;
-/// The wear for each cluster at which a landmark is placed anew. It is about eight times the work
-/// of doing so, which keeps that work to an eighth of the searching and mending.
-const WORN: u64 = 128 * UNIT;
+/// The wear for each cluster at which a landmark is placed anew. It is over ten times the work
+/// of doing so, which keeps that work small beside the searching and mending.
+const WORN: u64 = 256 * UNIT;
 
 /// How far the placing of a landmark has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

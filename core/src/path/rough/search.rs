@@ -39,7 +39,8 @@ pub enum Quality {
     /// It was found before the map had landmarks, or before they had learnt of a shortcut. A later
     /// search may well find a better one.
     Coarse,
-    /// It typically costs a few percent more than the cheapest.
+    /// It typically costs 1 to 5% more than the cheapest, or about 10% where every tile's cost is
+    /// random.
     Near,
     /// No route over resident tiles is cheaper.
     Exact,
