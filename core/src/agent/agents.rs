@@ -5,16 +5,20 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::components::Dropped;
-use super::engine::{Engine, GONE};
+use super::edits::MapWatch;
+use super::engine::Engine;
 use super::layout::Layout;
-use super::sync::Batches;
+use super::sync::{Batches, Pace};
+use super::table::{GONE, Placement};
 use super::{
     AgentError, AgentHost, AgentReport, AgentSettings, AgentStats, ClassId, Refusal, Status,
 };
+use crate::ids::AgentIndex;
 use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
 use crate::sim::{EntityId, Sim, Subscription};
-use crate::tile::{Coord, Dirty, Schema, Version, World};
+use crate::tile::{Coord, Schema, World};
 use crate::trace::span;
+use crate::util::IdSet;
 
 /// The path agents of one simulation, on one tile world whose schema is `T`.
 ///
@@ -22,9 +26,11 @@ use crate::trace::span;
 pub struct Agents<S: AgentHost, T: Schema> {
     pub(super) engine: Engine,
     pub(super) pathfinders: Vec<Pathfinder<T>>,
-    /// The tiles as of the last look at what was written.
-    pub(super) seen: Version,
+    /// By class.
+    pub(super) watches: Vec<MapWatch>,
     pub(super) layout: Layout,
+    /// The agents whose position the simulation checks without being asked.
+    pub(super) marked: IdSet<AgentIndex>,
     pub(super) dropped: Dropped,
     /// The simulation logs changes for as long as this lives.
     pub(super) lease: Subscription,
@@ -41,6 +47,14 @@ pub(super) fn maps<'a, T: Schema>(
     pathfinders.iter_mut().map(|it| it.sync(tiles)).collect()
 }
 
+/// The maps of pathfinders that [`maps`] has brought up to date, lent beside the pathfinders.
+pub(super) fn current_maps<'a, T: Schema>(
+    pathfinders: &'a [Pathfinder<T>],
+    tiles: &'a World<T>,
+) -> SmallVec<[&'a NavMap; 8]> {
+    pathfinders.iter().filter_map(|it| it.map(tiles)).collect()
+}
+
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// Sets up the agents of `sim`, with their first movement class.
     pub fn new(
@@ -54,8 +68,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let mut agents = Self {
             engine: Engine::new(*tiles.shape(), tiles.is_sparse(), settings),
             pathfinders: Vec::new(),
-            seen: tiles.version(),
+            watches: Vec::new(),
             layout,
+            marked: IdSet::default(),
             dropped: Dropped::default(),
             lease: sim.subscribe().ok_or(AgentError::SimTaken)?,
             batches: Batches::default(),
@@ -75,6 +90,11 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let id = u8::try_from(self.pathfinders.len()).or(Err(AgentError::TooManyClasses))?;
         let mut pathfinder = Pathfinder::new(tiles, class)?;
         self.engine.add_class(pathfinder.sync(tiles)?);
+        self.watches.extend(
+            pathfinder
+                .map(tiles)
+                .map(|map| MapWatch::new(tiles, &pathfinder, map)),
+        );
         self.pathfinders.push(pathfinder);
         Ok(ClassId(id))
     }
@@ -93,7 +113,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
     ) -> Result<&AgentReport<S::Entity>, AgentError> {
-        self.exchange(sim, world, tiles, true)?;
+        self.exchange(sim, world, tiles, Pace::Tick)?;
         Ok(&self.report)
     }
 
@@ -105,11 +125,24 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
     ) -> Result<&AgentReport<S::Entity>, AgentError> {
-        self.exchange(sim, world, tiles, false)?;
+        self.exchange(sim, world, tiles, Pace::Sync)?;
         Ok(&self.report)
     }
 
-    /// What the latest [`tick`](Self::tick) or [`sync`](Self::sync) returned.
+    /// As [`sync`](Self::sync), and spends one tick's budget on planning, so that a paused game has
+    /// routes to show. Later ticks have that much less to plan, so peers in lockstep must call it
+    /// equally often.
+    pub fn plan(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+    ) -> Result<&AgentReport<S::Entity>, AgentError> {
+        self.exchange(sim, world, tiles, Pace::Plan)?;
+        Ok(&self.report)
+    }
+
+    /// What the latest [`tick`](Self::tick), [`sync`](Self::sync) or [`plan`](Self::plan) returned.
     pub fn report(&self) -> &AgentReport<S::Entity> {
         &self.report
     }
@@ -125,14 +158,21 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.check_shape(tiles)?;
         let agent = self.index(entity)?;
         let maps = maps(&mut self.pathfinders, tiles)?;
-        Ok(self.engine.place(&maps, agent, tile.into())?)
+        let tile = tile.into();
+        if tiles.shape().contains(tile) {
+            self.layout.check_precision::<S::Point>(tile)?;
+        }
+        self.engine.placer(&maps).place(agent, tile)?;
+        self.engine.settle(&maps);
+        Ok(())
     }
 
     /// Takes an agent off the board, with its reservations, until [`place`](Self::place). It
     /// keeps its goal and its position.
     pub fn park(&mut self, entity: S::Entity) -> Result<(), AgentError> {
         let agent = self.index(entity)?;
-        self.engine.park(agent);
+        self.engine.placer(&[]).take_off(agent, Placement::Parked);
+        self.engine.settle(&[]);
         Ok(())
     }
 
@@ -145,7 +185,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ) -> Result<(), AgentError> {
         self.check_shape(tiles)?;
         let maps = maps(&mut self.pathfinders, tiles)?;
-        Ok(self.engine.vacancy(&maps, class, None, tile.into())?)
+        Ok(self
+            .engine
+            .placer(&maps)
+            .vacancy(class, None, tile.into())?)
     }
 
     /// Keeps every agent but `holder` off a tile; they walk round it. The reservation lasts until
@@ -156,52 +199,52 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         holder: Option<S::Entity>,
     ) -> Result<(), AgentError> {
         let holder = holder.map(|entity| self.index(entity)).transpose()?;
-        Ok(self.engine.reserve(tile.into(), holder)?)
+        Ok(self.engine.placer(&[]).reserve(tile.into(), holder)?)
     }
 
     /// Ends a reservation, and returns whether there was one.
     pub fn release(&mut self, tile: impl Into<Coord>) -> bool {
-        self.engine.board.release(tile.into())
+        self.engine.placer(&[]).release(tile.into())
     }
 
     /// The reserved tiles in order, each with its holder.
     pub fn reservations(&self) -> impl Iterator<Item = (Coord, Option<S::Entity>)> {
-        let all = self.engine.board.reservations.iter();
+        let all = self.engine.board().reservations().iter();
         all.map(|(&tile, holder)| (tile, holder.and_then(|agent| self.entity(agent))))
     }
 
     /// The agent that stands on a tile.
     pub fn at(&self, tile: impl Into<Coord>) -> Option<S::Entity> {
-        let agent = self.engine.board.occupant_of(tile.into())?;
+        let agent = self.engine.board().occupant_of(tile.into())?;
         self.entity(agent)
     }
 
     /// The tile of an agent, unless it is parked.
     pub fn tile(&self, entity: S::Entity) -> Result<Option<Coord>, AgentError> {
-        Ok(self.engine.tile(self.index(entity)?))
+        Ok(self.engine.table().tile(self.index(entity)?))
     }
 
     /// What an agent is doing.
     pub fn status(&self, entity: S::Entity) -> Result<Status, AgentError> {
-        Ok(self.engine.minds[self.index(entity)? as usize].status)
+        Ok(self.engine.table().body(self.index(entity)?).status())
     }
 
     /// An agent's goal, as of the latest tick.
     pub fn goal(&self, entity: S::Entity) -> Result<Option<&Goal>, AgentError> {
         let agent = self.index(entity)?;
-        Ok(self.engine.minds[agent as usize].goal.as_ref())
+        Ok(self.engine.table().record(agent).goal.as_ref())
     }
 
-    /// The tiles of an agent's route that are still ahead of it. One that has given way walks
-    /// beside its route for a while, so the first tile need not be next to its own.
+    /// The tiles of an agent's route that are still ahead of it, each one step from the last. A
+    /// route that an edit has shut ends there, until it is mended or the way opens again.
     pub fn route(&self, entity: S::Entity) -> Result<impl Iterator<Item = Coord>, AgentError> {
         Ok(self.engine.route(self.index(entity)?))
     }
 
     /// Every agent with its stable id, in an order that is the same on every host.
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, S::Entity)> {
-        let live = self.engine.live.iter_from(0);
-        live.filter_map(|agent| Some((self.engine.minds[agent as usize].id, self.entity(agent)?)))
+        let live = self.engine.table().live().iter();
+        live.filter_map(|agent| Some((self.engine.table().record(agent).id, self.entity(agent)?)))
     }
 
     /// The tile under a position, if that is finite. It may be outside the world.
@@ -228,32 +271,21 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         stats
     }
 
-    /// Counts every write to a class's fields as an edit. One that is undone before the tick shows
-    /// on the class's map only if a query came between, and a query must change no result.
-    pub(super) fn note_writes(&mut self, tiles: &World<T>) {
-        let since = std::mem::replace(&mut self.seen, tiles.version());
-        for (class, pathfinder) in self.pathfinders.iter().enumerate() {
-            if tiles.raised_since(Dirty::fields(pathfinder.class().fields()), since) {
-                self.engine.note_edit(class);
-            }
-        }
-    }
-
     pub(super) fn check_shape(&self, tiles: &World<T>) -> Result<(), AgentError> {
-        match *tiles.shape() == self.engine.board.shape {
+        match *tiles.shape() == *self.engine.board().shape() {
             true => Ok(()),
             false => Err(AgentError::WrongShape),
         }
     }
 
-    fn index(&self, entity: S::Entity) -> Result<u32, AgentError> {
+    pub(super) fn index(&self, entity: S::Entity) -> Result<AgentIndex, AgentError> {
         let handle = S::to_bits(entity);
-        let agent = self.engine.by_handle.get(&handle);
-        agent.copied().ok_or(AgentError::NotAnAgent(handle))
+        let agent = self.engine.table().find(handle);
+        agent.ok_or(AgentError::NotAnAgent(handle))
     }
 
-    fn entity(&self, agent: u32) -> Option<S::Entity> {
-        let handle = self.engine.handles[agent as usize];
+    fn entity(&self, agent: AgentIndex) -> Option<S::Entity> {
+        let handle = self.engine.table().handle(agent);
         (handle != GONE).then(|| S::from_bits(handle))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::AgentError;
-use super::engine::TICK;
+use super::table::TICK;
 use crate::path::Goal;
 use crate::util::lock;
 
@@ -104,6 +104,7 @@ impl Default for Agent {
 #[derive(Clone, Debug)]
 pub struct Destination {
     pub(super) goal: Goal,
+    pub(super) is_urgent: bool,
     pub(super) watch: Watch,
 }
 
@@ -112,8 +113,21 @@ impl Destination {
     pub fn new(goal: impl Into<Goal>) -> Self {
         Self {
             goal: goal.into(),
+            is_urgent: false,
             watch: Watch::NONE,
         }
+    }
+
+    /// Has the planner serve this order before all that are not urgent.
+    #[must_use]
+    pub fn urgent(mut self) -> Self {
+        (self.is_urgent, self.watch) = (true, Watch::NONE);
+        self
+    }
+
+    /// Whether it is [`urgent`](Self::urgent).
+    pub fn is_urgent(&self) -> bool {
+        self.is_urgent
     }
 
     /// The goal.

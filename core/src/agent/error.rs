@@ -82,6 +82,9 @@ pub enum Refusal {
     /// The entity is disabled, or is in another realm than the agents'.
     #[error("the entity is disabled or in another realm")]
     Away,
+    /// The type of positions is too coarse to tell the tile from its neighbours.
+    #[error("tile {0} is too far from the origin for the position type to name; use `f64`")]
+    Imprecise(Coord),
 }
 
 /// Why there is no route. The agent tries again by itself when the map changes.

@@ -29,6 +29,12 @@ macro_rules! __agent_forward_orders {
             pub fn new(goal: impl Into<$crate::path::Goal>) -> Self {
                 $crate::agent::Destination::new(goal).into()
             }
+
+            /// Has the planner serve this order before all that are not urgent.
+            #[must_use]
+            pub fn urgent(self) -> Self {
+                self.0.urgent().into()
+            }
         }
 
         $crate::agent::forward_orders!(@wrap $agent, Agent $(, $extra)?);

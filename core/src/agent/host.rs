@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::components::Dropped;
-use super::engine::Engine;
 use super::layout::Layout;
+use super::table::Table;
 use super::{Agent, AgentError, AgentReport, Agents, ClassId, Destination, Status};
 use crate::host::AgentStorage;
 use crate::path::Goal;
@@ -74,6 +74,7 @@ pub(super) struct Reading<P> {
     pub interval: u32,
     pub is_new_agent: bool,
     pub goal: Option<Goal>,
+    pub is_urgent: bool,
     pub is_new_goal: bool,
     pub position: Option<P>,
     pub enabled: bool,
@@ -110,6 +111,7 @@ impl<S: AgentStorage> Reader<'_, S> {
             interval: agent.interval,
             is_new_agent: agent.watch.look(self.dropped, handle, arm[0]),
             is_new_goal: watch.is_some_and(|watch| watch.look(self.dropped, handle, arm[1])),
+            is_urgent: destination.as_ref().is_some_and(|it| it.is_urgent),
             goal: destination.map(|it| it.goal.clone()),
             position,
             enabled,
@@ -126,7 +128,7 @@ impl<S: AgentStorage> fmt::Debug for Reader<'_, S> {
 /// The agents that have a new tile, each once. Their order is close to that in which they got
 /// their first status.
 pub struct Relocations<'a, S> {
-    pub(super) engine: &'a Engine,
+    pub(super) table: &'a Table,
     pub(super) layout: &'a Layout,
     pub(super) storage: PhantomData<fn() -> S>,
 }
@@ -136,7 +138,7 @@ impl<S: AgentStorage> Relocations<'_, S> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(S::Entity, Relocation<'_>)) {
         let layout = &{ *self.layout };
-        self.engine.for_each_move(|handle, tile| {
+        self.table.for_each_move(|handle, tile| {
             visit(S::from_bits(handle), Relocation { tile, layout });
         });
     }

@@ -1,6 +1,6 @@
 //! Converts between tiles and positions.
 
-use super::AgentSettings;
+use super::{AgentSettings, Refusal};
 use crate::space::{Coords, Grid, Point};
 use crate::tile::{Coord, Shape};
 
@@ -22,6 +22,8 @@ pub(super) struct Layout {
     origin: [f64; 3],
     size: f64,
     lowest: Coord,
+    /// Whether positions are fine enough for every tile of the world, beyond doubt.
+    is_precise: bool,
 }
 
 impl Layout {
@@ -40,7 +42,25 @@ impl Layout {
             _ => [0, 1, 2],
         };
         let kept = |axis: usize| sources[axis] == c && (P::PLANAR || shape.size()[c] == 1);
+        let is_single = P::narrow([1.0 + f64::EPSILON; 3]).widen()[0] == 1.0;
+        let epsilon = if is_single {
+            f32::EPSILON.into()
+        } else {
+            f64::EPSILON
+        };
+        let corners = [shape.bounds().min(), shape.bounds().max()].map(Coord::to_array);
+        let tiles = corners
+            .as_flattened()
+            .iter()
+            .map(|it| f64::from(it.unsigned_abs()) + 1.0);
+        let origin = settings
+            .origin
+            .map(f64::abs)
+            .into_iter()
+            .fold(0.0, f64::max);
+        let farthest = tiles.fold(0.0, f64::max) + origin / settings.tile_size;
         Self {
+            is_precise: farthest * epsilon < 0.25,
             sources,
             written: std::array::from_fn(|axis| !kept(axis)),
             origin: settings.origin,
@@ -60,6 +80,20 @@ impl Layout {
                 false => old[axis],
             }
         }))
+    }
+
+    /// Whether some tile's centre may be a position that lies over another tile.
+    pub fn may_be_imprecise(&self) -> bool {
+        !self.is_precise
+    }
+
+    /// Refuses a tile whose centre, as a `P`, would lie over another.
+    pub fn check_precision<P: Point>(&self, tile: Coord) -> Result<(), Refusal> {
+        let under = || self.tile_on_level(self.centre(tile, P::narrow([0.0; 3])), Some(tile));
+        match self.is_precise || under() == Some(tile) {
+            true => Ok(()),
+            false => Err(Refusal::Imprecise(tile)),
+        }
     }
 
     /// The tile under `point`, if that is finite. It may be outside the world.

@@ -80,7 +80,8 @@ pub enum EventKind {
     Arrived(Coord),
     /// There is no route. This comes again only if the reason changes, or a route came between.
     Unreachable(Failure),
-    /// Agents or reservations have held it up for longer than its patience. It keeps trying.
+    /// It has come no nearer to its goal for longer than its patience, whether it stands or is
+    /// pushed about. It keeps trying.
     Blocked,
     /// It could not be put on the board, or lost its tile with no other near. It is parked.
     Refused(Refusal),
@@ -91,6 +92,21 @@ pub enum EventKind {
         /// The tile that it has.
         to: Coord,
     },
+}
+
+/// A far agent that came into view, and took at once the steps that it was owed. A game that draws
+/// agents smoothly should put it there without animation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Jump<E> {
+    /// The host's handle.
+    pub entity: E,
+    /// The stable id.
+    pub id: EntityId,
+    /// The tile that it had before the tick.
+    pub from: Coord,
+    /// The tile that it has now.
+    pub to: Coord,
 }
 
 /// What one tick of the agents did.
@@ -105,6 +121,8 @@ pub struct AgentReport<E> {
     pub work: u64,
     /// The events, by stable id and then in the order of happening.
     pub events: Vec<Event<E>>,
+    /// The agents that were brought up to date because their period became one tick, by stable id.
+    pub jumps: Vec<Jump<E>>,
 }
 
 impl<E> Default for AgentReport<E> {
@@ -114,6 +132,7 @@ impl<E> Default for AgentReport<E> {
             planned: 0,
             work: 0,
             events: Vec::new(),
+            jumps: Vec::new(),
         }
     }
 }
@@ -126,7 +145,7 @@ pub struct AgentStats {
     pub agents: usize,
     /// Requests that wait for the planner.
     pub backlog: usize,
-    /// Agents that have waited for longer than their patience, and still do.
+    /// Agents that have reported [`EventKind::Blocked`], and have not got on since.
     pub blocked: usize,
     /// Heap bytes of the agents, their routes, the board, the planner and the pathfinders.
     pub bytes: usize,

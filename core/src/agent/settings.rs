@@ -2,7 +2,7 @@
 
 use super::AgentError;
 use crate::sim::RealmId;
-use crate::tier::{Tier, TierSet};
+use crate::tier::TierSet;
 
 /// Settings of an [`Agents`](super::Agents). Mistakes are reported when that is built.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub struct AgentSettings {
     pub(super) swaps: bool,
     pub(super) step_aside: bool,
     pub(super) patience: u16,
+    pub(super) exact_routes: bool,
+    traffic_guidance: bool,
 }
 
 impl AgentSettings {
@@ -38,6 +40,8 @@ impl AgentSettings {
             swaps: true,
             step_aside: true,
             patience: 16,
+            exact_routes: false,
+            traffic_guidance: true,
         }
     }
 
@@ -111,16 +115,28 @@ impl AgentSettings {
         self
     }
 
+    /// Whether every route is a cheapest one, however long agents have to wait for it. By default
+    /// they set out on a near-optimal one when the planner is busy. This turns guidance off too.
+    pub fn exact_routes(mut self, exact: bool) -> Self {
+        self.exact_routes = exact;
+        self
+    }
+
+    /// Whether agents that a crowd hinders get routes that avoid its traffic, as they do by default.
+    pub fn traffic_guidance(mut self, guided: bool) -> Self {
+        self.traffic_guidance = guided;
+        self
+    }
+
+    pub(super) fn guides_traffic(&self) -> bool {
+        self.traffic_guidance && !self.exact_routes
+    }
+
     fn with_period(mut self, tiers: TierSet, period: Option<u32>) -> Self {
         for tier in tiers.iter() {
             self.periods[tier as usize] = period;
         }
         self
-    }
-
-    #[inline]
-    pub(super) fn period(&self, tier: Tier) -> Option<u32> {
-        self.periods[tier as usize]
     }
 
     pub(super) fn check(&self) -> Result<(), AgentError> {

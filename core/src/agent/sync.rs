@@ -3,32 +3,47 @@
 //! Hosts and components only say *which* entities to look at. What happens to each is decided by
 //! comparing its components with its record, in an order that is the same on every host.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use super::agents::maps;
+use super::agents::{current_maps, maps};
 use super::components::Dropped;
-use super::engine::{Engine, GONE, Maps, NOBODY, Orders};
+use super::edits::Edits;
+use super::engine::{Boarding, Engine, Orders};
 use super::host::Reading;
 use super::layout::Layout;
-use super::{AgentError, AgentHost, Agents, Event, Reader, Relocations, Status};
+use super::table::{GONE, members};
+use super::{AgentError, AgentHost, Agents, Event, Jump, Maps, Reader, Relocations, Status};
 use crate::host::{AgentStorage, Presence};
+use crate::ids::AgentIndex;
 use crate::path::Goal;
 use crate::sim::{EntityChange, RealmId, Sim, Tracked, Tracking};
 use crate::space::Coords;
-use crate::tile::{Schema, World};
+use crate::tile::{Coord, Schema, World};
 use crate::trace::span;
-use crate::util::{lock, trim};
+use crate::util::{IdSet, lock, trim};
+use smallvec::SmallVec;
+
+/// How much one exchange does, beyond taking in changes and writing them out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Pace {
+    Sync,
+    Plan,
+    Tick,
+}
 
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentHost> {
     /// The entities whose status component may be missing or left over.
     listed: Vec<S::Entity>,
     /// Each entity to read, after its agent's index.
-    pub suspects: Vec<(u32, u64)>,
+    pub suspects: Vec<(AgentIndex, u64)>,
     changes: Vec<(u64, EntityChange)>,
     entities: Vec<S::Entity>,
     readings: Vec<Option<Reading<S::Point>>>,
     statuses: Vec<(S::Entity, Option<Status>)>,
+    /// Agents to put on the board once all tiles that come free are free, each with its tile.
+    boarding: Vec<(AgentIndex, Option<Coord>)>,
 }
 
 impl<S: AgentHost> Default for Batches<S> {
@@ -40,6 +55,7 @@ impl<S: AgentHost> Default for Batches<S> {
             entities: Vec::new(),
             readings: Vec::new(),
             statuses: Vec::new(),
+            boarding: Vec::new(),
         }
     }
 }
@@ -53,36 +69,66 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         sim: &mut Sim<S>,
         world: &mut S::World,
         tiles: &World<T>,
-        advance: bool,
+        pace: Pace,
     ) -> Result<(), AgentError> {
         span!("tierra::agents");
         if !sim.serves(&self.lease) {
             return Err(AgentError::WrongSim);
         }
         self.check_shape(tiles)?;
-        sim.grid(self.engine.settings.realm)?;
+        sim.grid(self.engine.settings().realm)?;
         sim.storage.bind(world)?;
-        self.note_writes(tiles);
-        let maps = maps(&mut self.pathfinders, tiles)?;
+        maps(&mut self.pathfinders, tiles)?;
+        let maps = current_maps(&self.pathfinders, tiles);
+        let mut edits = SmallVec::<[Edits; 4]>::new();
+        for (class, watch) in self.watches.iter_mut().enumerate() {
+            let forget = |area| self.engine.forget_exits(class, area);
+            edits.push(watch.take(tiles, &self.pathfinders[class], maps[class], forget));
+        }
         let mut exchange = Exchange {
             engine: &mut self.engine,
             batches: &mut self.batches,
             layout: &self.layout,
+            marked: &mut self.marked,
             maps: &maps,
+            pace,
             sim,
             world,
         };
-        exchange.list_suspects(&self.dropped, advance);
+        exchange.list_suspects(&self.dropped);
         let newcomers = exchange.read_suspects(&self.dropped);
-        exchange.engine.absorb_edits(&maps);
+        exchange.engine.absorb_edits(&maps, &edits);
         exchange.admit(newcomers);
-        (self.report.planned, self.report.work) = match advance {
-            true => exchange.engine.tick(&maps),
-            false => (0, 0),
-        };
+        let effort = (pace >= Pace::Plan).then(|| exchange.engine.plan(&maps));
+        if pace == Pace::Tick {
+            exchange.engine.advance(&maps);
+        }
+        exchange.refuse_imprecise_tiles();
+        exchange.engine.settle(&maps);
         self.report.moved = exchange.write();
+        let effort = effort.unwrap_or_default();
+        (self.report.planned, self.report.work) = (effort.answered, effort.work);
 
-        let events = self.engine.events.drain(..).map(|(id, handle, kind)| {
+        let table = self.engine.table_mut();
+        let jumps = table
+            .outbox_mut()
+            .take_jumps()
+            .into_iter()
+            .filter_map(|(agent, from)| {
+                let (entity, id) = (S::from_bits(table.handle(agent)), table.record(agent).id);
+                let to = table.tile(agent)?;
+                Some(Jump {
+                    entity,
+                    id,
+                    from,
+                    to,
+                })
+            });
+        self.report.jumps.clear();
+        self.report.jumps.extend(jumps);
+        self.report.jumps.sort_by_key(|jump| jump.id);
+        self.report.jumps.dedup_by_key(|jump| jump.id);
+        let events = table.outbox_mut().take_events().map(|(id, handle, kind)| {
             let entity = S::from_bits(handle);
             Event { entity, id, kind }
         });
@@ -122,7 +168,9 @@ struct Exchange<'a, S: AgentHost> {
     engine: &'a mut Engine,
     batches: &'a mut Batches<S>,
     layout: &'a Layout,
+    marked: &'a mut IdSet<AgentIndex>,
     maps: Maps<'a>,
+    pace: Pace,
     sim: &'a mut Sim<S>,
     world: &'a mut S::World,
 }
@@ -133,7 +181,7 @@ type Newcomer<S> = (
 );
 
 impl<S: AgentHost> Exchange<'_, S> {
-    fn list_suspects(&mut self, dropped: &Dropped, advance: bool) {
+    fn list_suspects(&mut self, dropped: &Dropped) {
         span!("tierra::agents::changes");
         let Batches {
             listed,
@@ -143,36 +191,52 @@ impl<S: AgentHost> Exchange<'_, S> {
         } = self.batches;
         let engine = &mut *self.engine;
         self.sim.storage.changed_agents(self.world, listed);
-        suspects.extend(listed.iter().map(|&it| (NOBODY, S::to_bits(it))));
-        suspects.extend(lock(dropped).drain(..).map(|handle| (NOBODY, handle)));
+        suspects.extend(listed.iter().map(|&it| (AgentIndex::NONE, S::to_bits(it))));
+        suspects.extend(
+            lock(dropped)
+                .drain(..)
+                .map(|handle| (AgentIndex::NONE, handle)),
+        );
         trim(&mut lock(dropped));
 
         if !self.sim.take_changes(changes) {
             // A restore found no entity for these, which had been despawned before the save.
-            let is_gone = |&agent: &u32| engine.handles[agent as usize] == GONE;
-            for agent in engine.live.iter_from(0).filter(is_gone).collect::<Vec<_>>() {
+            let is_gone = |&agent: &AgentIndex| engine.table().handle(agent) == GONE;
+            for agent in engine
+                .table()
+                .live()
+                .iter()
+                .filter(is_gone)
+                .collect::<Vec<_>>()
+            {
                 engine.remove(agent);
             }
             let handles = self.sim.entities().map(|(_, entity)| S::to_bits(entity));
-            let all = handles.chain(engine.by_handle.keys().copied());
-            suspects.extend(all.map(|handle| (NOBODY, handle)));
+            let all = handles.chain(engine.table().handles());
+            suspects.extend(all.map(|handle| (AgentIndex::NONE, handle)));
         }
         for (handle, change) in changes.drain(..) {
             if change == EntityChange::Membership {
-                suspects.push((NOBODY, handle));
-            } else if let Some(&agent) = engine.by_handle.get(&handle)
+                suspects.push((AgentIndex::NONE, handle));
+            } else if let Some(agent) = engine.table().find(handle)
                 && let Some(tracked) = self.sim.tracked(handle)
             {
-                engine.set_tier(agent, tracked.tier(), tracked.is_marked());
+                follow_tier(engine, self.marked, agent, tracked);
             }
         }
         trim(changes);
         // `mem::swap` drops nothing, so one agent per tick is read on no suspicion.
-        if advance && let Some(agent) = engine.next_spot_check() {
-            suspects.push((agent, engine.handles[agent as usize]));
+        let table = engine.table();
+        let row = table
+            .tick()
+            .checked_rem(table.rows() as u64)
+            .map(|it| AgentIndex::new(it as u32));
+        if let Some(agent) = row.filter(|&it| self.pace == Pace::Tick && table.live().contains(it))
+        {
+            suspects.push((agent, table.handle(agent)));
         }
         for (agent, handle) in suspects.iter_mut() {
-            *agent = engine.by_handle.get(handle).copied().unwrap_or(NOBODY);
+            *agent = table.find(*handle).unwrap_or(AgentIndex::NONE);
         }
         suspects.sort_unstable();
         suspects.dedup();
@@ -201,17 +265,18 @@ impl<S: AgentHost> Exchange<'_, S> {
                 let entity = S::from_bits(handle);
                 let tracked = reading.as_ref().and_then(|it| self.tracked(entity, it));
                 let same = |it: Tracked<'_>| {
-                    agent != NOBODY && self.engine.minds[agent as usize].id == it.id()
+                    agent != AgentIndex::NONE && self.engine.table().record(agent).id == it.id()
                 };
                 match (tracked.is_some_and(same), reading) {
                     (true, Some(reading)) => self.update(agent, handle, reading),
                     (_, reading) => {
-                        if agent != NOBODY {
+                        if agent != AgentIndex::NONE {
                             self.engine.remove(agent);
+                            self.sim.keep_awake(handle, false);
                         }
                         match reading {
                             Some(reading) => newcomers.push((entity, reading)),
-                            None if agent != NOBODY => self.batches.listed.push(entity),
+                            None if agent != AgentIndex::NONE => self.batches.listed.push(entity),
                             None => {}
                         }
                     }
@@ -231,23 +296,28 @@ impl<S: AgentHost> Exchange<'_, S> {
         (!reading.is_new_agent || attached()).then_some(tracked)
     }
 
-    fn update(&mut self, agent: u32, handle: u64, reading: Reading<S::Point>) {
+    fn update(&mut self, agent: AgentIndex, handle: u64, reading: Reading<S::Point>) {
         let Some(tracked) = self.sim.tracked(handle) else {
             return;
         };
-        self.engine
-            .set_tier(agent, tracked.tier(), tracked.is_marked());
-        let ours = |realm: RealmId| realm == self.engine.settings.realm;
+        follow_tier(self.engine, self.marked, agent, tracked);
+        let ours = |realm: RealmId| realm == self.engine.settings().realm;
         let orders = Orders {
             class: reading.class,
             interval: reading.interval,
             is_new_agent: reading.is_new_agent,
             goal: reading.goal,
             is_new_goal: reading.is_new_goal,
-            present: reading.enabled && tracked.realm().is_none_or(ours),
+            is_urgent: reading.is_urgent,
+            is_present: reading.enabled && tracked.realm().is_none_or(ours),
         };
-        let tile = |last| self.layout.tile_on_level(reading.position?, last);
-        self.engine.update(self.maps, agent, orders, tile);
+        let may_walk = self.pace > Pace::Sync;
+        if let Boarding::Wanted(last) = self.engine.update(self.maps, agent, orders, may_walk) {
+            let tile = reading
+                .position
+                .and_then(|it| self.layout.tile_on_level(it, last));
+            self.batches.boarding.push((agent, tile));
+        }
     }
 
     fn admit(&mut self, mut newcomers: Vec<Newcomer<S>>) {
@@ -276,7 +346,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 axes.find(|order| order.is_ne())
                     .unwrap_or_else(|| orders(&a.1, &b.1))
             });
-            let tracking = Tracking::new().realm(self.engine.settings.realm);
+            let tracking = Tracking::new().realm(self.engine.settings().realm);
             for newcomer in &newcomers {
                 if untracked(self, newcomer) {
                     // It fails only if a hook of the game's has despawned the entity.
@@ -284,33 +354,69 @@ impl<S: AgentHost> Exchange<'_, S> {
                 }
             }
         }
-        self.engine.expect(newcomers.len());
+        self.engine.table_mut().expect(newcomers.len());
         newcomers.sort_by_cached_key(|&(entity, _)| self.sim.id(entity).ok());
         for (entity, reading) in newcomers {
             let handle = S::to_bits(entity);
             if let Some(tracked) = self.sim.tracked(handle) {
-                let agent = self.engine.add(tracked.id(), handle);
+                let agent = self.engine.table_mut().add(tracked.id(), handle);
                 self.update(agent, handle, reading);
             }
         }
-        self.engine.board_waiting(self.maps);
+        let mut placer = self.engine.placer(self.maps);
+        for (agent, tile) in std::mem::take(&mut self.batches.boarding) {
+            placer.admit(agent, tile);
+        }
+    }
+
+    /// Parks the agents that have come to a tile which their position could not name.
+    fn refuse_imprecise_tiles(&mut self) {
+        if !self.layout.may_be_imprecise() {
+            return;
+        }
+        let table = self.engine.table();
+        let moved = table
+            .outbox()
+            .moved()
+            .words()
+            .flat_map(|(index, word)| members(index, word));
+        let refused = |agent| {
+            Some((
+                agent,
+                self.layout
+                    .check_precision::<S::Point>(table.tile(agent)?)
+                    .err()?,
+            ))
+        };
+        for (agent, refusal) in BTreeMap::from_iter(moved.filter_map(refused)) {
+            self.engine.placer(self.maps).refuse(agent, refusal);
+            self.engine
+                .table_mut()
+                .outbox_mut()
+                .moved_mut()
+                .remove(agent);
+        }
     }
 
     /// Returns the number of agents that moved.
     fn write(&mut self) -> usize {
         span!("tierra::agents::write");
-        let (engine, sim) = (&mut *self.engine, &mut *self.sim);
-        let moved = engine.sort_moves();
+        let (table, sim) = (self.engine.table_mut(), &mut *self.sim);
+        table.outbox_mut().moved_mut().sort();
+        let words = || table.outbox().moved().words();
+        let moved = words().map(|(_, word)| word.count_ones() as usize).sum();
         if moved > 0 {
             let moves = Relocations {
-                engine,
+                table,
                 layout: self.layout,
                 storage: PhantomData,
             };
             sim.storage.write_positions(self.world, moves);
-            sim.moved_all(engine.unmarked_moves());
+            let unmarked =
+                |(index, word): (usize, u64)| members(index, word & !self.marked.word(index));
+            sim.moved_all(words().flat_map(unmarked).map(|agent| table.handle(agent)));
         }
-        engine.forget_moves();
+        table.outbox_mut().moved_mut().clear();
 
         let Batches {
             listed, statuses, ..
@@ -318,13 +424,16 @@ impl<S: AgentHost> Exchange<'_, S> {
         // These go first, so that a disabled newcomer's status overrides its removal.
         let kept = statuses.len();
         for entity in listed.drain(..) {
-            match engine.by_handle.get(&S::to_bits(entity)) {
-                Some(&agent) => engine.show_again(agent),
+            match table.find(S::to_bits(entity)) {
+                Some(agent) => table.show_again(agent),
                 None => statuses.push((entity, None)),
             }
         }
         statuses.rotate_left(kept);
-        engine.take_statuses(|handle, status| statuses.push((S::from_bits(handle), Some(status))));
+        table.take_statuses(|handle, status| {
+            sim.keep_awake(handle, status.has_route());
+            statuses.push((S::from_bits(handle), Some(status)));
+        });
         if !statuses.is_empty() {
             sim.storage.write_statuses(self.world, statuses);
         }
@@ -332,5 +441,18 @@ impl<S: AgentHost> Exchange<'_, S> {
         trim(statuses);
         trim(listed);
         moved
+    }
+}
+
+fn follow_tier(
+    engine: &mut Engine,
+    marked: &mut IdSet<AgentIndex>,
+    agent: AgentIndex,
+    tracked: Tracked<'_>,
+) {
+    engine.set_tier(agent, tracked.tier());
+    match tracked.is_marked() {
+        true => marked.insert(agent),
+        false => marked.remove(agent),
     }
 }

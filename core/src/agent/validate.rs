@@ -1,8 +1,9 @@
 //! Checks the agents' records against the host, the tiles and each other.
 
-use super::engine::GONE;
+use super::table::GONE;
 use super::{AgentHost, Agents};
 use crate::diagnostics::{Findings, Index, ValidationError};
+use crate::ids::AgentIndex;
 use crate::sim::Sim;
 use crate::tile::{Schema, World};
 
@@ -18,27 +19,34 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
     ) -> Result<(), ValidationError> {
-        let (engine, mut found) = (&self.engine, Findings::default());
+        let (table, mut found) = (self.engine.table(), Findings::default());
         if !sim.serves(&self.lease) {
             let detail = || "they belong to another simulation".to_owned();
             found.check(false, (Index::Agents, None), detail);
             return found.finish();
         }
         sim.storage.bind(world)?;
-        let subject = |agent: u32| (Index::Agents, Some(engine.minds[agent as usize].id));
-        let maps: Vec<_> = self.pathfinders.iter().map(|it| it.map(tiles)).collect();
-        engine.audit(&maps, |agent, problem| {
+        let subject = |agent: AgentIndex| (Index::Agents, Some(table.record(agent).id));
+        self.engine.audit(self.pathfinders.len(), |agent, problem| {
             let subject = agent.map_or((Index::Agents, None), subject);
             found.check(false, subject, || problem.to_owned());
         });
 
-        let is_there = |&agent: &u32| engine.handles[agent as usize] != GONE;
-        let agents: Vec<_> = engine.live.iter_from(0).filter(is_there).collect();
-        let entity = |&agent: &u32| S::from_bits(engine.handles[agent as usize]);
+        for agent in self.agents_in_walls(tiles) {
+            found.check(false, subject(agent), || {
+                "stands on a blocked tile".to_owned()
+            });
+        }
+
+        let is_there = |&agent: &AgentIndex| table.handle(agent) != GONE;
+        let agents: Vec<_> = table.live().iter().filter(is_there).collect();
+        let entity = |&agent: &AgentIndex| S::from_bits(table.handle(agent));
         let entities: Vec<_> = agents.iter().map(entity).collect();
         self.peek(sim, world, (&entities, &[]), |at, reading| {
             // A new `Agent` may be on another entity that has been given the same handle.
-            let tile = engine.shown_tile(agents[at]);
+            let tile = table
+                .tile(agents[at])
+                .filter(|_| !table.outbox().moved().contains(agents[at]));
             let Some(tile) = tile.filter(|_| reading.enabled && !reading.is_new_agent) else {
                 return;
             };

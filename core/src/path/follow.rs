@@ -16,6 +16,25 @@ impl NavMap {
         self.census.is_weighted()
     }
 
+    /// Whether exact searches can use jump points, which makes even long ones cheap.
+    pub(crate) fn has_jump_points(&self) -> bool {
+        self.jumps.is_some()
+    }
+
+    /// What a straight step onto a tile costs, in steps onto tiles of cost 1. It is 0 if impassable.
+    #[inline]
+    pub(crate) fn tile_cost(&self, at: Coord) -> u16 {
+        self.grid
+            .pos(at)
+            .map_or(0, |pos| self.grid.cost(self.grid.id(pos)))
+    }
+
+    /// The units that a walk costs at least, for a way on the axes of the directions.
+    #[inline]
+    pub(crate) fn least_cost(&self, way: [i32; 3]) -> u64 {
+        self.metric.of(way.map(i32::unsigned_abs))
+    }
+
     /// Whether the tile is in a chunk that is not resident.
     pub(crate) fn is_absent(&self, at: Coord) -> bool {
         let pos = self.grid.pos(at);

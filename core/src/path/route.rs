@@ -155,12 +155,6 @@ impl Path {
         Some((self.walk(cursor, most)?, is_transition))
     }
 
-    /// Reads the run that `cursor` is in, only to bring it into the cache.
-    #[inline]
-    pub(crate) fn warm(&self, cursor: Cursor) -> u16 {
-        self.runs.get(cursor.run as usize).copied().unwrap_or(0)
-    }
-
     /// Takes up to `most` steps of the run that `cursor` is in.
     #[inline]
     fn walk(&self, Cursor { tile, run, taken }: Cursor, most: u16) -> Option<Cursor> {

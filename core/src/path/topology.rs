@@ -32,6 +32,11 @@ impl Moves {
         if self == Self::Six { 6 } else { 4 }
     }
 
+    #[inline]
+    pub(crate) fn has_diagonals(self) -> bool {
+        self == Self::Eight
+    }
+
     /// The directions of its steps, in order.
     #[inline]
     pub(crate) fn directions(self) -> impl Iterator<Item = usize> + Clone {

@@ -16,6 +16,7 @@ pub struct Coord {
 
 impl Coord {
     /// A coordinate in three dimensions.
+    #[inline]
     pub const fn new(x: i32, y: i32, z: i32) -> Self {
         Self { x, y, z }
     }

@@ -47,6 +47,14 @@ impl<I: Id, T> IdVec<I, T> {
         id
     }
 
+    /// Makes room for so many rows in all. It grows by a quarter at least, which suits large rows.
+    pub fn reserve_rows(&mut self, rows: usize) {
+        if rows > self.items.capacity() {
+            self.items
+                .reserve_exact((rows - self.len()).max(self.len() / 4));
+        }
+    }
+
     /// Replaces the row `id`, or appends it if it is the [next](Self::next_id).
     #[inline]
     pub fn put(&mut self, id: I, item: T) {

@@ -36,3 +36,13 @@ pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
 pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
 }
+
+/// The places of a word's set bits, ascending.
+#[inline]
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros())?;
+        word &= word - 1;
+        Some(bit)
+    })
+}

@@ -1,0 +1,105 @@
+//! The rules that the engine's parts keep between two calls.
+
+use super::engine::Engine;
+use super::route::trace;
+use super::table::Placement;
+use super::{Agent, AgentHost, Agents, Status};
+use crate::ids::AgentIndex;
+use crate::tile::{Schema, World};
+
+impl Engine {
+    /// Reports each broken rule, with the agent that it is about.
+    pub fn audit(&self, classes: usize, mut report: impl FnMut(Option<AgentIndex>, &'static str)) {
+        let (table, board) = (self.table(), self.board());
+        let (mut statuses, mut placed) = ([0; Status::ALL.len()], 0);
+        for agent in table.live().iter() {
+            statuses[table.body(agent).status() as usize] += 1;
+            placed += usize::from(table.tile(agent).is_some());
+            for (_, problem) in self
+                .rules(agent, classes)
+                .into_iter()
+                .filter(|rule| !rule.0)
+            {
+                report(Some(agent), problem);
+            }
+        }
+        let is_kept = |(&tile, &holder): (_, &Option<AgentIndex>)| {
+            holder.is_none_or(|it| table.live().contains(it))
+                && board.occupant_of(tile).is_none_or(|it| Some(it) == holder)
+        };
+        let rules = [
+            (statuses == table.statuses(), "the counts are wrong"),
+            (placed == board.taken_cells(), "a tile has leaked"),
+            (
+                board.reservations().iter().all(is_kept),
+                "a reservation is broken",
+            ),
+        ];
+        for (_, problem) in rules.into_iter().filter(|rule| !rule.0) {
+            report(None, problem);
+        }
+    }
+
+    fn rules(&self, agent: AgentIndex, classes: usize) -> [(bool, &'static str); 7] {
+        let (table, board) = (self.table(), self.board());
+        let (body, record) = (table.body(agent), table.record(agent));
+        let (status, is_placed) = (body.status(), record.placement == Placement::OnBoard);
+        let has_its_tile = usize::from(body.class) < classes
+            && board.find(body.tile) == Some(body.spot())
+            && board.occupant(body.cell) == Some(agent);
+        let status_fits = is_placed == (status != Status::Parked)
+            && (!is_placed || record.goal.is_some() == (status != Status::Idle));
+        let mut steps = trace(board.compass(), body.tile, body.route.ahead());
+        let last = steps.try_fold(None, |_, it| {
+            board
+                .shape()
+                .contains(it.to)
+                .then_some(Some((it.end, it.to)))
+        });
+        let route_fits = last == Some(status.has_route().then_some((body.route.len(), record.end)));
+        let agenda = table.agenda();
+        let is_listed = agenda.due().contains(agent) || agenda.turn(agent) >= table.tick().max(1);
+        let walks = status.has_route() && table.period(agent).is_some();
+        let is_calm = status != Status::Waiting && body.route.setback() == 0;
+        [
+            (!is_placed || has_its_tile, "is not on the board's tile"),
+            (status_fits, "has a status that its tile or goal rule out"),
+            (route_fits, "has a route that does not lead to its end"),
+            (is_listed == walks, "is not where the mover expects it"),
+            (is_calm || body.alert > 0, "is hindered without being alert"),
+            (
+                self.is_where_the_planner_expects(agent),
+                "is not where the planner expects it",
+            ),
+            (Agent::INTERVALS.contains(&body.interval), "has no speed"),
+        ]
+    }
+}
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// The agents that stand in a wall which the next tick would not notice. It tells only for the
+    /// classes whose map is up to date.
+    pub(super) fn agents_in_walls(&self, tiles: &World<T>) -> Vec<AgentIndex> {
+        let classes = self.pathfinders.iter().zip(&self.watches);
+        let classes = classes.map(|(paths, watch)| {
+            paths
+                .map(tiles)
+                .map(|map| (map, watch.unseen(tiles, paths, map)))
+        });
+        let (classes, table) = (Vec::from_iter(classes), self.engine.table());
+        let is_in_a_wall = |&agent: &AgentIndex| {
+            let class = classes
+                .get(usize::from(table.body(agent).class))
+                .and_then(Option::as_ref);
+            table
+                .tile(agent)
+                .zip(class)
+                .is_some_and(|(tile, (map, edits))| {
+                    !(map.is_passable(tile)
+                        || map.is_absent(tile)
+                        || edits.areas.iter().any(|it| it.contains(tile)))
+                })
+        };
+        table.live().iter().filter(is_in_a_wall).collect()
+    }
+}

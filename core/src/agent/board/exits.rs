@@ -1,0 +1,96 @@
+//! Which steps a class can take from each cell of the board.
+
+use crate::agent::compass::{Direction, TRANSITION};
+use crate::util::set_bits;
+
+/// The legal steps from a tile: a bit for each direction, and some flags.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::agent) struct Exits(pub(super) u16);
+
+impl Exits {
+    /// Some step leads to another page of the board.
+    pub(super) const ON_EDGE: u16 = 1 << 13;
+    pub(super) const TRANSITIONS: u16 = 1 << 14;
+    const KNOWN: u16 = 1 << 15;
+
+    #[inline]
+    pub fn allows(self, direction: Direction) -> bool {
+        self.bits() >> (direction % 16) & 1 == 1
+    }
+
+    #[inline]
+    pub fn bits(self) -> u16 {
+        self.0 & ((1 << TRANSITION) - 1)
+    }
+
+    #[inline]
+    pub fn directions(self) -> impl Iterator<Item = Direction> {
+        set_bits(self.bits().into()).map(|bit| bit as Direction)
+    }
+
+    /// Whether the tile lies in a door or a corridor that is one tile wide.
+    #[inline]
+    pub fn is_passage(self) -> bool {
+        matches!(self.bits(), 0b11 | 0b1100 | 0b11_0000)
+    }
+
+    #[inline]
+    pub fn has_transitions(self) -> bool {
+        self.0 & Self::TRANSITIONS != 0
+    }
+}
+
+/// One class's exits by cell, each worked out when it is first needed.
+#[derive(Debug)]
+pub(super) struct ExitTable {
+    /// The exits of open ground, and then those of each cell. Zero is unknown.
+    exits: Vec<u16>,
+    /// A bit for each cell of open ground, so that most steps read only this much smaller table.
+    open: Vec<u64>,
+}
+
+impl ExitTable {
+    pub fn new(directions: u16, cells: usize) -> Self {
+        // Zeroed memory costs nothing until agents come to it.
+        let (mut exits, open) = (vec![0; cells + 1], vec![0; cells.div_ceil(64)]);
+        exits[0] = directions | Exits::KNOWN;
+        Self { exits, open }
+    }
+
+    /// The directions that the class walks in.
+    pub fn directions(&self) -> u16 {
+        Exits(self.exits[0]).bits()
+    }
+
+    pub fn resize(&mut self, cells: usize) {
+        self.exits.resize(cells + 1, 0);
+        self.open.resize(cells.div_ceil(64), 0);
+    }
+
+    #[inline(always)]
+    pub fn is_open(&self, cell: u32) -> bool {
+        self.open[cell as usize / 64] >> (cell % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cell: u32) -> Option<Exits> {
+        let is_open = self.is_open(cell);
+        let exits = self.exits[std::hint::select_unpredictable(is_open, 0, cell as usize + 1)];
+        (exits != 0).then_some(Exits(exits))
+    }
+
+    pub fn set(&mut self, cell: u32, exits: Option<Exits>) {
+        let exits = exits.map_or(0, |it| it.0 | Exits::KNOWN);
+        self.exits[cell as usize + 1] = exits;
+        let word = &mut self.open[cell as usize / 64];
+        *word = *word & !(1 << (cell % 64)) | u64::from(exits == self.exits[0]) << (cell % 64);
+    }
+
+    pub fn forget_all(&mut self) {
+        *self = Self::new(self.directions(), self.exits.len() - 1);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.exits.capacity() * size_of::<u16>() + self.open.capacity() * size_of::<u64>()
+    }
+}

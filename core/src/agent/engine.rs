@@ -1,0 +1,273 @@
+//! The agents of one tile world, with no host in sight: the parts, and the order in which they run.
+
+use super::board::Board;
+use super::edits::Edits;
+use super::mover::{Mover, Walk};
+use super::placement::Placer;
+use super::planner::{Effort, Planner, Planning};
+use super::route::trace;
+use super::table::{Arrival, Notice, Placement, Progress, RESTING, Table};
+use super::{AgentSettings, AgentStats, ClassId, Maps, Refusal, Status};
+use crate::ids::AgentIndex;
+use crate::path::{Goal, GoalKey, NavMap};
+use crate::tier::Tier;
+use crate::tile::{Bounds, Coord, Shape};
+use crate::trace::span;
+use crate::util::IdSet;
+
+/// What an agent's components ask for.
+pub(super) struct Orders {
+    pub class: ClassId,
+    pub interval: u32,
+    pub is_new_agent: bool,
+    pub goal: Option<Goal>,
+    pub is_urgent: bool,
+    pub is_new_goal: bool,
+    /// Whether it is enabled and in the agents' realm.
+    pub is_present: bool,
+}
+
+/// What an update leaves to be done.
+pub(super) enum Boarding {
+    Settled,
+    /// The agent needs the tile under its position. It had this one if it is coming back.
+    Wanted(Option<Coord>),
+}
+
+pub(super) struct Engine {
+    settings: AgentSettings,
+    table: Table,
+    board: Board,
+    planner: Planner,
+    mover: Mover,
+    /// The agents that have left a far tier for the nearest or a frozen one, and may be owed steps.
+    overdue: IdSet<AgentIndex>,
+}
+
+impl Engine {
+    pub fn new(shape: Shape, sparse: bool, settings: AgentSettings) -> Self {
+        Self {
+            table: Table::new(&settings, 0),
+            settings,
+            board: Board::new(shape, sparse),
+            planner: Planner::default(),
+            mover: Mover::default(),
+            overdue: IdSet::default(),
+        }
+    }
+
+    pub fn add_class(&mut self, map: &NavMap) {
+        self.board.add_class(map);
+        self.planner.add_class();
+    }
+
+    pub fn settings(&self) -> &AgentSettings {
+        &self.settings
+    }
+
+    #[inline]
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    #[inline]
+    pub fn table_mut(&mut self) -> &mut Table {
+        &mut self.table
+    }
+
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    pub fn placer<'a>(&'a mut self, maps: Maps<'a>) -> Placer<'a> {
+        let (table, board) = (&mut self.table, &mut self.board);
+        Placer { table, board, maps }
+    }
+
+    fn planning<'a>(&'a mut self, maps: Maps<'a>) -> Planning<'a> {
+        (self.planner).on(&mut self.table, &mut self.board, maps, &self.settings)
+    }
+
+    fn walk<'a>(&'a mut self, maps: Maps<'a>) -> Walk<'a> {
+        (self.mover).on(&mut self.table, &mut self.board, maps, &self.settings)
+    }
+
+    /// Brings a record in line with the components. If time may pass, a far agent that gets a new
+    /// order first takes the steps that it was owed under the old one. If not, it stays owed them.
+    pub fn update(
+        &mut self,
+        maps: Maps<'_>,
+        agent: AgentIndex,
+        orders: Orders,
+        may_walk: bool,
+    ) -> Boarding {
+        let (now, tick) = (self.table.now(), self.table.tick());
+        let (body, record) = (self.table.body(agent), self.table.record(agent));
+        // The same goal again changes nothing for one that is on its way, and repeats the outcome
+        // for one that is not.
+        let is_on_its_way = record.arrival == Arrival::NotYet && record.failure.is_none();
+        let goal = orders.goal.map(GoalKey);
+        let is_new_goal =
+            record.goal.clone().map(GoalKey) != goal || orders.is_new_goal && !is_on_its_way;
+        let is_new_class = body.class != orders.class.0;
+        let is_behind = body.status().has_route() && self.table.far().contains(agent);
+        if is_behind && (is_new_goal || is_new_class || body.interval != orders.interval) {
+            match may_walk {
+                true => self.walk(maps).catch_up(agent),
+                false => self.walk(maps).bring_clock_to_now(agent),
+            }
+        }
+
+        let (body, record) = self.table.rows_mut(agent);
+        body.class = orders.class.0;
+        if std::mem::replace(&mut body.interval, orders.interval) != orders.interval {
+            body.ready = body.ready.min(now + u64::from(orders.interval));
+            body.heading |= RESTING;
+        }
+        let has_returned =
+            !std::mem::replace(&mut record.is_present, orders.is_present) && orders.is_present;
+        let is_now_urgent =
+            !std::mem::replace(&mut record.is_urgent, orders.is_urgent) && orders.is_urgent;
+        if is_new_goal {
+            (record.goal, record.arrival) = (goal.map(|it| it.0), Arrival::NotYet);
+            (record.failure, record.progress) = (None, Progress::NONE);
+            body.since = tick as u32;
+        }
+        let (tile, placement, has_goal) = (body.tile, record.placement, record.goal.is_some());
+        if orders.is_new_agent {
+            self.table.wake(agent);
+        }
+        let mut placer = self.placer(maps);
+        match placement {
+            Placement::OnBoard if !orders.is_present => {
+                placer.take_off(agent, Placement::Suspended)
+            }
+            Placement::OnBoard if usize::from(orders.class.0) >= maps.len() => {
+                placer.refuse(agent, Refusal::UnknownClass(orders.class));
+            }
+            Placement::OnBoard if is_new_class && placer.is_buried(agent) => placer.dig_out(agent),
+            Placement::OnBoard if is_new_class || is_new_goal && !has_goal => {
+                placer.start_over(agent)
+            }
+            Placement::OnBoard if is_new_goal => {
+                self.table.outbox_mut().notify(agent, Notice::Ordered)
+            }
+            Placement::OnBoard if is_now_urgent => {
+                self.table.outbox_mut().notify(agent, Notice::Reranked)
+            }
+            Placement::Unplaced | Placement::Suspended
+                if has_returned || orders.is_present && orders.is_new_agent =>
+            {
+                return Boarding::Wanted((placement == Placement::Suspended).then_some(tile));
+            }
+            _ => {}
+        }
+        Boarding::Settled
+    }
+
+    pub fn remove(&mut self, agent: AgentIndex) {
+        self.placer(&[]).take_off(agent, Placement::Unplaced);
+        self.overdue.remove(agent);
+        self.table.remove(agent);
+    }
+
+    pub fn set_tier(&mut self, agent: AgentIndex, tier: Tier) {
+        if self.table.body(agent).tier() != tier {
+            let was_far = self.table.far().contains(agent);
+            self.table.set_tier(agent, tier);
+            let status = self.table.body(agent).status();
+            if was_far && !self.table.far().contains(agent) && status.has_route() {
+                self.overdue.insert(agent);
+            }
+            if status == Status::Planning || self.planner.is_serving(agent) {
+                self.table.outbox_mut().notify(agent, Notice::Reranked);
+            }
+        }
+    }
+
+    /// Forgets the steps that a class could take within an area.
+    pub fn forget_exits(&mut self, class: usize, area: Bounds) {
+        self.board.forget_exits(class, area);
+    }
+
+    /// Moves the agents that each class's edits have buried, and has touched routes repaired.
+    pub fn absorb_edits(&mut self, maps: Maps<'_>, edits: &[Edits]) {
+        span!("tierra::agents::edits");
+        let (mut placer, mut buried) = (self.placer(maps), Vec::new());
+        for edits in edits.iter().filter(|it| !it.areas.is_empty()) {
+            placer.list_buried(&edits.areas, &mut buried);
+        }
+        buried.sort_unstable();
+        buried.dedup();
+        buried.into_iter().for_each(|agent| placer.dig_out(agent));
+        let mut planning = self.planning(maps);
+        planning.read_notices();
+        for (class, edits) in (0..=u8::MAX).zip(edits).filter(|it| !it.1.areas.is_empty()) {
+            planning.absorb(class, edits);
+        }
+    }
+
+    /// Has the planner take in what has happened to agents, so that no notice is left over.
+    pub fn settle(&mut self, maps: Maps<'_>) {
+        self.planning(maps).read_notices();
+    }
+
+    /// Spends one tick's budget on planning.
+    pub fn plan(&mut self, maps: Maps<'_>) -> Effort {
+        for agent in std::mem::take(&mut self.overdue).iter() {
+            self.walk(maps).catch_up(agent);
+        }
+        self.planning(maps).run()
+    }
+
+    /// Takes the steps that are due, and ends the tick.
+    pub fn advance(&mut self, maps: Maps<'_>) {
+        self.walk(maps).run();
+        self.table.end_tick();
+        self.board.shed_pages(|board| {
+            let mut next = self.table.live().next(0);
+            while let Some(agent) = next {
+                next = self.table.live().next(agent.get() as usize + 1);
+                if let Some(tile) = self.table.tile(agent) {
+                    let spot = board.spot(tile);
+                    board.put(spot.cell, agent);
+                    self.table.body_mut(agent).go_to(spot);
+                }
+            }
+        });
+    }
+
+    /// The tiles of an agent's route, as far as it can be walked.
+    pub fn route(&self, agent: AgentIndex) -> impl Iterator<Item = Coord> {
+        let body = self.table.body(agent);
+        let steps = &body.route.ahead()[..self.planner.walkable_len(agent, body.route.len())];
+        trace(self.board.compass(), body.tile, steps).map(|step| step.to)
+    }
+
+    /// Whether the planner is working for an agent if it waits for that, and only if it could use it.
+    #[cfg(any(feature = "diagnostics", feature = "serde"))]
+    pub fn is_where_the_planner_expects(&self, agent: AgentIndex) -> bool {
+        let status = self.table.body(agent).status();
+        status.has_route() || self.planner.is_serving(agent) == (status == Status::Planning)
+    }
+
+    pub fn stats(&self) -> AgentStats {
+        let table = &self.table;
+        let is_blocked = |&agent: &AgentIndex| {
+            let body = table.body(agent);
+            let is_stuck = body.stuck >= self.settings.patience;
+            body.status().has_route() && (is_stuck || table.record(agent).progress.is_blocked)
+        };
+        let mut stats = AgentStats {
+            agents: table.live().len(),
+            blocked: table.live().iter().filter(is_blocked).count(),
+            bytes: table.bytes() + self.board.bytes() + self.mover.bytes(),
+            reservations: self.board.reservations().len(),
+            yields: self.mover.yields(),
+            statuses: table.statuses(),
+            ..AgentStats::default()
+        };
+        self.planner.count(&mut stats);
+        stats
+    }
+}

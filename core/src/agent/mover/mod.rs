@@ -1,0 +1,195 @@
+//! Takes the agents' steps, in an order that is the same on every host.
+//!
+//! Far agents go first, in batches, unless they have come to a jam. Then come the agents that have
+//! lately been hindered, by rank, each free to push others. Then everyone whose next tile is clear
+//! takes it, in one tight loop. Of the rest, those that have room slip past, and the last push too.
+
+mod batch;
+mod choices;
+mod corridor;
+mod goals;
+mod jams;
+mod push;
+mod sidestep;
+mod step;
+mod stride;
+mod way;
+
+use foldhash::HashSet;
+
+use self::choices::Choice;
+use self::jams::Jams;
+use self::push::Link;
+use super::board::{Board, Exits, Spot};
+use super::table::{TICK, Table, TickSet};
+use super::{Agent, AgentSettings, Maps};
+use crate::ids::AgentIndex;
+use crate::path::NavMap;
+use crate::tile::Coord;
+use crate::trace::span;
+use crate::util::IdSet;
+
+/// An agent that got on in its last turn ranks as if it had set out so many ticks earlier, which
+/// keeps a stream flowing. A larger bonus would starve those that wait beside it.
+const MOMENTUM: u32 = 20;
+
+/// What the mover keeps from tick to tick.
+#[derive(Debug, Default)]
+pub(super) struct Mover {
+    jams: Jams,
+    /// It holds every agent whose `alert` is above zero, and may hold others.
+    alert: IdSet<AgentIndex>,
+    /// Steps so far that took an agent no nearer to its goal.
+    yields: u64,
+    scratch: Scratch,
+}
+
+/// Buffers that mean nothing between two ticks.
+#[derive(Debug, Default)]
+struct Scratch {
+    /// The agents whose move in this round is settled.
+    decided: TickSet,
+    /// Each agent after its rank. Lower goes first.
+    ranked: Vec<(u64, AgentIndex)>,
+    hindered: Vec<AgentIndex>,
+    /// Agents of the tight loop that have run out of steps, or have none due in the next tick.
+    resting: Vec<AgentIndex>,
+    /// Fast agents that have another step due in this tick.
+    again: Vec<AgentIndex>,
+    chain: Vec<Link>,
+    choices: Vec<Choice>,
+    /// The squares of four tiles, by their lowest corner, that a diagonal step has crossed.
+    crossed: HashSet<Coord>,
+}
+
+/// The mover at work, with the parts that it may touch.
+pub(super) struct Walk<'a> {
+    mover: &'a mut Mover,
+    table: &'a mut Table,
+    board: &'a mut Board,
+    maps: Maps<'a>,
+    settings: &'a AgentSettings,
+    /// When this tick ends. A step is due if its agent is ready before then.
+    end: u64,
+}
+
+impl Mover {
+    pub fn on<'a>(
+        &'a mut self,
+        table: &'a mut Table,
+        board: &'a mut Board,
+        maps: Maps<'a>,
+        settings: &'a AgentSettings,
+    ) -> Walk<'a> {
+        self.scratch.decided.make_room(table.rows());
+        Walk {
+            end: table.now() + TICK,
+            mover: self,
+            table,
+            board,
+            maps,
+            settings,
+        }
+    }
+
+    pub fn yields(&self) -> u64 {
+        self.yields
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.jams.bytes() + self.alert.bytes()
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Takes every step that is due in this tick.
+    pub fn run(mut self) {
+        span!("tierra::agents::walk");
+        let tick = self.table.tick();
+        self.table.agenda_mut().open(tick);
+        self.mover.jams.cool(tick);
+        if tick % 100 == 0 && super::p(40, 0) > 0 {
+            eprintln!(
+                "ranked slip lane contend others bend lose guide finefar batch {:?}",
+                super::C
+                    .iter()
+                    .map(|it| it.swap(0, std::sync::atomic::Ordering::Relaxed) / 100)
+                    .collect::<Vec<_>>()
+            );
+        } //C
+        self.walk_far();
+
+        let mut next = self.mover.alert.next(0);
+        while let Some(agent) = next {
+            next = self.mover.alert.next(agent.get() as usize + 1);
+            if self.table.body(agent).alert == 0 {
+                self.mover.alert.remove(agent);
+            } else if self.table.agenda().due().contains(agent) {
+                self.rank(agent);
+            }
+        }
+        self.take_ranked_turns();
+
+        self.step_unhindered();
+        self.slip_past();
+        let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
+        hindered.drain(..).for_each(|agent| self.take_turn(agent));
+        self.mover.scratch.hindered = hindered;
+
+        for _ in 1..Agent::MAX_SPEED as u32 {
+            self.mover.scratch.decided.clear();
+            while let Some(agent) = self.mover.scratch.again.pop() {
+                self.rank(agent);
+            }
+            self.take_ranked_turns();
+        }
+        let scratch = &mut self.mover.scratch;
+        scratch.decided.clear();
+        scratch.again.clear();
+        scratch.crossed.clear();
+    }
+
+    /// Lists an agent for a ranked turn. Whoever set out first goes first, but before them whoever
+    /// stands in a door, so that it is not pushed back and forth in there.
+    fn rank(&mut self, agent: AgentIndex) {
+        let (at, is_moving) = (
+            self.table.body(agent).spot(),
+            self.table.body(agent).stuck == 0,
+        );
+        let exits = self.exits(agent, at);
+        crate::agent::c(0);
+        // In a longer passage, that would let the two ends take the right of way from each other.
+        let is_in_a_door = exits.is_passage()
+            && exits.directions().all(|direction| {
+                let next = self.board.beside(at, exits, direction);
+                !self.exits(agent, next).is_passage()
+            });
+        let age = self
+            .table
+            .age(agent)
+            .saturating_add(u32::from(is_moving) * MOMENTUM);
+        let rank = u64::from(!is_in_a_door) << 32 | u64::from(!age);
+        self.mover.scratch.ranked.push((rank, agent));
+    }
+
+    fn take_ranked_turns(&mut self) {
+        let mut ranked = std::mem::take(&mut self.mover.scratch.ranked);
+        ranked.sort_unstable();
+        for (_, agent) in ranked.drain(..) {
+            self.take_turn(agent);
+        }
+        self.mover.scratch.ranked = ranked;
+    }
+
+    #[inline(always)]
+    fn map(&self, agent: AgentIndex) -> &'a NavMap {
+        self.maps[usize::from(self.table.body(agent).class)]
+    }
+
+    /// The steps that an agent's class can take from a tile.
+    #[inline(always)]
+    fn exits(&mut self, agent: AgentIndex, at: Spot) -> Exits {
+        let class = self.table.body(agent).class;
+        self.board.exits(self.maps[usize::from(class)], class, at)
+    }
+}

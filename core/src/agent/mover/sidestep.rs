@@ -1,0 +1,204 @@
+//! What a step off its route would cost an agent, and how the route would go on from there.
+//!
+//! After such a step the agent can walk in a lane beside its route. If the route later turns into
+//! that lane, the two steps have only changed places, and nothing is lost.
+
+use super::Walk;
+use crate::agent::board::Spot;
+use crate::agent::compass::{
+    Direction, FIRST_DIAGONAL, NOWHERE, STILL, TRANSITION, difference, opposite,
+};
+use crate::agent::lanes::is_wrong_way;
+use crate::agent::route::Bend;
+use crate::ids::AgentIndex;
+use crate::path::topology;
+use crate::tile::Coord;
+
+/// How far ahead a route is searched for a turn into the lane. Looking further gained no flow.
+const LOOKAHEAD: usize = 24;
+/// The most steps of a lane on uniform ground.
+const LANE: usize = 32;
+/// The steps in a lane that the route does not turn into: enough to overtake a slow agent.
+const SHORT_LANE: usize = 3;
+
+#[inline(always)]
+fn length(direction: Direction) -> i64 {
+    match direction {
+        STILL => 0,
+        _ => topology::length(direction.into()) as i64,
+    }
+}
+
+/// For a step off a route: how many of the route's steps it stands for, and the direction from the
+/// route to the lane that it enters. One that is an eighth of a turn off stands for the first.
+#[inline(always)]
+fn lane_of(direction: Direction, first: Direction) -> (usize, Direction) {
+    match difference(direction, first) {
+        face @ ..FIRST_DIAGONAL => (1, face),
+        _ => (0, direction),
+    }
+}
+
+impl Walk<'_> {
+    /// The cost of a straight step onto the agent's own tile. Losses are measured against it.
+    #[inline(always)]
+    pub(super) fn step_price(&self, agent: AgentIndex) -> i64 {
+        self.tile_cost(agent, self.table.body(agent).tile).max(1) * length(0)
+    }
+
+    #[inline(always)]
+    pub(super) fn tile_cost(&self, agent: AgentIndex, tile: Coord) -> i64 {
+        let map = self.map(agent);
+        match map.is_weighted() {
+            true => map.tile_cost(tile).into(),
+            false => 1,
+        }
+    }
+
+    /// What a step onto a tile costs an agent. One that follows guidance keeps to its lanes.
+    #[inline(always)]
+    fn price(&self, agent: AgentIndex, direction: Direction, to: Coord) -> i64 {
+        let is_guided = self.table.body(agent).route.is_guided();
+        let is_wrong = is_guided && is_wrong_way(self.board.compass(), to, direction);
+        let price = self.tile_cost(agent, to) * length(direction);
+        price
+            + if is_wrong {
+                price * super::super::p(1, 4) / 16
+            } else {
+                0
+            }
+    }
+
+    /// Whether an agent can step off its route nearly for free, wherever there is room. Then
+    /// [`find_lane`](Self::find_lane) stands in for the dearer [`find_bend`](Self::find_bend).
+    #[inline]
+    pub(super) fn dodges_freely(&self, agent: AgentIndex) -> bool {
+        let map = self.map(agent);
+        map.moves().has_diagonals() && !map.is_weighted()
+    }
+
+    /// The way back to its route that keeps an agent in its lane for longest, which spreads a crowd
+    /// whose routes all hug the same corners.
+    #[inline]
+    pub(super) fn find_lane(
+        &mut self,
+        agent: AgentIndex,
+        direction: Direction,
+        to: Spot,
+    ) -> Option<Bend> {
+        crate::agent::c(2);
+        let (body, map) = (self.table.body(agent), self.map(agent));
+        let (skipped, offset) = lane_of(direction, body.route.next());
+        let ahead = body.route.ahead();
+        let ahead = &ahead[..ahead.len().min(super::super::p(25, LANE as i64) as usize)];
+        let (mut lane, mut at, mut found) = (to, skipped, None);
+        while at < ahead.len() {
+            // On open ground every step can be taken, so only the last place to join matters.
+            let open =
+                self.board
+                    .run_on_open_ground(body.class, &mut lane, &ahead[at..ahead.len() - 1]);
+            let exits = self.board.exits(map, body.class, lane);
+            let (step, first) = (ahead[at + open], at);
+            at += open;
+            let is_join = |&place: &usize| match difference(ahead[place], offset) {
+                STILL => true,
+                join if place == at => exits.allows(join),
+                join => join != NOWHERE,
+            };
+            found = (first..=at).rfind(is_join).or(found);
+            if !exits.allows(step) {
+                break;
+            }
+            (lane, at) = (self.board.beside(lane, exits, step), at + 1);
+        }
+        let (joins_at, join) = match found {
+            Some(at) => (at, difference(ahead[at], offset)),
+            None => (skipped, opposite(offset)),
+        };
+        let bend = Bend {
+            skipped: skipped as u8,
+            joins_at: joins_at as u8,
+            join: if join == STILL { NOWHERE } else { join },
+            replaces: found.is_some(),
+        };
+        (found.is_some() || self.board.exits(map, body.class, to).allows(join)).then_some(bend)
+    }
+
+    /// The cheapest way back to its route after a step to `to`, and how much dearer the trip gets.
+    #[inline]
+    pub(super) fn find_bend(
+        &mut self,
+        agent: AgentIndex,
+        direction: Direction,
+        to: Spot,
+    ) -> Option<(Bend, i64)> {
+        let (body, compass) = (self.table.body(agent), *self.board.compass());
+        crate::agent::c(5);
+        let (ahead, first) = (body.route.ahead(), body.route.next());
+        let (class, map) = (body.class, self.map(agent));
+        let (skipped, offset) = lane_of(direction, first);
+        // `on_route` is the tile of the route that `lane` lies beside.
+        let (mut lane, mut on_route) = (to, body.tile);
+        let (mut loss, mut extra_length) =
+            (self.price(agent, direction, to.tile), length(direction));
+        if skipped == 1 {
+            on_route = compass.step(on_route, first);
+            loss -= self.price(agent, first, on_route);
+            extra_length -= length(first);
+        }
+        let absorbs = |&step: &Direction| match difference(step, offset) {
+            NOWHERE => false,
+            join => extra_length + length(join) <= length(step),
+        };
+        let plain = ahead
+            .iter()
+            .take(LOOKAHEAD)
+            .take_while(|&&it| it < TRANSITION);
+        let last = match plain.skip(skipped).position(absorbs) {
+            Some(turn) => skipped + turn,
+            None => skipped + SHORT_LANE,
+        };
+
+        let mut best: Option<(Bend, i64)> = None;
+        for at in skipped..=last {
+            // Of two equal joins the later is kept, as it keeps the agent out of the way for longer.
+            let mut offer = |join, replaces, loss| {
+                if best.is_none_or(|best| loss <= best.1) {
+                    let (skipped, joins_at) = (skipped as u8, at as u8);
+                    let bend = Bend {
+                        skipped,
+                        joins_at,
+                        join,
+                        replaces,
+                    };
+                    best = Some((bend, loss));
+                }
+            };
+            let (exits, back) = (self.board.exits(map, class, lane), opposite(offset));
+            if exits.allows(back) {
+                offer(back, false, loss + self.price(agent, back, on_route));
+            }
+            let Some(&step) = ahead.get(at).filter(|&&it| it < TRANSITION) else {
+                break;
+            };
+            on_route = compass.step(on_route, step);
+            loss -= self.price(agent, step, on_route);
+            match difference(step, offset) {
+                STILL => {
+                    offer(NOWHERE, true, loss);
+                    break;
+                }
+                join if exits.allows(join) => {
+                    offer(join, true, loss + self.price(agent, join, on_route));
+                }
+                _ => {}
+            }
+            if !exits.allows(step) || step == back {
+                break;
+            }
+            lane = self.board.beside(lane, exits, step);
+            loss += self.price(agent, step, lane.tile);
+        }
+        best
+    }
+}

@@ -1,0 +1,187 @@
+//! What follows from a step that was taken, or a turn that was lost.
+
+use super::Walk;
+use super::choices::{Course, Move};
+use crate::agent::compass::{TRANSITION, opposite};
+use crate::agent::p;
+use crate::agent::route::{MOST_BENT, push_step};
+use crate::agent::table::{Arrival, Need, Notice, TICK};
+use crate::agent::{EventKind, Status};
+use crate::ids::AgentIndex;
+
+/// The steps of progress for which a hindered agent keeps moving before the unhindered. It has to
+/// gain more in that time than it can lose when that lapses.
+const ALERT_STEPS: u8 = 4;
+
+/// What an agent has lost its turn to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// Agents that may move.
+    Crowd,
+    /// A reservation, or an agent that stands firm.
+    Fixture,
+    /// The map no longer allows its next step.
+    Map,
+}
+
+impl Walk<'_> {
+    /// Finishes a step that the board already shows.
+    #[inline]
+    pub(super) fn commit(&mut self, agent: AgentIndex, step: Move) {
+        self.bring_clock_to_now(agent);
+        self.table.outbox_mut().moved_mut().insert(agent);
+        let body = self.table.body_mut(agent);
+        let (from, status) = (body.tile, body.status());
+        body.go_to(step.to);
+        body.ready += u64::from(body.interval);
+        body.heading = step.direction;
+        if step.direction == TRANSITION {
+            self.table.record_mut(agent).left = from;
+        }
+        let is_progress = match step.course {
+            Course::Along => self.table.body_mut(agent).route.advance(),
+            Course::Aside(bend) => self.table.body_mut(agent).route.bend(bend),
+            _ if status.has_route() || self.must_return(agent) => {
+                let back = match step.direction {
+                    TRANSITION => TRANSITION,
+                    direction => opposite(direction),
+                };
+                let mut steps = Vec::new();
+                push_step(&mut steps, back, from);
+                self.table.body_mut(agent).route.lead_back(&steps);
+                false
+            }
+            _ => return self.mover.yields += 1,
+        };
+        self.table.set_status(agent, Status::Following);
+        self.table.wake(agent);
+        let body = self.table.body_mut(agent);
+        let has_strayed = body.route.bent() > MOST_BENT;
+        if is_progress {
+            (body.stuck, body.alert) = (0, body.alert.saturating_sub(1));
+            body.frustration = body.frustration.saturating_sub(1);
+        } else {
+            self.mover.yields += u64::from(step.delay() > 0);
+            self.lose_turn(agent, Cause::Crowd);
+        }
+        if has_strayed || step.direction == TRANSITION && step.delay() > 0 {
+            self.table.outbox_mut().notify(agent, Notice::Strayed);
+        }
+        self.go_on(agent);
+    }
+
+    /// Whether an agent without a route, which has just made way, has a goal to go back to.
+    fn must_return(&mut self, agent: AgentIndex) -> bool {
+        let (tick, is_met) = (self.table.tick(), self.meets_goal(agent));
+        let (body, record) = self.table.rows_mut(agent);
+        if body.status() != Status::Arrived || record.arrival != Arrival::Holding {
+            return false;
+        }
+        match is_met {
+            true => record.end = body.tile,
+            false => body.since = tick as u32,
+        }
+        !is_met
+    }
+
+    /// Sees to an agent that has a route, and has taken its step or has none due.
+    #[inline]
+    pub(super) fn go_on(&mut self, agent: AgentIndex) {
+        let body = self.table.body(agent);
+        let ready = body.ready;
+        if body.route.len() == 0 {
+            self.end_route(agent);
+        } else if (self.end..self.end + TICK).contains(&ready) || self.table.period(agent).is_none()
+        {
+        } else if ready < self.end {
+            self.mover.scratch.again.push(agent);
+        } else {
+            self.table.agenda_mut().postpone(agent, ready / TICK);
+        }
+    }
+
+    /// Records that an agent could not move.
+    pub(super) fn stall(&mut self, agent: AgentIndex, cause: Cause) {
+        self.mover.scratch.decided.insert(agent);
+        let body = self.table.body(agent);
+        if !body.status().has_route()
+            || body.ready >= self.end
+            || self.table.period(agent).is_none()
+        {
+            return;
+        }
+        self.bring_clock_to_now(agent);
+        self.table.body_mut(agent).rest_until(self.end);
+        self.table.set_status(agent, Status::Waiting);
+        self.table.wake(agent);
+        self.lose_turn(agent, cause);
+    }
+
+    /// Counts a turn that brought an agent no nearer than it has been, and asks for the help that
+    /// this calls for.
+    fn lose_turn(&mut self, agent: AgentIndex, cause: Cause) {
+        self.make_alert(agent);
+        let is_nimble = self.settings.swaps && self.map(agent).moves().has_diagonals();
+        let (body, patience) = (self.table.body_mut(agent), self.settings.patience);
+        crate::agent::c(6);
+        // The count wraps to well above any usual patience, so that detours are still tried.
+        body.stuck = body.stuck.checked_add(1).unwrap_or(1 << 15);
+        let (stuck, tile) = (body.stuck, body.tile);
+        // A slow agent has a turn in each tick that it waits, and loses only a part of a step by it.
+        let ticks_per_step = (u64::from(body.interval) / TICK).max(1);
+        let has_lost_a_step =
+            body.status() != Status::Waiting || u64::from(stuck) % ticks_per_step == 0;
+        let is_overdue = stuck.is_multiple_of(patience) && (stuck / patience).is_power_of_two();
+        let mut need = match cause {
+            Cause::Map => stuck.is_power_of_two().then_some(Need::Mend),
+            Cause::Fixture if stuck.is_power_of_two() => Some(Need::Detour),
+            _ => is_overdue.then_some(Need::Detour),
+        };
+        if cause == Cause::Crowd && has_lost_a_step {
+            body.frustration =
+                body.frustration
+                    .saturating_add(if is_nimble { p(42, 2) } else { p(11, 8) } as u8);
+            let limit = if body.route.is_guided() {
+                p(12, 240)
+            } else {
+                p(13, 24)
+            };
+            if i64::from(body.frustration) >= limit {
+                body.frustration = body.frustration.min(p(14, 120) as u8);
+                need = need.or(Some(Need::Guidance));
+            }
+            self.mover.jams.note_loss(self.board.compass(), tile);
+        }
+        if let Some(need) = need {
+            self.table.outbox_mut().ask(agent, need);
+        }
+        if stuck == patience && !self.table.record(agent).progress.is_blocked {
+            self.table.emit(agent, EventKind::Blocked);
+        }
+    }
+
+    #[inline]
+    pub(super) fn make_alert(&mut self, agent: AgentIndex) {
+        let body = self.table.body_mut(agent);
+        if body.status().has_route() {
+            body.alert = p(16, ALERT_STEPS.into()) as u8;
+            self.mover.alert.insert(agent);
+        }
+    }
+
+    /// Prepares an agent for single steps. A far one keeps the time that it is behind for its next
+    /// batch, up to one period.
+    #[inline(always)]
+    pub fn bring_clock_to_now(&mut self, agent: AgentIndex) {
+        let now = self.end - TICK;
+        if self.table.body(agent).ready < now {
+            let period = self.table.period(agent).unwrap_or(1);
+            let (body, record) = self.table.rows_mut(agent);
+            if body.status().has_route() {
+                let most = u64::from(period - 1) * TICK;
+                record.owed = most.min(record.owed + now - body.ready);
+            }
+            body.rest_until(now);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The steps that need nothing but an agent's body and the board, which are most of them.
+
+use std::hint::black_box;
+
+use super::Walk;
+use super::choices::Move;
+use crate::agent::board::Spot;
+use crate::agent::compass::{Direction, FIRST_DIAGONAL, NOWHERE, opposite};
+use crate::agent::table::{TICK, members};
+use crate::ids::{AgentIndex, Id};
+
+impl Walk<'_> {
+    /// Moves the agents whose next tile is clear, and lists the others as hindered. Those that are
+    /// alert have had their turn, so nobody here has a status or a setback to keep up to date.
+    #[inline(never)]
+    pub(super) fn step_unhindered(&mut self) {
+        let (table, board, scratch) = (&mut *self.table, &mut *self.board, &mut self.mover.scratch);
+        // Without swaps, a diagonal step has to be checked against those that cross it.
+        let unchecked = if self.settings.swaps {
+            NOWHERE
+        } else {
+            FIRST_DIAGONAL
+        };
+        let (end, mut from) = (self.end, 0);
+        while let Some(first) = table.agenda().due().next(from) {
+            let index = first.index() / 64;
+            from = (index + 1) * 64;
+            let due = table.agenda().due().word(index) & !scratch.decided.word(index);
+            // These loads are independent, so their cache misses overlap as they cannot below.
+            let bodies = members(index, due).map(|agent| table.body(agent));
+            black_box(bodies.fold(0, |sum, it| {
+                sum ^ board.warm(it.class, it.cell)
+                    ^ u32::from(*it.route.ahead().get(1).unwrap_or(&0))
+            }));
+            let mut stepped = 0;
+            for agent in members(index, due) {
+                let body = table.body_mut(agent);
+                if body.ready >= end {
+                    scratch.resting.push(agent);
+                    continue;
+                }
+                let (map, direction) = (self.maps[usize::from(body.class)], body.route.next());
+                let exits = board.exits(map, body.class, body.spot());
+                let is_plain = exits.allows(direction) && direction < unchecked;
+                let to = is_plain.then(|| board.beside(body.spot(), exits, direction));
+                let Some(to) = to.filter(|to| board.is_clear(to.cell)) else {
+                    scratch.hindered.push(agent);
+                    continue;
+                };
+                board.lift(body.cell);
+                board.put(to.cell, agent);
+                body.go_to(to);
+                body.route.step();
+                body.ready += u64::from(body.interval);
+                body.frustration = body.frustration.saturating_sub(1);
+                body.heading = direction;
+                stepped |= 1 << (agent.index() % 64);
+                if body.route.len() == 0 || body.ready >= end + TICK {
+                    scratch.resting.push(agent);
+                } else if body.ready < end {
+                    scratch.again.push(agent);
+                }
+            }
+            scratch.decided.insert_word(index, stepped);
+            table.outbox_mut().moved_mut().insert_word(index, stepped);
+        }
+        while let Some(agent) = self.mover.scratch.resting.pop() {
+            self.go_on(agent);
+        }
+    }
+
+    /// Moves the hindered agents whose tile has come free, or that can swap or slip past without
+    /// losing a step.
+    #[inline(never)]
+    pub(super) fn slip_past(&mut self) {
+        let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
+        // A queue that was met from its tail is now met from its head.
+        hindered.reverse();
+        hindered.retain(|&agent| !(self.mover.scratch.decided.contains(agent) || self.slip(agent)));
+        self.mover.scratch.hindered = hindered;
+    }
+
+    /// Takes the next step or a dodge, if either needs nobody to make way. Returns whether it did.
+    #[inline(always)]
+    pub(super) fn slip(&mut self, agent: AgentIndex) -> bool {
+        let (from, next) = (
+            self.table.body(agent).spot(),
+            self.table.body(agent).route.next(),
+        );
+        let exits = self.exits(agent, from);
+        crate::agent::c(1);
+        if !exits.allows(next) {
+            return false;
+        }
+        let [right, left] = DODGES[usize::from(next)];
+        for direction in [next, right, left]
+            .into_iter()
+            .filter(|&it| exits.allows(it))
+        {
+            let to = self.board.beside(from, exits, direction);
+            let other = match self.board.is_clear(to.cell) {
+                true => None,
+                false => match self.oncoming(from, to, opposite(direction)) {
+                    None => continue,
+                    other => other,
+                },
+            };
+            let Some(step) = self.free_step(agent, direction, to) else {
+                continue;
+            };
+            if let Some(other) = other {
+                let Some(back) = self.free_step(other, opposite(direction), from) else {
+                    continue;
+                };
+                self.take(other, back);
+            } else if self.try_cross(from, step) {
+                self.board.lift(from.cell);
+            } else {
+                continue;
+            }
+            self.take(agent, step);
+            return true;
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn take(&mut self, agent: AgentIndex, step: Move) {
+        self.board.put(step.to.cell, agent);
+        self.mover.scratch.decided.insert(agent);
+        self.commit(agent, step);
+    }
+
+    /// An agent's step in a direction that is its next or a dodge, if that loses no time and costs
+    /// less than waiting.
+    #[inline(always)]
+    fn free_step(&mut self, agent: AgentIndex, direction: Direction, to: Spot) -> Option<Move> {
+        if direction == self.table.body(agent).route.next() {
+            return Some(Move::along(to, direction));
+        }
+        let bend = match self.map(agent).is_weighted() {
+            false => self
+                .find_lane(agent, direction, to)
+                .filter(|bend| bend.delay() == 0)?,
+            true => {
+                let (bend, loss) = self.find_bend(agent, direction, to)?;
+                (bend.delay() == 0 && loss < self.step_price(agent)).then_some(bend)?
+            }
+        };
+        Some(Move::aside(to, direction, bend))
+    }
+
+    /// The agent on `at`, if it may swap with whoever stands on `own`, and that step in the
+    /// direction `back` is due and is its next or a dodge.
+    #[inline(always)]
+    fn oncoming(&mut self, own: Spot, at: Spot, back: Direction) -> Option<AgentIndex> {
+        let other = self
+            .board
+            .occupant(at.cell)
+            .filter(|_| self.settings.swaps)?;
+        if self.mover.scratch.decided.contains(other) {
+            return None;
+        }
+        let (ready, next) = (
+            self.table.body(other).ready,
+            self.table.body(other).route.next(),
+        );
+        ((next == back || DODGES[usize::from(next)].contains(&back))
+            && ready < self.end
+            && !(self.board.is_reserved(own.cell) || self.board.is_reserved(at.cell))
+            && self.exits(other, at).allows(back))
+        .then_some(other)
+    }
+}
+
+/// For each direction, those an eighth of a turn to either side. Everyone tries the same side
+/// first, so that opposing streams part into lanes.
+const DODGES: [[Direction; 2]; 16] = {
+    let (ring, mut dodges, mut at) = ([0, 6, 2, 7, 1, 9, 3, 8], [[NOWHERE; 2]; 16], 0);
+    while at < 8 {
+        dodges[ring[at] as usize] = [ring[(at + 7) % 8], ring[(at + 1) % 8]];
+        at += 1;
+    }
+    dodges
+};

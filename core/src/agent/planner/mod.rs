@@ -1,0 +1,408 @@
+//! Gives agents routes, and keeps them true while the map changes, within a budget of work.
+//!
+//! Agents [ask](Need) through the table's outbox. A request waits in one of four [`Queue`]s, each
+//! of which works on one [`Job`] at a time. A job picks the best search that the planner can
+//! afford, and its answer replaces the agent's route.
+
+mod answer;
+mod doors;
+mod edits;
+mod fields;
+#[cfg(feature = "serde")]
+mod hints;
+mod index;
+mod job;
+mod local;
+mod openings;
+mod queue;
+mod repair;
+mod stranded;
+mod traffic;
+
+use self::doors::Doors;
+use self::fields::Fields;
+#[cfg(feature = "serde")]
+pub(super) use self::hints::PlannerHints;
+use self::index::RouteIndex;
+use self::job::Worker;
+use self::openings::Openings;
+use self::queue::{Needs, Queue, Queues};
+use self::stranded::Stranded;
+use self::traffic::Traffic;
+use super::board::Board;
+use super::compass::span as tile_span;
+use super::table::{Need, Notice, Table};
+use super::{AgentSettings, AgentStats, Maps};
+use crate::ids::AgentIndex;
+use crate::path::{Goal, NavMap, RoughMap};
+use crate::tile::Coord;
+use crate::trace::span;
+use crate::util::{IdVec, trim};
+
+/// The work of reading one new order, in the time that A* takes for one tile.
+const WORK_PER_ORDER: u64 = 10;
+/// A trip is short if its goal is at most this far away along each axis.
+const SHORT_TRIP: u32 = 32;
+/// Each queue that has work gets at least one of so many parts of the budget.
+const BUDGET_PARTS: u64 = 8;
+
+/// What the planner knows of one agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Client {
+    /// What it has asked for, and no job is working on.
+    needs: Needs,
+    /// Whether its order replaced one that had not been answered.
+    is_hurried: bool,
+    /// Whether its first need has turned out to be more than a short job.
+    is_long: bool,
+    /// Whether its last route was a guided one.
+    was_guided: bool,
+    /// Whether its route goes round a reservation.
+    has_detoured: bool,
+    /// What is wrong with its route.
+    flaw: Option<Flaw>,
+    /// How far its goal has moved since its whole route was planned.
+    drift: u32,
+    /// The number of openings that there had been when its route was planned.
+    openings_seen: u32,
+}
+
+/// A step of a route that an edit has touched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Flaw {
+    /// The length of the route from that step on, which walking does not change.
+    rest: u32,
+    /// Whether the step can no longer be taken. If it can, its cost may have changed.
+    is_break: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Totals {
+    searches: u64,
+    shared_routes: u64,
+    detours: u64,
+    /// The orders that came in since the last tick. Reading them counts against its budget.
+    new_orders: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Planner {
+    clients: IdVec<AgentIndex, Client>,
+    queues: Queues,
+    /// By queue.
+    workers: [Worker; 4],
+    /// By class.
+    rough_maps: Vec<RoughMap>,
+    fields: Fields,
+    traffic: Traffic,
+    index: RouteIndex,
+    stranded: Stranded,
+    openings: Openings,
+    doors: Doors,
+    totals: Totals,
+    notices: Vec<(AgentIndex, Notice)>,
+}
+
+/// The planner at work, with the parts that it may touch.
+pub(super) struct Planning<'a> {
+    planner: &'a mut Planner,
+    table: &'a mut Table,
+    board: &'a mut Board,
+    maps: Maps<'a>,
+    settings: &'a AgentSettings,
+}
+
+/// What one tick of planning did.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Effort {
+    pub answered: usize,
+    pub work: u64,
+}
+
+impl Planner {
+    pub fn on<'a>(
+        &'a mut self,
+        table: &'a mut Table,
+        board: &'a mut Board,
+        maps: Maps<'a>,
+        settings: &'a AgentSettings,
+    ) -> Planning<'a> {
+        if let Some(last) = (table.rows() as u32).checked_sub(1) {
+            self.clients
+                .grow_to(AgentIndex::new(last), Client::default());
+        }
+        Planning {
+            planner: self,
+            table,
+            board,
+            maps,
+            settings,
+        }
+    }
+
+    pub fn add_class(&mut self) {
+        self.rough_maps.push(RoughMap::new());
+    }
+
+    /// How many bytes of an agent's route, which has this length, can be walked as the map is now.
+    pub fn walkable_len(&self, agent: AgentIndex, len: usize) -> usize {
+        let flaw = self.clients.get(agent).and_then(|it| it.flaw);
+        let broken = flaw.filter(|it| it.is_break).map_or(0, |it| it.rest);
+        len.saturating_sub(broken as usize)
+    }
+
+    /// Whether an agent is in a queue, or has a job.
+    pub fn is_serving(&self, agent: AgentIndex) -> bool {
+        self.queues.ticket(agent).is_some() || self.workers.iter().any(|it| it.serves(agent))
+    }
+
+    fn backlog(&self, queue: Queue) -> usize {
+        self.queues.len(queue) + usize::from(self.workers[queue as usize].is_busy())
+    }
+
+    pub fn count(&self, stats: &mut AgentStats) {
+        stats.backlog = Queue::ALL.map(|it| self.backlog(it)).iter().sum();
+        stats.fields = self.fields.len();
+        stats.searches = self.totals.searches;
+        stats.shared_routes = self.totals.shared_routes;
+        stats.detours = self.totals.detours;
+        stats.bytes += self.clients.bytes()
+            + self.queues.bytes()
+            + self.workers.iter().map(Worker::bytes).sum::<usize>()
+            + self.rough_maps.iter().map(RoughMap::bytes).sum::<usize>()
+            + self.fields.bytes()
+            + self.traffic.bytes()
+            + self.index.bytes();
+    }
+}
+
+impl<'a> Planning<'a> {
+    /// Spends one tick's budget.
+    pub fn run(&mut self) -> Effort {
+        span!("tierra::agents::plan");
+        let (tick, whole) = (self.table.tick(), self.settings.budget);
+        self.planner.traffic.fade(tick);
+        for tile in self.table.outbox_mut().take_released() {
+            self.note_release(tile);
+        }
+        self.retry_stranded();
+        self.stop_waiting_at_doors();
+        self.read_notices();
+        let intake =
+            std::mem::take(&mut self.planner.totals.new_orders).saturating_mul(WORK_PER_ORDER);
+        let budget = whole
+            .saturating_sub(intake)
+            .max(whole.div_ceil(BUDGET_PARTS));
+        let part = budget / BUDGET_PARTS;
+
+        let mut effort = Effort {
+            answered: 0,
+            work: self.review_openings(part),
+        };
+        for (done, queue) in (1..).zip(Queue::ALL) {
+            let later = Queue::ALL[done..]
+                .iter()
+                .filter(|&&it| self.planner.backlog(it) > 0);
+            // However small the budget, or far the others overdraw it, each queue gets a turn.
+            let until = (budget - part * later.count() as u64).max(effort.work + 1);
+            self.serve(queue, until, &mut effort);
+        }
+        for queue in Queue::ALL {
+            self.serve(queue, budget, &mut effort);
+        }
+        for (rough, map) in self.planner.rough_maps.iter_mut().zip(self.maps) {
+            if !rough.is_empty() && effort.work < budget {
+                effort.work += rough.prepare(map, budget - effort.work);
+            }
+        }
+        effort
+    }
+
+    /// Works on a queue until it is empty, or the tick's work has come to `until`.
+    fn serve(&mut self, queue: Queue, until: u64, effort: &mut Effort) {
+        while effort.work < until && self.planner.backlog(queue) > 0 {
+            let step = self.work_on(queue, until - effort.work);
+            effort.work += step.work.max(1);
+            effort.answered += step.answered;
+            self.read_notices();
+        }
+    }
+
+    /// Takes in what has happened to agents since the last call.
+    pub fn read_notices(&mut self) {
+        let mut notices = std::mem::take(&mut self.planner.notices);
+        self.table.outbox_mut().swap_notices(&mut notices);
+        for (agent, notice) in notices.drain(..) {
+            match notice {
+                Notice::Needs(need) => self.request(agent, need),
+                Notice::Ordered => self.take_order(agent),
+                Notice::Stopped => self.forget(agent),
+                Notice::Strayed => self.file_route(agent),
+                Notice::Reranked => self.enqueue(agent),
+            }
+        }
+        trim(&mut notices);
+        self.planner.notices = notices;
+    }
+
+    /// Sees to an agent on the board whose goal has changed. If the new one is near the end of its
+    /// route, it walks on.
+    fn take_order(&mut self, agent: AgentIndex) {
+        let (body, record) = (self.table.body(agent), self.table.record(agent));
+        let Some(goal) = record
+            .goal
+            .as_ref()
+            .filter(|_| self.table.tile(agent).is_some())
+        else {
+            return;
+        };
+        let is_near = |tile: Coord, steps: usize| {
+            let most = (steps / 2).min(SHORT_TRIP as usize) as u32;
+            !self.settings.exact_routes
+                && anchor(goal).is_some_and(|it| tile_span(it, tile) <= most)
+        };
+        let walks_on = body.status().has_route() && is_near(record.end, body.route.len());
+        let client = self.planner.clients[agent];
+        let mut is_hurried =
+            client.needs.contains(Need::Route) || client.needs.contains(Need::NewEnd);
+        let mut is_nearly_planned = false;
+        for worker in self
+            .planner
+            .workers
+            .iter_mut()
+            .filter(|it| it.serves(agent))
+        {
+            let target = worker.awaited_goal().and_then(anchor);
+            is_hurried |= target.is_some();
+            is_nearly_planned =
+                target.is_some_and(|it| is_near(it, tile_span(body.tile, it) as usize));
+            if !walks_on && !is_nearly_planned {
+                worker.drop_job();
+            }
+        }
+        self.planner.totals.new_orders += 1;
+        self.planner.stranded.remove(agent);
+        self.planner.clients[agent].is_hurried = is_hurried;
+        if walks_on || is_nearly_planned {
+            self.request(agent, Need::NewEnd);
+        } else {
+            self.table.set_status(agent, super::Status::Planning);
+            self.request(agent, Need::Route);
+        }
+    }
+
+    fn request(&mut self, agent: AgentIndex, need: Need) {
+        let (status, client) = (
+            self.table.body(agent).status(),
+            &mut self.planner.clients[agent],
+        );
+        if need == Need::Route {
+            if status != super::Status::Planning {
+                return;
+            }
+            *client = Client {
+                is_hurried: client.is_hurried,
+                was_guided: client.was_guided,
+                ..Client::default()
+            };
+            let jobs = self
+                .planner
+                .workers
+                .iter_mut()
+                .filter(|it| it.serves(agent));
+            jobs.for_each(Worker::drop_job);
+            self.planner.stranded.remove(agent);
+            self.planner.index.remove(agent);
+        } else if client.needs.contains(need) || !status.has_route() && need != Need::NewEnd {
+            return;
+        }
+        client.needs.insert(need);
+        self.enqueue(agent);
+    }
+
+    /// Files an agent under its first need, unless it has none or a job is working for it.
+    fn enqueue(&mut self, agent: AgentIndex) {
+        let client = self.planner.clients[agent];
+        let Some(need) = client
+            .needs
+            .first()
+            .filter(|_| self.table.tile(agent).is_some())
+        else {
+            return;
+        };
+        if let Some(worker) = self.planner.workers.iter_mut().find(|it| it.serves(agent)) {
+            match worker.gives_way_to(need) {
+                true => worker.drop_job(),
+                false => return,
+            }
+        }
+        let (body, record) = (self.table.body(agent), self.table.record(agent));
+        let distance = record
+            .goal
+            .as_ref()
+            .map_or(0, |goal| distance_to(body.tile, goal));
+        let queue = match need {
+            Need::Guidance | Need::Improvement => Queue::Spare,
+            Need::Detour if client.is_long => Queue::Spare,
+            _ if record.is_urgent => Queue::Urgent,
+            Need::Route if distance > SHORT_TRIP => Queue::Long,
+            _ if client.is_long => Queue::Long,
+            _ => Queue::Short,
+        };
+        let estimate = match need {
+            Need::Room | Need::Detour | Need::Guidance => 0,
+            _ => exact_work(self.map(agent), distance),
+        };
+        self.planner
+            .queues
+            .file(agent, queue, body.tier(), estimate);
+    }
+
+    /// Drops all that the planner holds for an agent.
+    fn forget(&mut self, agent: AgentIndex) {
+        let planner = &mut *self.planner;
+        planner.clients[agent] = Client {
+            was_guided: planner.clients[agent].was_guided,
+            ..Client::default()
+        };
+        planner.queues.withdraw(agent);
+        (planner.workers.iter_mut().filter(|it| it.serves(agent))).for_each(Worker::drop_job);
+        planner.stranded.remove(agent);
+        planner.index.remove(agent);
+        planner.doors.stop_waiting(agent);
+    }
+
+    fn map(&self, agent: AgentIndex) -> &'a NavMap {
+        self.maps[usize::from(self.table.body(agent).class)]
+    }
+}
+
+/// The one tile that a goal is on or beside.
+fn anchor(goal: &Goal) -> Option<Coord> {
+    match goal {
+        Goal::Tile(tile) | Goal::Beside(tile) => Some(*tile),
+        Goal::Nearest(_) => None,
+    }
+}
+
+/// How far a goal is at most along any axis, judged by a few of its tiles.
+fn distance_to(from: Coord, goal: &Goal) -> u32 {
+    const SAMPLES: usize = 16;
+    let tiles = goal.sort_key().1;
+    let samples = tiles.iter().step_by(tiles.len().div_ceil(SAMPLES).max(1));
+    samples
+        .map(|&tile| tile_span(from, tile))
+        .min()
+        .unwrap_or(0)
+}
+
+/// The work that an exact search over such a distance is expected to take.
+fn exact_work(map: &NavMap, distance: u32) -> u32 {
+    match map.has_jump_points() {
+        true => distance,
+        false => u64::from(distance.saturating_mul(distance)).min(map.passable_tiles()) as u32,
+    }
+}

@@ -1,0 +1,158 @@
+//! The requests that wait for the planner, and the order in which they are served.
+
+use std::collections::BTreeSet;
+
+use crate::agent::table::Need;
+use crate::ids::AgentIndex;
+use crate::tier::Tier;
+use crate::util::IdVec;
+
+/// Every so many requests, a queue serves its oldest one of any tier, so that no tier starves.
+const OLDEST_EVERY: u8 = 4;
+
+/// Each queue has a search and a share of the budget of its own, so no request ever waits behind
+/// one of another kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) enum Queue {
+    Urgent,
+    /// Short trips, and repairs of a part of a route.
+    Short,
+    Long,
+    /// What would only make a walkable route better.
+    Spare,
+}
+
+impl Queue {
+    pub const ALL: [Self; 4] = [Self::Urgent, Self::Short, Self::Long, Self::Spare];
+}
+
+/// A set of [`Need`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Needs(u8);
+
+impl Needs {
+    pub fn contains(self, need: Need) -> bool {
+        self.0 >> need as u8 & 1 == 1
+    }
+
+    pub fn insert(&mut self, need: Need) {
+        self.0 |= 1 << need as u8;
+    }
+
+    pub fn remove(&mut self, need: Need) {
+        self.0 &= !(1 << need as u8);
+    }
+
+    /// The one that is served first.
+    pub fn first(self) -> Option<Need> {
+        Need::ALL.get(self.0.trailing_zeros() as usize).copied()
+    }
+}
+
+/// Where a request is filed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Ticket {
+    /// Lower numbers were handed out earlier.
+    pub number: u64,
+    pub queue: Queue,
+    pub tier: Tier,
+    /// The work that an exact search for it is expected to take.
+    pub estimate: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Queues {
+    /// By queue and tier.
+    waiting: [[BTreeSet<(u64, AgentIndex)>; 4]; 4],
+    tickets: IdVec<AgentIndex, Option<Ticket>>,
+    /// The sum of the tickets' estimates.
+    load: u64,
+    counters: Counters,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Counters {
+    pub last_number: u64,
+    /// How many requests each queue has served, modulo 256.
+    served: [u8; 4],
+}
+
+impl Queues {
+    pub fn ticket(&self, agent: AgentIndex) -> Option<Ticket> {
+        self.tickets.get(agent).copied().flatten()
+    }
+
+    /// Files an agent's request. One that is filed already keeps its age.
+    pub fn file(&mut self, agent: AgentIndex, queue: Queue, tier: Tier, estimate: u32) {
+        let number = self.withdraw(agent).map_or_else(
+            || {
+                self.counters.last_number += 1;
+                self.counters.last_number
+            },
+            |old| old.number,
+        );
+        let ticket = Ticket {
+            number,
+            queue,
+            tier,
+            estimate,
+        };
+        self.insert(agent, ticket);
+    }
+
+    pub fn insert(&mut self, agent: AgentIndex, ticket: Ticket) {
+        self.waiting[ticket.queue as usize][ticket.tier as usize].insert((ticket.number, agent));
+        self.load += u64::from(ticket.estimate);
+        *self.tickets.grow_to(agent, None) = Some(ticket);
+    }
+
+    pub fn withdraw(&mut self, agent: AgentIndex) -> Option<Ticket> {
+        let ticket = self.tickets.get_mut(agent)?.take()?;
+        self.waiting[ticket.queue as usize][ticket.tier as usize].remove(&(ticket.number, agent));
+        self.load -= u64::from(ticket.estimate);
+        Some(ticket)
+    }
+
+    /// Takes the oldest request of the nearest tier, or now and then the oldest of all.
+    pub fn take(&mut self, queue: Queue) -> Option<AgentIndex> {
+        let mut fronts = self.waiting[queue as usize]
+            .iter()
+            .filter_map(BTreeSet::first);
+        let served = &mut self.counters.served[queue as usize];
+        let &(_, agent) = match served.wrapping_add(1).is_multiple_of(OLDEST_EVERY) {
+            true => fronts.min()?,
+            false => fronts.next_back()?,
+        };
+        *served = served.wrapping_add(1);
+        self.withdraw(agent);
+        Some(agent)
+    }
+
+    pub fn len(&self, queue: Queue) -> usize {
+        self.waiting[queue as usize].iter().map(BTreeSet::len).sum()
+    }
+
+    /// The work that exact searches for all of them are expected to take.
+    pub fn load(&self) -> u64 {
+        self.load
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn counters_mut(&mut self) -> &mut Counters {
+        &mut self.counters
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    pub fn bytes(&self) -> usize {
+        let waiting: usize = Queue::ALL.into_iter().map(|it| self.len(it)).sum();
+        self.tickets.bytes() + waiting * size_of::<(u64, AgentIndex)>()
+    }
+}

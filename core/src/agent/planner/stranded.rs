@@ -1,0 +1,131 @@
+//! The agents that found no route, and the edits after which they try again.
+//!
+//! A goal can only come within reach if regions merge, or if one of its own tiles opens. So most
+//! edits cost nothing here, however many agents are stranded.
+
+use foldhash::HashMap;
+
+use super::{Planning, anchor};
+use crate::agent::Failure;
+use crate::ids::AgentIndex;
+use crate::path::{Goal, GoalKey};
+use crate::tile::Bounds;
+use crate::util::IdSet;
+
+/// The ticks between two searches for a goal that the region graph cannot refuse.
+const RETRY_PERIOD: u64 = 32;
+/// An edit of more tiles than this is taken to hold a tile of every set of goals.
+const LARGEST_INSPECTED: u64 = 256;
+
+#[derive(Debug, Default)]
+pub(super) struct Stranded {
+    all: IdSet<AgentIndex>,
+    /// Those whose goal is a set, by class and goal. A list may hold some that have left it.
+    by_set: HashMap<(u8, GoalKey), Vec<AgentIndex>>,
+    /// The entries of those lists.
+    listed: usize,
+    /// Those of which the region graph cannot tell: they wait for a chunk, or one-way steps lead
+    /// from their goal and not to it.
+    uncertain: IdSet<AgentIndex>,
+    /// Those of them whose map has changed since their last search.
+    pub(super) doubtful: IdSet<AgentIndex>,
+}
+
+impl Stranded {
+    pub fn remove(&mut self, agent: AgentIndex) {
+        if self.all.contains(agent) {
+            for set in [&mut self.all, &mut self.uncertain, &mut self.doubtful] {
+                set.remove(agent);
+            }
+            if self.listed > 2 * self.all.len() {
+                self.by_set.retain(|_, list| {
+                    list.retain(|&it| self.all.contains(it));
+                    list.sort_unstable();
+                    list.dedup();
+                    !list.is_empty()
+                });
+                self.listed = self.all.len();
+            }
+        }
+    }
+}
+
+impl Planning<'_> {
+    /// Files an agent whose goal is unreachable.
+    pub(super) fn file_stranded(&mut self, agent: AgentIndex) {
+        let (body, record) = (self.table.body(agent), self.table.record(agent));
+        let Some(goal) = &record.goal else { return };
+        let is_uncertain = matches!(record.failure, Some(Failure::Unloaded(_)))
+            || self.map(agent).may_reach(body.tile, goal);
+        let stranded = &mut self.planner.stranded;
+        stranded.all.insert(agent);
+        if is_uncertain {
+            stranded.uncertain.insert(agent);
+        }
+        match anchor(goal) {
+            Some(tile) => {
+                self.planner
+                    .index
+                    .file(self.board.compass(), agent, std::iter::once(tile))
+            }
+            None => {
+                let key = (body.class, GoalKey(goal.clone()));
+                stranded.by_set.entry(key).or_default().push(agent);
+                stranded.listed += 1;
+            }
+        }
+    }
+
+    /// Adds the stranded agents that edits may concern, beyond those that the index of routes has.
+    pub(super) fn list_stranded(
+        &self,
+        class: u8,
+        areas: &[Bounds],
+        have_regions_changed: bool,
+        agents: &mut Vec<AgentIndex>,
+    ) {
+        let (stranded, map) = (&self.planner.stranded, self.maps[usize::from(class)]);
+        if have_regions_changed {
+            return agents.extend(stranded.all.iter());
+        }
+        agents.extend(stranded.uncertain.iter());
+        let is_large = areas
+            .iter()
+            .map(Bounds::tile_count)
+            .fold(0, u64::saturating_add)
+            > LARGEST_INSPECTED;
+        let has_opened = |goal: &Goal| {
+            let mut tiles = areas.iter().flat_map(Bounds::tiles);
+            is_large || tiles.any(|tile| map.is_passable(tile) && goal.is_met(map, tile))
+        };
+        for ((_, goal), list) in stranded.by_set.iter().filter(|it| it.0.0 == class) {
+            if has_opened(&goal.0) {
+                agents.extend(list);
+            }
+        }
+    }
+
+    /// Has a stranded agent try again, if an edit may have opened a way.
+    pub(super) fn check_stranded(&mut self, agent: AgentIndex) {
+        let (tile, record) = (self.table.body(agent).tile, self.table.record(agent));
+        // One that waits for a chunk has to hear if that turned out to hold no way.
+        let awaits_a_chunk = matches!(record.failure, Some(Failure::Unloaded(_)));
+        let may_reach = |goal| self.map(agent).may_reach(tile, goal);
+        if !awaits_a_chunk && !record.goal.as_ref().is_some_and(may_reach) {
+            return;
+        }
+        // One-way links can make the graph say yes for good, and a failing search is dear.
+        match !awaits_a_chunk && self.planner.stranded.uncertain.contains(agent) {
+            true => self.planner.stranded.doubtful.insert(agent),
+            false => self.table.await_route(agent),
+        }
+    }
+
+    pub(super) fn retry_stranded(&mut self) {
+        if self.table.tick().is_multiple_of(RETRY_PERIOD) {
+            for agent in std::mem::take(&mut self.planner.stranded.doubtful).iter() {
+                self.table.await_route(agent);
+            }
+        }
+    }
+}

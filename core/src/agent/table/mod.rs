@@ -1,0 +1,333 @@
+//! Who the agents are: their rows, their statuses, and when each is due.
+//!
+//! An agent is an index into the rows. Indices are handed out in the order of stable ids, lowest
+//! free one first, so they are the same on every host and may break ties.
+
+mod agenda;
+mod outbox;
+mod rows;
+mod tick_set;
+
+use foldhash::HashMap;
+
+use self::agenda::Agenda;
+pub(super) use self::outbox::{Need, Notice, Outbox};
+pub(super) use self::rows::{Arrival, Body, Placement, Progress, RESTING, Record, TICK};
+pub(super) use self::tick_set::{TickSet, members};
+use super::route::Route;
+use super::{AgentSettings, EventKind, Status};
+use crate::ids::{AgentIndex, EntityId};
+use crate::tier::Tier;
+use crate::tile::Coord;
+use crate::util::{FreeList, IdSet, IdVec};
+
+/// The handle of an agent whose entity a restore did not find. No host has such a handle.
+pub(super) const GONE: u64 = u64::MAX;
+
+#[derive(Debug)]
+pub(super) struct Table {
+    /// The ticks that have run. During one, that is its number.
+    tick: u64,
+    /// The ticks between two moves, by tier. Agents stand still where there is none.
+    periods: [Option<u32>; 4],
+    bodies: IdVec<AgentIndex, Body>,
+    records: IdVec<AgentIndex, Record>,
+    handles: IdVec<AgentIndex, u64>,
+    by_handle: HashMap<u64, AgentIndex>,
+    live: IdSet<AgentIndex>,
+    vacant: FreeList<AgentIndex>,
+    /// The agents whose period is more than one tick.
+    far: IdSet<AgentIndex>,
+    /// It lists exactly the agents that have a route and are not frozen.
+    agenda: Agenda,
+    statuses: [usize; Status::ALL.len()],
+    outbox: Outbox,
+}
+
+impl Table {
+    pub fn new(settings: &AgentSettings, tick: u64) -> Self {
+        Self {
+            tick,
+            periods: settings.periods,
+            bodies: IdVec::default(),
+            records: IdVec::default(),
+            handles: IdVec::default(),
+            by_handle: HashMap::default(),
+            live: IdSet::default(),
+            vacant: FreeList::default(),
+            far: IdSet::default(),
+            agenda: Agenda::default(),
+            statuses: [0; Status::ALL.len()],
+            outbox: Outbox::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// When the current tick, or the next, begins.
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        self.tick * TICK
+    }
+
+    pub fn end_tick(&mut self) {
+        self.tick += 1;
+    }
+
+    /// The ticks between two moves of an agent, unless it is frozen.
+    #[inline(always)]
+    pub fn period(&self, agent: AgentIndex) -> Option<u32> {
+        self.periods[self.bodies[agent].tier as usize]
+    }
+
+    #[inline(always)]
+    pub fn body(&self, agent: AgentIndex) -> &Body {
+        &self.bodies[agent]
+    }
+
+    #[inline(always)]
+    pub fn body_mut(&mut self, agent: AgentIndex) -> &mut Body {
+        &mut self.bodies[agent]
+    }
+
+    #[inline(always)]
+    pub fn record(&self, agent: AgentIndex) -> &Record {
+        &self.records[agent]
+    }
+
+    #[inline(always)]
+    pub fn record_mut(&mut self, agent: AgentIndex) -> &mut Record {
+        &mut self.records[agent]
+    }
+
+    #[inline]
+    pub fn rows_mut(&mut self, agent: AgentIndex) -> (&mut Body, &mut Record) {
+        (&mut self.bodies[agent], &mut self.records[agent])
+    }
+
+    /// The ticks since an agent got its order.
+    #[inline]
+    pub fn age(&self, agent: AgentIndex) -> u32 {
+        (self.tick as u32).wrapping_sub(self.bodies[agent].since)
+    }
+
+    /// Whether `agent` has the right of way over `other`.
+    #[inline]
+    pub fn outranks(&self, agent: AgentIndex, other: AgentIndex) -> bool {
+        (self.age(agent), other) > (self.age(other), agent)
+    }
+
+    /// Whether an agent rests on its goal, and would go back there.
+    #[inline]
+    pub fn holds_its_goal(&self, agent: AgentIndex) -> bool {
+        self.bodies[agent].status == Status::Arrived
+            && self.records[agent].arrival == Arrival::Holding
+    }
+
+    /// The tile of an agent that is on the board.
+    pub fn tile(&self, agent: AgentIndex) -> Option<Coord> {
+        let body = &self.bodies[agent];
+        (body.status != Status::Parked).then_some(body.tile)
+    }
+
+    #[inline(always)]
+    pub fn handle(&self, agent: AgentIndex) -> u64 {
+        self.handles[agent]
+    }
+
+    #[inline]
+    pub fn find(&self, handle: u64) -> Option<AgentIndex> {
+        self.by_handle.get(&handle).copied()
+    }
+
+    /// Every agent's handle, in no order.
+    pub fn handles(&self) -> impl Iterator<Item = u64> {
+        self.by_handle.keys().copied()
+    }
+
+    /// The number of rows, vacant ones included.
+    pub fn rows(&self) -> usize {
+        self.bodies.len()
+    }
+
+    pub fn live(&self) -> &IdSet<AgentIndex> {
+        &self.live
+    }
+
+    #[inline]
+    pub fn far(&self) -> &IdSet<AgentIndex> {
+        &self.far
+    }
+
+    #[inline]
+    pub fn agenda(&self) -> &Agenda {
+        &self.agenda
+    }
+
+    #[inline]
+    pub fn agenda_mut(&mut self) -> &mut Agenda {
+        &mut self.agenda
+    }
+
+    #[inline]
+    pub fn outbox(&self) -> &Outbox {
+        &self.outbox
+    }
+
+    #[inline]
+    pub fn outbox_mut(&mut self) -> &mut Outbox {
+        &mut self.outbox
+    }
+
+    /// How many agents have each status.
+    pub fn statuses(&self) -> [usize; Status::ALL.len()] {
+        self.statuses
+    }
+
+    /// Makes room for so many more agents. The rows are large, so they grow by a quarter.
+    pub fn expect(&mut self, newcomers: usize) {
+        let rows = self.rows().max(self.live.len() + newcomers);
+        self.bodies.reserve_rows(rows);
+        self.records.reserve_rows(rows);
+        self.handles.reserve_rows(rows);
+    }
+
+    /// Adds an agent that is off the board and has no goal.
+    pub fn add(&mut self, id: EntityId, handle: u64) -> AgentIndex {
+        let agent = self.vacant.take().unwrap_or(self.bodies.next_id());
+        self.bodies.put(agent, Body::new());
+        self.records.put(agent, Record::new(id));
+        self.handles.put(agent, handle);
+        if handle != GONE {
+            self.by_handle.insert(handle, agent);
+        }
+        self.live.insert(agent);
+        self.statuses[Status::Parked as usize] += 1;
+        self.outbox.make_room(self.bodies.len());
+        self.outbox.note_status(agent);
+        self.file_by_period(agent);
+        agent
+    }
+
+    /// Removes an agent that is off the board.
+    pub fn remove(&mut self, agent: AgentIndex) {
+        self.records[agent].goal = None;
+        self.statuses[Status::Parked as usize] -= 1;
+        self.by_handle.remove(&self.handles[agent]);
+        self.live.remove(agent);
+        self.outbox.forget(agent);
+        self.vacant.release(agent);
+    }
+
+    pub fn emit(&mut self, agent: AgentIndex, kind: EventKind) {
+        let (id, handle) = (self.records[agent].id, self.handles[agent]);
+        self.outbox.emit(id, handle, kind);
+    }
+
+    /// Sets a status, and drops the route unless the status has one.
+    #[inline]
+    pub fn set_status(&mut self, agent: AgentIndex, status: Status) {
+        let old = std::mem::replace(&mut self.bodies[agent].status, status);
+        if old == status {
+            return;
+        }
+        self.statuses[old as usize] -= 1;
+        self.statuses[status as usize] += 1;
+        self.outbox.note_status(agent);
+        if old.has_route() && !status.has_route() {
+            let body = &mut self.bodies[agent];
+            (body.route, body.stuck, body.alert) = (Route::default(), 0, 0);
+            self.agenda.cancel(agent);
+        }
+    }
+
+    /// Has the mover look at an agent in the next tick, if it can walk.
+    #[inline]
+    pub fn wake(&mut self, agent: AgentIndex) {
+        if self.bodies[agent].status.has_route() && self.period(agent).is_some() {
+            self.agenda.wake(agent);
+        }
+    }
+
+    pub fn set_tier(&mut self, agent: AgentIndex, tier: Tier) {
+        let old_period = self.period(agent);
+        self.bodies[agent].tier = tier;
+        self.file_by_period(agent);
+        match (old_period, self.period(agent)) {
+            (_, None) => self.agenda.cancel(agent),
+            (None, _) => {
+                // Time in a frozen tier is dropped.
+                self.bodies[agent].rest_until(self.tick * TICK);
+                self.wake(agent);
+            }
+            (old, new) if new < old => self.wake(agent),
+            _ => {}
+        }
+    }
+
+    fn file_by_period(&mut self, agent: AgentIndex) {
+        match self.period(agent) > Some(1) {
+            true => self.far.insert(agent),
+            false => self.far.remove(agent),
+        }
+    }
+
+    /// Has an agent on the board stand until the planner gives it a route.
+    pub fn await_route(&mut self, agent: AgentIndex) {
+        self.set_status(agent, Status::Planning);
+        self.outbox.ask(agent, Need::Route);
+    }
+
+    /// Ends an agent's trip on the tile where it stands.
+    pub fn arrive(&mut self, agent: AgentIndex) {
+        let (tile, record) = (self.bodies[agent].tile, &mut self.records[agent]);
+        (record.end, record.failure, record.owed) = (tile, None, 0);
+        (record.progress, record.has_sought_room) = (Progress::NONE, false);
+        if std::mem::replace(&mut record.arrival, Arrival::Holding) == Arrival::NotYet {
+            self.emit(agent, EventKind::Arrived(tile));
+            self.outbox.note_arrival(agent);
+        }
+        self.set_status(agent, Status::Arrived);
+        self.outbox.notify(agent, Notice::Stopped);
+    }
+
+    /// Has an agent's status written even if it is unchanged.
+    pub fn show_again(&mut self, agent: AgentIndex) {
+        self.records[agent].shown = None;
+        self.outbox.note_status(agent);
+    }
+
+    /// Visits the handles of the agents whose status is not the one that their component holds.
+    pub fn take_statuses(&mut self, mut visit: impl FnMut(u64, Status)) {
+        self.outbox.take_restated(|agent| {
+            let (status, handle) = (self.bodies[agent].status, self.handles[agent]);
+            if self.records[agent].shown.replace(status) != Some(status) && handle != GONE {
+                visit(handle, status);
+            }
+        });
+    }
+
+    /// Visits the handle and the tile of each agent that has moved.
+    #[inline]
+    pub fn for_each_move(&self, mut visit: impl FnMut(u64, Coord)) {
+        let (bodies, handles) = (&self.bodies, &self.handles);
+        for (index, word) in self.outbox.moved().words() {
+            for agent in members(index, word) {
+                visit(handles[agent], bodies[agent].tile);
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let routes = self.live.iter().map(|it| self.bodies[it].route.bytes());
+        self.bodies.bytes()
+            + self.records.bytes()
+            + self.handles.bytes()
+            + self.by_handle.capacity() * size_of::<(u64, AgentIndex)>()
+            + self.agenda.bytes()
+            + routes.sum::<usize>()
+    }
+}
