@@ -1,13 +1,60 @@
 //! The crowd rows' baseline and referee, and small versions of the rows that count.
 
-use tierra_bench::crowd::{Movers, Rules, Scene, Spot, Trial, baseline};
+use tierra::tier::Tier;
+use tierra_bench::crowd::{FAR_TIERS, Movers, Rules, Scene, Spot, Trial, baseline, ours};
 use tierra_support::movingai::Map;
+
+const TICKS: u32 = 600;
+
+fn assert_flows_better_than_pibt(scenes: &[Scene]) {
+    let ratios = |scene: &Scene| {
+        let ours = ours(scene, 1, Tier::Full, false).run(TICKS);
+        let pibt = baseline(scene, 1).run(TICKS);
+        let wait = f64::from(ours.longest_wait) / f64::from(pibt.longest_wait);
+        (scene.name, ours.rate() / pibt.rate(), wait)
+    };
+    let ratios: Vec<_> = scenes.iter().map(ratios).collect();
+    let is_better = |&(_, flow, wait): &(_, f64, f64)| flow >= 1.1 && wait <= 1.0;
+    assert!(ratios.iter().all(is_better), "flow and wait: {ratios:.2?}");
+}
+
+#[test]
+fn crowds_pass_doors_faster_than_under_pibt_and_nobody_waits_longer() {
+    assert_flows_better_than_pibt(&Scene::doors());
+}
+
+#[test]
+fn crowds_roam_faster_than_under_pibt_and_nobody_waits_longer() {
+    let shelves = Map::from_fn(56, 21, |x, y| {
+        y % 3 == 0 || x % 11 == 0 || !(11..44).contains(&x)
+    });
+    let is_door = |along: i32, wall: i32| along % 8 == 1 + (wall / 8 + along / 8 * 3) % 7;
+    let rooms = Map::from_fn(32, 32, |x, y| {
+        (x % 8 != 0 || is_door(y, x)) && (y % 8 != 0 || is_door(x, y))
+    });
+    assert_flows_better_than_pibt(&[
+        Scene::roaming("shelves", &shelves, 220),
+        Scene::roaming("rooms", &rooms, 130),
+    ]);
+}
+
+#[test]
+fn far_tiers_pass_as_many_through_a_door_as_the_full_one() {
+    let mut shares = Vec::new();
+    for scene in &Scene::doors()[..2] {
+        let rate = |tier| ours(scene, 1, tier, true).run(TICKS).rate();
+        let full = rate(Tier::Full);
+        shares.extend(FAR_TIERS.map(|(tier, _)| (scene.name, tier, rate(tier) / full)));
+    }
+    let are_even = shares.iter().all(|it| (0.8..=1.25).contains(&it.2));
+    assert!(are_even, "{shares:.2?}");
+}
 
 /// The figures are those of another implementation, on scenes of the same description.
 #[test]
 fn plain_pibt_makes_the_known_arrivals_at_doors() {
     for (scene, known) in Scene::doors().iter().zip([1.08, 0.57, 1.14, 1.11]) {
-        let (name, rate) = (scene.name, baseline(scene, 1).run(600).rate());
+        let (name, rate) = (scene.name, baseline(scene, 1).run(TICKS).rate());
         assert!((0.8..1.25).contains(&(rate / known)), "{name}: {rate}");
     }
 }

@@ -97,7 +97,6 @@ index_type! {
 
 index_type! {
     /// An agent's row in the agents' tables. It is the same on every host.
-    #[allow(dead_code)]
     pub(crate) struct AgentIndex;
 }
 

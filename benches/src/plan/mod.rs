@@ -26,7 +26,8 @@ pub fn rows(board: &mut Board) {
     });
     board.map_row("plan.stretch", |folder| {
         let site = Site::berlin(&folder, 1).with_terrain();
-        stretch(site, AGENTS, SAMPLE, AgentSettings::new()).figure()
+        let settings = AgentSettings::new().traffic_guidance(false);
+        stretch(site, AGENTS, SAMPLE, settings).figure()
     });
     board.row("plan.large_goal", bounds::large_goal);
     board.row("plan.walled_off", bounds::walled_off);

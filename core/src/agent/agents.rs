@@ -129,8 +129,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         Ok(&self.report)
     }
 
-    /// As [`sync`](Self::sync), and spends one tick's budget on planning, so that a paused game has
-    /// routes to show. Later ticks have that much less to plan, so peers in lockstep must call it
+    /// As [`sync`](Self::sync), and spends one tick's budget if any agent waits for a route, so that
+    /// a paused game has routes to show. Later ticks have that much less to plan, so peers in lockstep must call it
     /// equally often.
     pub fn plan(
         &mut self,

@@ -133,3 +133,34 @@ fn merged<T: Schema>(areas: &[Bounds], tiles: &World<T>) -> Vec<Bounds> {
     }
     merged
 }
+
+/// The agents that stand in a wall which the next tick would not notice. It tells only for the
+/// classes whose map is up to date.
+#[cfg(any(feature = "diagnostics", feature = "serde"))]
+pub(super) fn agents_in_walls<T: Schema>(
+    table: &super::table::Table,
+    tiles: &World<T>,
+    pathfinders: &[Pathfinder<T>],
+    watches: &[MapWatch],
+) -> Vec<crate::ids::AgentIndex> {
+    let classes = pathfinders.iter().zip(watches);
+    let classes = classes.map(|(paths, watch)| {
+        paths
+            .map(tiles)
+            .map(|map| (map, watch.unseen(tiles, paths, map)))
+    });
+    let classes = Vec::from_iter(classes);
+    let is_in_a_wall = |&agent: &_| {
+        let class = classes
+            .get(usize::from(table.body(agent).class))
+            .and_then(Option::as_ref);
+        table
+            .tile(agent)
+            .zip(class)
+            .is_some_and(|(tile, (map, edits))| {
+                let is_edited = || edits.areas.iter().any(|it| it.contains(tile));
+                !(map.is_passable(tile) || map.is_absent(tile) || is_edited())
+            })
+    };
+    table.live().iter().filter(is_in_a_wall).collect()
+}

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::engine::TICK;
+pub(crate) use super::table::Arrival;
+use super::table::TICK;
 use super::{Agent, ClassId, EventKind, Failure, Status};
 use crate::path::{Goal, PathError};
 use crate::sim::{EntityId, HostError};
@@ -13,7 +14,7 @@ use crate::util::{Invalid, MAX_COUNT, ensure};
 
 /// Names the layout and the meaning of the engine's hints. Raise it whenever either changes: hints
 /// of another revision are dropped, and agents plan again.
-pub(crate) const HINTS_REVISION: u32 = 1;
+pub(crate) const HINTS_REVISION: u32 = 2;
 
 /// The most ticks that a save may hold, so that no clock overflows.
 pub(super) const MAX_TICKS: u64 = MAX_COUNT / TICK;
@@ -21,7 +22,7 @@ pub(super) const MAX_TICKS: u64 = MAX_COUNT / TICK;
 pub(crate) struct Facts {
     /// Each goal once. The other facts and the hints name it by its place here.
     pub goals: Vec<Goal>,
-    pub board: Board,
+    pub board: BoardFacts,
     /// By id. They may have changed since a tick last read them.
     pub components: Vec<Components>,
     /// For each class, the two ends and the cost of each of its portals.
@@ -30,7 +31,7 @@ pub(crate) struct Facts {
 }
 
 /// The engine's share of the facts.
-pub(crate) struct Board {
+pub(crate) struct BoardFacts {
     pub shape: Shape,
     pub tick: u64,
     /// In the order of their indices. Some may have been despawned since the latest tick.
@@ -70,13 +71,6 @@ pub(crate) enum Placement {
     Suspended(Coord),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arrival {
-    NotYet,
-    Holding,
-    Yielded,
-}
-
 /// An entity's `Agent` and `Destination`, and whether a tick has read each.
 #[derive(Clone, Copy)]
 pub(crate) struct Components {
@@ -84,6 +78,7 @@ pub(crate) struct Components {
     pub class: ClassId,
     pub interval: u32,
     pub goal: Option<u32>,
+    pub is_urgent: bool,
     pub is_agent_read: bool,
     pub is_goal_read: bool,
 }
@@ -93,6 +88,7 @@ pub(crate) struct Report {
     pub planned: usize,
     pub work: u64,
     pub events: Vec<(EntityId, EventKind)>,
+    pub jumps: Vec<(EntityId, Coord, Coord)>,
 }
 
 /// Why agents cannot give their facts, or take these.
@@ -114,7 +110,7 @@ impl Facts {
     /// Refuses facts that no engine could have given. Afterwards every goal's number is in range,
     /// every tile of an agent is inside the world, and no two agents share an id or a tile.
     pub(super) fn check(&self) -> Result<(), Invalid> {
-        let Board { shape, tick, .. } = self.board;
+        let BoardFacts { shape, tick, .. } = self.board;
         let is_goal = |goal: Option<u32>| goal.is_none_or(|it| (it as usize) < self.goals.len());
         let is_order = |interval, goal| Agent::INTERVALS.contains(&interval) && is_goal(goal);
         let are_orders = (self.components.iter()).all(|it| is_order(it.interval, it.goal));

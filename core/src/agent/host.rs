@@ -63,6 +63,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ) -> Result<&AgentReport<S::Entity>, AgentError> {
         match std::mem::take(&mut sim.has_ticked) && !paused {
             true => self.tick(sim, world, tiles),
+            false if paused => self.plan(sim, world, tiles),
             false => self.sync(sim, world, tiles),
         }
     }

@@ -5,8 +5,6 @@
 //! implementing [`AgentHost`].
 
 mod agents;
-#[cfg(any(feature = "diagnostics", feature = "serde"))]
-mod audit;
 mod board;
 mod compass;
 mod components;

@@ -266,3 +266,20 @@ pub(super) fn push_path(bytes: &mut Vec<u8>, compass: &Compass, path: &Path) {
         from = to;
     }
 }
+
+/// Whether these bytes are whole steps.
+#[cfg(feature = "serde")]
+pub(super) fn is_well_formed(mut bytes: &[u8]) -> bool {
+    while let Some(&direction) = bytes.first() {
+        let len = if direction == TRANSITION {
+            TRANSITION_BYTES
+        } else {
+            1
+        };
+        match bytes.get(len..).filter(|_| direction <= TRANSITION) {
+            Some(rest) => bytes = rest,
+            None => return false,
+        }
+    }
+    true
+}

@@ -2,19 +2,38 @@
 
 use foldhash::HashMap;
 
-use super::agents::maps;
+use super::agents::{current_maps, maps};
 use super::components::Watch;
-use super::engine::save::SavedEngine;
-use super::engine::{Engine, GONE, NOBODY};
+use super::edits::{Edits, MapWatch, agents_in_walls};
+use super::engine::{Engine, EngineHints};
 use super::facts::{Components, Facts, GoalNumbers, Report, Unfit};
-use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event};
+use super::table::GONE;
+use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event, Jump};
 use crate::host::Presence;
+use crate::ids::AgentIndex;
 use crate::path::Pathfinder;
 use crate::sim::{EntityId, Sim};
-use crate::tile::{Coord, Schema, World};
+use crate::tile::{Bounds, Coord, Schema, World};
 use crate::util::ensure;
+use serde::{Deserialize, Serialize};
 
 type Parts = (Agent, Option<Destination>);
+
+/// What lets agents resume tick for tick.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AgentHints {
+    engine: EngineHints,
+    /// By class.
+    unseen: Vec<UnseenEdits>,
+}
+
+/// Edits that no tick has seen.
+#[derive(Serialize, Deserialize)]
+struct UnseenEdits {
+    /// Two corners of each.
+    areas: Vec<[Coord; 2]>,
+    new_portals: Vec<(Coord, Coord)>,
+}
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The facts, and the engine's hints. It changes no result.
@@ -23,7 +42,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         sim: &mut Sim<S>,
         world: &mut S::World,
         tiles: &World<T>,
-    ) -> Result<(Facts, SavedEngine), Unfit> {
+    ) -> Result<(Facts, AgentHints), Unfit> {
         self.check_partners(sim, world, tiles)?;
         let attached = |it: &(_, _)| sim.storage.presence(world, it.1) == Presence::Attached;
         let mut tracked: Vec<_> = sim.entities().filter(attached).collect();
@@ -36,19 +55,29 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 class: reading.class,
                 interval: reading.interval,
                 goal: reading.goal.map(|goal| goals.number(&goal)),
+                is_urgent: reading.is_urgent,
                 is_agent_read: !reading.is_new_agent,
                 is_goal_read: !reading.is_new_goal,
             });
         });
-        self.note_writes(tiles);
-        let maps = maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
+        maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
+        let maps = current_maps(&self.pathfinders, tiles);
         let board = self.engine.facts(&mut goals);
-        let hints = self.engine.save(&maps, &mut goals);
-        drop(maps);
+        let unseen = |class: usize| {
+            let edits = self.watches[class].unseen(tiles, &self.pathfinders[class], maps[class]);
+            UnseenEdits {
+                areas: edits.areas.iter().map(|it| [it.min(), it.max()]).collect(),
+                new_portals: edits.new_portals,
+            }
+        };
+        let hints = AgentHints {
+            engine: self.engine.hints(&maps, &mut goals),
+            unseen: (0..maps.len()).map(unseen).collect(),
+        };
         let (paths, report) = (self.pathfinders.iter(), &self.report);
         let events = report.events.iter().map(|it| (it.id, it.kind));
-        let is_tracked =
-            |it: &(EntityId, _)| tracked.binary_search_by_key(&it.0, |it| it.0).is_ok();
+        let jumps = report.jumps.iter().map(|it| (it.id, it.from, it.to));
+        let is_tracked = |id: EntityId| tracked.binary_search_by_key(&id, |it| it.0).is_ok();
         let facts = Facts {
             goals: goals.finish(),
             board,
@@ -58,7 +87,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 moved: report.moved,
                 planned: report.planned,
                 work: report.work,
-                events: events.filter(is_tracked).collect(),
+                events: events.filter(|it| is_tracked(it.0)).collect(),
+                jumps: jumps.filter(|it| is_tracked(it.0)).collect(),
             },
         };
         Ok((facts, hints))
@@ -72,7 +102,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
         facts: Facts,
-        hints: Option<SavedEngine>,
+        hints: Option<AgentHints>,
     ) -> Result<(), Unfit> {
         self.check_partners(sim, world, tiles)?;
         if facts.board.shape != *tiles.shape() {
@@ -87,39 +117,44 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 interval: it.interval,
                 watch: Watch::NONE,
             };
-            let goal = it.goal.map(|at| goals[at as usize].clone());
-            Ok::<_, Unfit>((*entity, (agent, goal.map(Destination::new))))
+            let destination = |goal: u32| Destination {
+                is_urgent: it.is_urgent,
+                ..Destination::new(&goals[goal as usize])
+            };
+            Ok::<_, Unfit>((*entity, (agent, it.goal.map(destination))))
         };
         let components = facts.components.iter().map(rebuild);
         let components: Vec<_> = components.collect::<Result<_, _>>()?;
 
         let mut pathfinders = self.pathfinders_with(tiles, &facts.portals)?;
-        let maps = maps(&mut pathfinders, tiles).map_err(Unfit::Path)?;
-        let empty = || {
-            let settings = self.engine.settings.clone();
-            let mut engine = Engine::new(*tiles.shape(), tiles.is_sparse(), settings);
-            maps.iter().for_each(|map| engine.add_class(map));
-            engine
-        };
+        maps(&mut pathfinders, tiles).map_err(Unfit::Path)?;
         let handle = |id| tracked.get(&id).map_or(GONE, |&it| S::to_bits(it));
-        let mut engine = empty();
-        if hints.is_none_or(|hints| engine.restore(&maps, (&hints, goals), handle).is_err()) {
-            engine = empty();
-            engine.start_from((&facts.board, goals), handle)?;
-        }
-        drop(maps);
+        let (engine, watches) = self.engine_from(tiles, &pathfinders, (&facts, hints), handle)?;
 
         let old = std::mem::replace(&mut self.engine, engine);
         // Whatever is an agent and is no longer tracked joins afresh at the next tick.
-        let former = old.by_handle.keys().map(|&handle| (NOBODY, handle));
+        let former = old
+            .table()
+            .handles()
+            .map(|handle| (AgentIndex::NONE, handle));
         self.batches.suspects.extend(former);
         sim.discard_changes();
-        (self.pathfinders, self.seen) = (pathfinders, tiles.version());
+        (self.pathfinders, self.watches) = (pathfinders, watches);
         let event = |&(id, kind)| {
             let entity = *tracked.get(&id)?;
             Some(Event { entity, id, kind })
         };
+        let jump = |&(id, from, to)| {
+            let entity = *tracked.get(&id)?;
+            Some(Jump {
+                entity,
+                id,
+                from,
+                to,
+            })
+        };
         self.report = AgentReport {
+            jumps: facts.report.jumps.iter().filter_map(jump).collect(),
             moved: facts.report.moved,
             planned: facts.report.planned,
             work: facts.report.work,
@@ -127,6 +162,59 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         };
         self.write_components(sim, world, components, &facts.components);
         Ok(())
+    }
+
+    /// An engine and its watches, from the facts and the hints if those fit, or else from the facts.
+    fn engine_from(
+        &self,
+        tiles: &World<T>,
+        pathfinders: &[Pathfinder<T>],
+        (facts, hints): (&Facts, Option<AgentHints>),
+        handle: impl Fn(EntityId) -> u64,
+    ) -> Result<(Engine, Vec<MapWatch>), Unfit> {
+        let (maps, world) = (current_maps(pathfinders, tiles), tiles.shape().bounds());
+        let empty = || {
+            let settings = self.engine.settings().clone();
+            let mut engine = Engine::new(*tiles.shape(), tiles.is_sparse(), settings);
+            maps.iter().for_each(|map| engine.add_class(map));
+            let watches = pathfinders
+                .iter()
+                .zip(&maps)
+                .map(|(it, map)| MapWatch::new(tiles, it, map));
+            (engine, Vec::from_iter(watches))
+        };
+        let saved = (&facts.board, &facts.goals[..]);
+        if let Some(hints) = hints {
+            let (mut engine, mut watches) = empty();
+            for (watch, unseen) in watches.iter_mut().zip(hints.unseen) {
+                let areas = unseen
+                    .areas
+                    .into_iter()
+                    .filter_map(|[a, b]| Bounds::new(a, b).intersection(world));
+                watch.carry(Edits {
+                    areas: areas.collect(),
+                    new_portals: unseen.new_portals,
+                    ..Edits::default()
+                });
+            }
+            if engine
+                .resume_from(&maps, saved, hints.engine, &handle)
+                .is_ok()
+                && agents_in_walls(engine.table(), tiles, pathfinders, &watches).is_empty()
+            {
+                return Ok((engine, watches));
+            }
+        }
+        let (mut engine, mut watches) = empty();
+        engine.start_from(&maps, saved, handle)?;
+        // Any tile may have changed since the latest tick, so the next one looks at everybody.
+        for watch in &mut watches {
+            watch.carry(Edits {
+                areas: vec![world],
+                ..Edits::default()
+            });
+        }
+        Ok((engine, watches))
     }
 
     fn check_partners(
@@ -189,8 +277,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.peek(sim, world, (&entities, &read), |_, _| {});
 
         let mut statuses = Vec::new();
-        let show = |handle, status| statuses.push((S::from_bits(handle), Some(status)));
-        self.engine.take_statuses(show);
+        self.engine.table_mut().take_statuses(|handle, status| {
+            sim.keep_awake(handle, status.has_route());
+            statuses.push((S::from_bits(handle), Some(status)));
+        });
         sim.storage.write_statuses(world, &statuses);
     }
 }

@@ -99,7 +99,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let newcomers = exchange.read_suspects(&self.dropped);
         exchange.engine.absorb_edits(&maps, &edits);
         exchange.admit(newcomers);
-        let effort = (pace >= Pace::Plan).then(|| exchange.engine.plan(&maps));
+        let is_awaited = exchange.engine.table().statuses()[Status::Planning as usize] > 0;
+        let effort = (pace == Pace::Tick || pace == Pace::Plan && is_awaited)
+            .then(|| exchange.engine.plan(&maps));
         if pace == Pace::Tick {
             exchange.engine.advance(&maps);
         }

@@ -1,5 +1,6 @@
 //! Checks the agents' records against the host, the tiles and each other.
 
+use super::edits::agents_in_walls;
 use super::table::GONE;
 use super::{AgentHost, Agents};
 use crate::diagnostics::{Findings, Index, ValidationError};
@@ -32,7 +33,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             found.check(false, subject, || problem.to_owned());
         });
 
-        for agent in self.agents_in_walls(tiles) {
+        for agent in agents_in_walls(table, tiles, &self.pathfinders, &self.watches) {
             found.check(false, subject(agent), || {
                 "stands on a blocked tile".to_owned()
             });

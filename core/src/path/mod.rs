@@ -53,8 +53,6 @@ pub use topology::Moves;
 
 pub(crate) use goal::GoalKey;
 #[cfg(feature = "serde")]
-#[allow(unused_imports, reason = "the agents' planner is their user")]
 pub(crate) use rough::save::{SavedRoughMap, SavedRoughSearch};
 #[cfg(feature = "serde")]
-#[allow(unused_imports, reason = "the agents' planner is their user")]
 pub(crate) use search::{field::SavedField, live::SavedSearch};

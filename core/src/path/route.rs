@@ -216,30 +216,6 @@ impl Path {
             runs,
         })
     }
-
-    /// The steps from the start to a place on the path.
-    pub(crate) fn steps_to(&self, place: Cursor) -> u32 {
-        let (mut cursor, mut steps) = (self.cursor(), u32::from(place.taken));
-        while let Some(next) = self
-            .walk(cursor, u16::MAX)
-            .filter(|_| cursor.run < place.run)
-        {
-            steps += u32::from(self.runs[cursor.run as usize] >> HEADING_BITS).max(1);
-            cursor = next;
-        }
-        steps
-    }
-
-    /// Reverses [`steps_to`](Self::steps_to).
-    pub(crate) fn cursor_after(&self, mut steps: u32) -> Option<Cursor> {
-        let mut cursor = self.cursor();
-        while steps > 0 {
-            let run = u32::from(self.runs.get(cursor.run as usize)? >> HEADING_BITS).max(1);
-            cursor = self.walk(cursor, run.min(steps) as u16)?;
-            steps -= run.min(steps);
-        }
-        Some(cursor)
-    }
 }
 
 /// Whether the box around any one step of a straight line meets `area`.

@@ -5,7 +5,7 @@ use super::v2::agents as v2;
 use super::versions::versions;
 use super::{SaveError, v1};
 use crate::agent::facts::{
-    AgentFacts, Arrival, Board, Components, Facts, HINTS_REVISION, Placement, Report, Unfit,
+    AgentFacts, Arrival, BoardFacts, Components, Facts, HINTS_REVISION, Placement, Report, Unfit,
 };
 use crate::agent::{AgentHost, Agents};
 use crate::path::Goal;
@@ -105,8 +105,11 @@ fn encode(facts: Facts, hints: Hints) -> v2::Agents {
         })
     };
     let components = |it: Components| copy!(it => v2::Components { id, class, interval, goal, is_agent_read, is_goal_read });
+    let urgent = facts.components.iter().filter(|it| it.is_urgent);
     let Facts { board, report, .. } = facts;
     v2::Agents {
+        urgent: urgent.map(|it| it.id).collect(),
+        jumps: report.jumps,
         shape: Some(board.shape),
         tick: board.tick,
         goals: facts.goals.iter().map(goal).collect(),
@@ -142,11 +145,14 @@ fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
             failure; placement, arrival
         })
     };
-    let components = |it: &v2::Components| copy!(it => Components { id, class, interval, goal, is_agent_read, is_goal_read });
+    let components = |it: &v2::Components| {
+        let is_urgent = saved.urgent.binary_search(&it.id).is_ok();
+        copy!(it => Components { id, class, interval, goal, is_agent_read, is_goal_read; is_urgent })
+    };
     let (shape, report) = (saved.shape, saved.report.clone());
     Ok(Facts {
         goals: saved.goals.iter().map(goal).collect(),
-        board: Board {
+        board: BoardFacts {
             shape: shape.ok_or(SaveError::Invalid("the shape of the agents' tiles"))?,
             tick: saved.tick,
             agents: saved.agents.iter().map(agent).collect(),
@@ -154,6 +160,6 @@ fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
         },
         components: saved.components.iter().map(components).collect(),
         portals: saved.portals.clone(),
-        report: copy!(report => Report { moved, planned, work, events }),
+        report: copy!(report => Report { moved, planned, work, events; jumps: saved.jumps.clone() }),
     })
 }

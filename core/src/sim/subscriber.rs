@@ -80,7 +80,6 @@ impl<S: AgentStorage> Sim<S> {
 
     /// While `is_kept`, an entity does not fall asleep, even when told to, and the next tick wakes
     /// it if it sleeps. That ends with the entity or the subscription, and with a restore.
-    #[allow(dead_code)]
     pub(crate) fn keep_awake(&mut self, handle: u64, is_kept: bool) {
         let state = &mut self.state;
         if let Some(sleep) = &mut state.sleep

@@ -66,16 +66,18 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    const RADIUS: i32 = 3;
+
     /// The tiles of a square round `middle` that can be reached without leaving it.
-    fn around(map: &Map, middle: Tile, radius: i32) -> Vec<Tile> {
+    fn around(map: &Map, middle: Tile, kind: u8) -> Self {
         let (mut tiles, mut seen, mut next) = (vec![middle], BTreeSet::from([middle]), 0);
         while let Some(&[x, y]) = tiles.get(next) {
             next += 1;
             let near = [[x + 1, y], [x - 1, y], [x, y + 1], [x, y - 1]].into_iter();
-            let inside = near.filter(|&it| distance(it, middle) <= radius);
+            let inside = near.filter(|&it| distance(it, middle) <= Self::RADIUS);
             tiles.extend(inside.filter(|&it| map.is_open(it[0], it[1]) && seen.insert(it)));
         }
-        tiles
+        Self { kind, tiles }
     }
 
     /// Lays out as many of each kind, each the roomiest and loneliest of a few tries.
@@ -84,15 +86,14 @@ impl Place {
         for kind in (0..each).flat_map(|_| 1..=DEPOT) {
             let tries =
                 (0..24).filter_map(|_| land.get(rng.u32(..land.len().max(1) as u32) as usize));
-            // Every trade comes to a depot, so one behind a door would jam.
-            let clearing = if kind == DEPOT { 7 } else { 3 };
-            let merit = |&&middle: &&Tile| {
-                let gaps = places.iter().map(|other| distance(other.tiles[0], middle));
-                let room = Self::around(map, middle, clearing).len() as u64;
-                room.pow(6) * gaps.min().unwrap_or(1).min(64) as u64
+            let tries = tries.map(|&middle| Self::around(map, middle, kind));
+            let merit = |it: &Self| {
+                let gaps = places
+                    .iter()
+                    .map(|other| distance(other.tiles[0], it.tiles[0]));
+                it.tiles.len().pow(3) * gaps.min().unwrap_or(1) as usize
             };
-            let tiles = tries.max_by_key(merit).map(|&it| Self::around(map, it, 3));
-            places.extend(tiles.map(|tiles| Self { kind, tiles }));
+            places.extend(tries.max_by_key(merit));
         }
         places
     }

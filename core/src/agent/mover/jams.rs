@@ -75,3 +75,18 @@ impl Jams {
         self.0.capacity() * size_of::<(Block, u16)>()
     }
 }
+
+#[cfg(feature = "serde")]
+impl Jams {
+    pub fn sorted(&self) -> Vec<(Block, u16)> {
+        let mut all: Vec<_> = self.0.iter().map(|(&block, &heat)| (block, heat)).collect();
+        all.sort_unstable();
+        all
+    }
+}
+
+impl FromIterator<(Block, u16)> for Jams {
+    fn from_iter<I: IntoIterator<Item = (Block, u16)>>(blocks: I) -> Self {
+        Self(blocks.into_iter().collect())
+    }
+}

@@ -8,6 +8,8 @@ mod batch;
 mod choices;
 mod corridor;
 mod goals;
+#[cfg(feature = "serde")]
+mod hints;
 mod jams;
 mod push;
 mod sidestep;
@@ -18,6 +20,8 @@ mod way;
 use foldhash::HashSet;
 
 use self::choices::Choice;
+#[cfg(feature = "serde")]
+pub(super) use self::hints::MoverHints;
 use self::jams::Jams;
 use self::push::Link;
 use super::board::{Board, Exits, Spot};

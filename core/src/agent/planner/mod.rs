@@ -147,6 +147,16 @@ impl Planner {
         self.rough_maps.push(RoughMap::new());
     }
 
+    /// Lets a tick pass.
+    pub fn age(&mut self, tick: u64) {
+        self.traffic.fade(tick);
+    }
+
+    /// Keeps what it has learnt of an agent from the next one that gets its row.
+    pub fn remove(&mut self, agent: AgentIndex) {
+        *self.clients.grow_to(agent, Client::default()) = Client::default();
+    }
+
     /// How many bytes of an agent's route, which has this length, can be walked as the map is now.
     pub fn walkable_len(&self, agent: AgentIndex, len: usize) -> usize {
         let flaw = self.clients.get(agent).and_then(|it| it.flaw);
@@ -183,8 +193,7 @@ impl<'a> Planning<'a> {
     /// Spends one tick's budget.
     pub fn run(&mut self) -> Effort {
         span!("tierra::agents::plan");
-        let (tick, whole) = (self.table.tick(), self.settings.budget);
-        self.planner.traffic.fade(tick);
+        let whole = self.settings.budget;
         for tile in self.table.outbox_mut().take_released() {
             self.note_release(tile);
         }

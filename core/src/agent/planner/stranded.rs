@@ -28,7 +28,7 @@ pub(super) struct Stranded {
     /// from their goal and not to it.
     uncertain: IdSet<AgentIndex>,
     /// Those of them whose map has changed since their last search.
-    pub(super) doubtful: IdSet<AgentIndex>,
+    doubtful: IdSet<AgentIndex>,
 }
 
 impl Stranded {
@@ -50,9 +50,32 @@ impl Stranded {
     }
 }
 
+/// Whether an agent is among the uncertain, and among the doubtful.
+#[cfg(feature = "serde")]
+pub(super) type Doubt = [bool; 2];
+
+#[cfg(feature = "serde")]
+impl Stranded {
+    pub fn doubt(&self, agent: AgentIndex) -> Doubt {
+        [&self.uncertain, &self.doubtful].map(|set| set.contains(agent))
+    }
+
+    pub fn set_doubt(&mut self, agent: AgentIndex, doubt: Doubt) {
+        for (set, is_member) in [&mut self.uncertain, &mut self.doubtful]
+            .into_iter()
+            .zip(doubt)
+        {
+            match is_member {
+                true => set.insert(agent),
+                false => set.remove(agent),
+            }
+        }
+    }
+}
+
 impl Planning<'_> {
     /// Files an agent whose goal is unreachable.
-    pub(super) fn file_stranded(&mut self, agent: AgentIndex) {
+    pub fn file_stranded(&mut self, agent: AgentIndex) {
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         let Some(goal) = &record.goal else { return };
         let is_uncertain = matches!(record.failure, Some(Failure::Unloaded(_)))

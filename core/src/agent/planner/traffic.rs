@@ -100,3 +100,25 @@ impl Traffic {
             + self.0.values().map(|it| size_of_val(&**it)).sum::<usize>()
     }
 }
+
+#[cfg(feature = "serde")]
+impl Traffic {
+    pub fn save(&self) -> Vec<(Block, Vec<Counts>)> {
+        let mut all: Vec<_> = self
+            .0
+            .iter()
+            .map(|(&block, it)| (block, it.to_vec()))
+            .collect();
+        all.sort_unstable_by_key(|it| it.0);
+        all
+    }
+
+    pub fn load(saved: Vec<(Block, Vec<Counts>)>) -> Option<Self> {
+        let block = |(block, counts): (Block, Vec<Counts>)| Some((block, counts.try_into().ok()?));
+        saved
+            .into_iter()
+            .map(block)
+            .collect::<Option<_>>()
+            .map(Self)
+    }
+}

@@ -12,7 +12,8 @@ use foldhash::HashMap;
 
 use self::agenda::Agenda;
 pub(super) use self::outbox::{Need, Notice, Outbox};
-pub(super) use self::rows::{Arrival, Body, Placement, Progress, RESTING, Record, TICK};
+pub(crate) use self::rows::Arrival;
+pub(super) use self::rows::{Body, Placement, Progress, RESTING, Record, TICK};
 pub(super) use self::tick_set::{TickSet, members};
 use super::route::Route;
 use super::{AgentSettings, EventKind, Status};

@@ -146,6 +146,11 @@ impl Outbox {
         self.released.push(tile);
     }
 
+    #[cfg(feature = "serde")]
+    pub fn released(&self) -> &[Coord] {
+        &self.released
+    }
+
     pub fn take_released(&mut self) -> Vec<Coord> {
         std::mem::take(&mut self.released)
     }

@@ -116,7 +116,7 @@ pub(in crate::agent) enum Placement {
 
 /// Whether an agent has reached its goal, and what it does about it afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::agent) enum Arrival {
+pub(crate) enum Arrival {
     NotYet,
     /// It goes back there whenever it has stepped aside.
     Holding,

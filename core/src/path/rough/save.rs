@@ -3,8 +3,6 @@
 //!
 //! Loading refuses what could make a search panic or hang. Other damage only misleads it.
 
-#![allow(dead_code, reason = "the agents' planner is about to save these")]
-
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};

@@ -334,7 +334,6 @@ impl Aim for Roots<'_> {
 pub(crate) use saving::SavedField;
 
 #[cfg(feature = "serde")]
-#[allow(dead_code, reason = "the agents' planner is its user")]
 mod saving {
     use super::{DistanceField, Goal, Tree};
     use crate::path::search::tree::SavedTree;

@@ -233,7 +233,6 @@ impl fmt::Debug for LiveSearch {
 pub(crate) use saving::SavedSearch;
 
 #[cfg(feature = "serde")]
-#[allow(dead_code, reason = "the agents' planner is its user")]
 mod saving {
     use super::{Coord, Goal, LiveSearch, Tree};
     use crate::path::search::tree::SavedTree;

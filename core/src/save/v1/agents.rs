@@ -9,7 +9,6 @@ use serde::Deserialize;
 use super::{ChunkKey, Coord, EntityId, Shape, Tier};
 use crate::agent;
 use crate::save::SaveError;
-use crate::save::hints::Hints;
 use crate::save::v2::agents as v2;
 
 /// The length of a tick on agents' clocks. Format 2 has the same.
@@ -202,7 +201,7 @@ impl TryFrom<Body> for v2::Agents {
                 work: old.report.2,
                 events: events.map(|(id, kind)| (id.into(), kind.into())).collect(),
             },
-            hints: Hints::default(),
+            ..Self::default()
         })
     }
 }

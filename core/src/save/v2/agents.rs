@@ -29,6 +29,10 @@ sections! {
         Portals => portals: Vec<Vec<(Coord, Coord, u16)>>,
         Report => report: Report,
         Hints => hints: Hints,
+        /// The entities whose `Destination` is urgent, in order.
+        Urgent => urgent: Vec<EntityId>,
+        /// The jumps of the latest report, each with the tiles before and after it.
+        Jumps => jumps: Vec<(EntityId, Coord, Coord)>,
     }
 }
 

@@ -1,5 +1,14 @@
 //! The agents of one tile world, with no host in sight: the parts, and the order in which they run.
 
+#[cfg(any(feature = "diagnostics", feature = "serde"))]
+mod audit;
+#[cfg(feature = "serde")]
+mod facts;
+#[cfg(feature = "serde")]
+mod hints;
+
+#[cfg(feature = "serde")]
+pub(super) use self::hints::EngineHints;
 use super::board::Board;
 use super::edits::Edits;
 use super::mover::{Mover, Walk};
@@ -168,6 +177,7 @@ impl Engine {
     pub fn remove(&mut self, agent: AgentIndex) {
         self.placer(&[]).take_off(agent, Placement::Unplaced);
         self.overdue.remove(agent);
+        self.planner.remove(agent);
         self.table.remove(agent);
     }
 
@@ -175,11 +185,10 @@ impl Engine {
         if self.table.body(agent).tier() != tier {
             let was_far = self.table.far().contains(agent);
             self.table.set_tier(agent, tier);
-            let status = self.table.body(agent).status();
-            if was_far && !self.table.far().contains(agent) && status.has_route() {
+            if was_far && !self.table.far().contains(agent) {
                 self.overdue.insert(agent);
             }
-            if status == Status::Planning || self.planner.is_serving(agent) {
+            if self.planner.is_serving(agent) {
                 self.table.outbox_mut().notify(agent, Notice::Reranked);
             }
         }
@@ -214,16 +223,27 @@ impl Engine {
 
     /// Spends one tick's budget on planning.
     pub fn plan(&mut self, maps: Maps<'_>) -> Effort {
+        self.catch_up(maps);
+        let effort = self.planning(maps).run();
+        self.catch_up(maps);
+        effort
+    }
+
+    /// Has the overdue agents take the steps that they are owed, as soon as they have a route.
+    fn catch_up(&mut self, maps: Maps<'_>) {
         for agent in std::mem::take(&mut self.overdue).iter() {
-            self.walk(maps).catch_up(agent);
+            match self.table.body(agent).status() {
+                Status::Planning if self.table.record(agent).owed > 0 => self.overdue.insert(agent),
+                _ => self.walk(maps).catch_up(agent),
+            }
         }
-        self.planning(maps).run()
     }
 
     /// Takes the steps that are due, and ends the tick.
     pub fn advance(&mut self, maps: Maps<'_>) {
         self.walk(maps).run();
         self.table.end_tick();
+        self.planner.age(self.table.tick());
         self.board.shed_pages(|board| {
             let mut next = self.table.live().next(0);
             while let Some(agent) = next {
@@ -242,13 +262,6 @@ impl Engine {
         let body = self.table.body(agent);
         let steps = &body.route.ahead()[..self.planner.walkable_len(agent, body.route.len())];
         trace(self.board.compass(), body.tile, steps).map(|step| step.to)
-    }
-
-    /// Whether the planner is working for an agent if it waits for that, and only if it could use it.
-    #[cfg(any(feature = "diagnostics", feature = "serde"))]
-    pub fn is_where_the_planner_expects(&self, agent: AgentIndex) -> bool {
-        let status = self.table.body(agent).status();
-        status.has_route() || self.planner.is_serving(agent) == (status == Status::Planning)
     }
 
     pub fn stats(&self) -> AgentStats {

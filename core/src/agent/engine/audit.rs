@@ -1,11 +1,10 @@
 //! The rules that the engine's parts keep between two calls.
 
-use super::engine::Engine;
-use super::route::trace;
-use super::table::Placement;
-use super::{Agent, AgentHost, Agents, Status};
+use super::Engine;
+use crate::agent::route::trace;
+use crate::agent::table::Placement;
+use crate::agent::{Agent, Status};
 use crate::ids::AgentIndex;
-use crate::tile::{Schema, World};
 
 impl Engine {
     /// Reports each broken rule, with the agent that it is about.
@@ -68,38 +67,11 @@ impl Engine {
             (is_listed == walks, "is not where the mover expects it"),
             (is_calm || body.alert > 0, "is hindered without being alert"),
             (
-                self.is_where_the_planner_expects(agent),
+                status.has_route()
+                    || self.planner.is_serving(agent) == (status == Status::Planning),
                 "is not where the planner expects it",
             ),
             (Agent::INTERVALS.contains(&body.interval), "has no speed"),
         ]
-    }
-}
-
-impl<S: AgentHost, T: Schema> Agents<S, T> {
-    /// The agents that stand in a wall which the next tick would not notice. It tells only for the
-    /// classes whose map is up to date.
-    pub(super) fn agents_in_walls(&self, tiles: &World<T>) -> Vec<AgentIndex> {
-        let classes = self.pathfinders.iter().zip(&self.watches);
-        let classes = classes.map(|(paths, watch)| {
-            paths
-                .map(tiles)
-                .map(|map| (map, watch.unseen(tiles, paths, map)))
-        });
-        let (classes, table) = (Vec::from_iter(classes), self.engine.table());
-        let is_in_a_wall = |&agent: &AgentIndex| {
-            let class = classes
-                .get(usize::from(table.body(agent).class))
-                .and_then(Option::as_ref);
-            table
-                .tile(agent)
-                .zip(class)
-                .is_some_and(|(tile, (map, edits))| {
-                    !(map.is_passable(tile)
-                        || map.is_absent(tile)
-                        || edits.areas.iter().any(|it| it.contains(tile)))
-                })
-        };
-        table.live().iter().filter(is_in_a_wall).collect()
     }
 }

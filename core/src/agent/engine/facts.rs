@@ -1,0 +1,127 @@
+//! The engine's facts, and an engine that starts from nothing else.
+
+use foldhash::HashMap;
+
+use super::Engine;
+use crate::agent::facts::{self, AgentFacts, BoardFacts, GoalNumbers};
+use crate::agent::table::{GONE, Placement, Table};
+use crate::agent::{ClassId, Maps, Status};
+use crate::ids::{AgentIndex, EntityId};
+use crate::path::Goal;
+use crate::util::{Invalid, ensure};
+
+impl Engine {
+    pub fn facts(&self, goals: &mut GoalNumbers) -> BoardFacts {
+        let id = |agent: AgentIndex| self.table.record(agent).id;
+        let (live, reservations) = (self.table.live().iter(), self.board.reservations().iter());
+        BoardFacts {
+            shape: *self.board.shape(),
+            tick: self.table.tick(),
+            agents: live.map(|agent| self.agent_facts(agent, goals)).collect(),
+            reservations: reservations.map(|(&tile, it)| (tile, it.map(id))).collect(),
+        }
+    }
+
+    fn agent_facts(&self, agent: AgentIndex, goals: &mut GoalNumbers) -> AgentFacts {
+        let (body, record) = (self.table.body(agent), self.table.record(agent));
+        let is_walking = body.status().has_route() && self.table.period(agent).is_some();
+        let ready = body
+            .ready
+            .max(if is_walking { 0 } else { self.table.now() });
+        AgentFacts {
+            id: record.id,
+            class: ClassId(body.class),
+            interval: body.interval,
+            due_in: ready.saturating_sub(record.owed) as i64 - self.table.now() as i64,
+            placement: match record.placement {
+                Placement::OnBoard => facts::Placement::OnBoard(body.tile),
+                Placement::Unplaced => facts::Placement::Unplaced,
+                Placement::Parked => facts::Placement::Parked,
+                Placement::Suspended => facts::Placement::Suspended(body.tile),
+            },
+            is_present: record.is_present,
+            has_moved: self.table.outbox().moved().contains(agent),
+            status: body.status(),
+            goal: record.goal.as_ref().map(|goal| goals.number(goal)),
+            goal_age: self.table.tick().min(self.table.age(agent).into()),
+            arrival: record.arrival,
+            arrived_on: (body.status() == Status::Arrived).then_some(record.end),
+            failure: record.failure,
+        }
+    }
+
+    /// Fills an engine that has its classes and nothing else, from facts that have been checked.
+    /// Agents for which `handle` finds no entity are left out, with their reservations.
+    pub fn start_from(
+        &mut self,
+        maps: Maps<'_>,
+        (saved, goals): (&BoardFacts, &[Goal]),
+        handle: impl Fn(EntityId) -> u64,
+    ) -> Result<(), Invalid> {
+        self.table = Table::new(&self.settings, saved.tick);
+        self.table.expect(saved.agents.len());
+        for facts in saved.agents.iter().filter(|it| handle(it.id) != GONE) {
+            let agent = self.table.add(facts.id, handle(facts.id));
+            self.start_agent(agent, facts, goals);
+            match facts.status {
+                Status::Planning | Status::Following | Status::Waiting => {
+                    self.table.await_route(agent);
+                    self.overdue.insert(agent);
+                }
+                Status::Unreachable => self.planning(maps).file_stranded(agent),
+                _ => {}
+            }
+        }
+        self.settle(maps);
+        self.start_reservations(saved)
+    }
+
+    pub(super) fn start_agent(&mut self, agent: AgentIndex, facts: &AgentFacts, goals: &[Goal]) {
+        let (now, tick) = (self.table.now(), self.table.tick());
+        self.table.set_status(agent, facts.status);
+        let (body, record) = self.table.rows_mut(agent);
+        (body.class, body.interval) = (facts.class.get(), facts.interval);
+        body.ready = now + facts.due_in.max(0).unsigned_abs();
+        body.since = (tick - facts.goal_age) as u32;
+        record.owed = facts.due_in.min(0).unsigned_abs();
+        record.goal = facts.goal.map(|it| goals[it as usize].clone());
+        (record.arrival, record.failure) = (facts.arrival, facts.failure);
+        (record.is_present, record.end) = (facts.is_present, facts.arrived_on.unwrap_or_default());
+        record.placement = match facts.placement {
+            facts::Placement::OnBoard(tile) => {
+                body.go_to(self.board.spot(tile));
+                self.board.put(body.cell, agent);
+                Placement::OnBoard
+            }
+            facts::Placement::Unplaced => Placement::Unplaced,
+            facts::Placement::Parked => Placement::Parked,
+            facts::Placement::Suspended(tile) => {
+                body.tile = tile;
+                Placement::Suspended
+            }
+        };
+        if facts.has_moved {
+            self.table.outbox_mut().moved_mut().insert(agent);
+        }
+    }
+
+    pub(super) fn start_reservations(&mut self, saved: &BoardFacts) -> Result<(), Invalid> {
+        let agents = self
+            .table
+            .live()
+            .iter()
+            .map(|it| (self.table.record(it).id, it));
+        let agents: HashMap<_, _> = agents.collect();
+        for &(tile, holder) in &saved.reservations {
+            let agent = holder.and_then(|id| agents.get(&id).copied());
+            if agent.is_some() == holder.is_some() {
+                let is_new = !self.board.reservations().contains_key(&tile);
+                ensure(
+                    is_new && self.placer(&[]).reserve(tile, agent).is_ok(),
+                    "the reservations",
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

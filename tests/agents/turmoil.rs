@@ -1,0 +1,244 @@
+//! Seeded games in which everything happens at once: crowds at doors, edits, reservations, new
+//! orders, mixed speeds and a moving camera.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use fastrand::Rng;
+use tierra::agent::Destination;
+use tierra::conformance::agents::Host;
+use tierra::path::Moves;
+use tierra::prelude::*;
+
+use crate::hosts::Micro;
+use crate::land::{Land, Tile, WALL};
+use crate::setup::{NEAR, Setup, each};
+use crate::stage::Stage;
+
+on_every_host!(neither_host_nor_threads_nor_a_reload_change_a_game);
+
+/// An agent's latest order, and the first tick that could act on it.
+#[derive(Clone, Copy)]
+struct Order {
+    goal: Tile,
+    since: u32,
+}
+
+struct Game<H: Host> {
+    stage: Stage<H>,
+    rng: Rng,
+    setup: Setup,
+    orders: Vec<Order>,
+    /// Several agents go to each of these.
+    haunts: [Tile; 3],
+    /// Whether nothing but walls can stop an agent for good.
+    is_easy: bool,
+}
+
+impl<H: Host> Game<H> {
+    fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let size = [rng.i32(12..56), rng.i32(8..40)];
+        let (room, rubble) = (rng.i32(6..20), rng.u8(..20));
+        let dearest = [1, 8][rng.u8(..2) as usize];
+        let mut land = Land::new(size, |[x, y]| {
+            let walls = if x % room == 5 || y % room == 5 {
+                75
+            } else {
+                rubble
+            };
+            u8::from(rng.u8(..100) >= walls) * rng.u8(1..=dearest)
+        });
+        // No edit touches this tile, so a reloaded stage makes the same class.
+        land.set([0, 0], dearest);
+
+        let is_easy = seed.is_multiple_of(2);
+        let mut setup = NEAR[rng.u8(..4) as usize].tier(Tier::ALL[seed as usize / 2 % 4]);
+        setup.swaps = is_easy || rng.u8(..4) == 0;
+        let of_agents = AgentSettings::new()
+            .step_aside(is_easy || rng.u8(..3) > 0)
+            .budget([500, 4000, AgentSettings::DEFAULT_BUDGET][rng.u8(..3) as usize])
+            .exact_routes(rng.u8(..4) == 0)
+            .traffic_guidance(rng.u8(..4) > 0);
+        let of_sim = Settings::new(Sweep::Off).sleep(Sleep::after(rng.u32(3..30)));
+        let places = land.shuffled(seed);
+        let mut game = Self {
+            stage: Stage::on(&land, setup, of_sim, of_agents),
+            rng,
+            setup,
+            orders: Vec::new(),
+            haunts: [1, 2, 3].map(|n| places[places.len() - n]),
+            is_easy,
+        };
+        for &start in &places[..(places.len() / 6).min(60)] {
+            let speed = [0.25, 0.6, 1.0, 1.0, 1.0, 2.5][game.rng.u8(..6) as usize];
+            let agent = game.stage.spawn(start, speed);
+            let order = game.send(agent);
+            game.orders.push(order);
+        }
+        game.stage.tick();
+        game
+    }
+
+    fn any_tile(&mut self) -> Tile {
+        let [width, height] = self.stage.land.size;
+        [self.rng.i32(1..width), self.rng.i32(0..height)]
+    }
+
+    fn send(&mut self, agent: usize) -> Order {
+        let haunt = self.haunts.get(self.rng.u8(..8) as usize).copied();
+        let goal = haunt.unwrap_or_else(|| self.any_tile());
+        let mut destination = Destination::new(self.stage.coord(goal));
+        if self.rng.u8(..10) == 0 {
+            destination = destination.urgent();
+        }
+        self.stage.order(agent, destination);
+        let since = self.stage.now + 1;
+        Order { goal, since }
+    }
+
+    /// Whatever the game does between two ticks.
+    fn meddle(&mut self) {
+        for agent in self.stage.everyone() {
+            if self.stage.has_just_arrived(agent) || self.rng.u8(..100) == 0 {
+                self.orders[agent] = self.send(agent);
+            }
+        }
+        let (tile, stage) = (self.any_tile(), &mut self.stage);
+        match self.rng.u8(..16) {
+            0..3 => stage.edit(tile, WALL),
+            3..9 => stage.edit(tile, self.rng.u8(1..=stage.land.cost([0, 0]))),
+            9 => {
+                stage.set_tier(self.setup.tier);
+                stage.promote(tile, 9.0, Tier::ALL[self.rng.u8(..3) as usize]);
+            }
+            10 if self.rng.u8(..4) == 0 => stage.set_tier(Tier::ALL[self.rng.u8(..4) as usize]),
+            // A tile that is taken or reserved is refused, which is as good a thing to try.
+            11 if !self.is_easy => _ = stage.agents.reserve(stage.coord(tile), None),
+            12 => {
+                let first = stage.agents.reservations().next();
+                first.inspect(|it| _ = stage.agents.release(it.0));
+            }
+            _ => {}
+        }
+    }
+
+    /// Runs a tick, and returns a hash of all that it did.
+    fn tick(&mut self) -> u64 {
+        let (report, mut hash) = (self.stage.tick(), DefaultHasher::new());
+        (report.moved, report.planned, report.work).hash(&mut hash);
+        for event in &report.events {
+            (event.id, format!("{:?}", event.kind)).hash(&mut hash);
+        }
+        for jump in &report.jumps {
+            (jump.id, jump.from, jump.to).hash(&mut hash);
+        }
+        for agent in self.stage.everyone() {
+            (self.stage.at(agent), self.stage.status(agent)).hash(&mut hash);
+        }
+        hash.finish()
+    }
+
+    /// What an agent has made of its latest order, unless it is still at it and has said nothing.
+    fn verdict(&self, agent: usize) -> Option<Verdict> {
+        let (stage, since) = (&self.stage, Some(self.orders[agent].since));
+        let said = |is_wanted: fn(EventKind) -> bool| stage.said(agent, is_wanted);
+        match stage.status(agent) {
+            _ if stage.arrived(agent) >= since => Some(Verdict::Arrived),
+            Status::Unreachable => {
+                said(|it| matches!(it, EventKind::Unreachable(_))).map(|_| Verdict::Unreachable)
+            }
+            Status::Parked => {
+                said(|it| matches!(it, EventKind::Refused(_))).map(|_| Verdict::Parked)
+            }
+            _ if !self.is_easy && stage.blocked(agent) >= since => Some(Verdict::Blocked),
+            _ => None,
+        }
+    }
+
+    fn can_reach_its_goal(&self, agent: usize) -> bool {
+        let (from, goal) = (self.stage.at(agent), self.orders[agent].goal);
+        // Diagonal steps need both tiles beside them, so they join nothing that straight ones do not.
+        self.stage.land.cheapest(Moves::Four, from, goal).is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    Arrived,
+    Unreachable,
+    Blocked,
+    Parked,
+}
+
+/// Where agents may swap and nothing is reserved, `Blocked` is no excuse: all must arrive.
+#[test]
+fn every_agent_arrives_or_reports_why_not() {
+    each(0..48, |seed| {
+        let mut game = Game::<Micro>::new(seed);
+        for tick in 0..120 {
+            game.meddle();
+            game.stage.tick();
+            if tick % 8 == 0 {
+                game.stage.validate();
+            }
+        }
+        let is_false = |game: &Game<_>, agent| match game.verdict(agent) {
+            Some(Verdict::Unreachable) => game.can_reach_its_goal(agent),
+            _ => false,
+        };
+        let mut open: Vec<usize> = game.stage.everyone().collect();
+        while !open.is_empty() {
+            let state = |&it: &usize| (it, game.stage.at(it), game.stage.status(it));
+            let states = open.iter().map(state);
+            assert!(game.stage.now < 1500, "{:?}", Vec::from_iter(states));
+            game.stage.ticks(30);
+            open.retain(|&agent| game.verdict(agent).is_none() || is_false(&game, agent));
+        }
+        game.stage.validate();
+        let arrived = |&agent: &usize| game.stage.arrived(agent).is_some();
+        assert!(game.stage.everyone().any(|it| arrived(&it)));
+    });
+}
+
+/// The hash of each tick of a game, which is saved and loaded before those that `reloads` picks.
+fn history<H: Host>(seed: u64, reloads: impl Fn(u32) -> bool) -> Vec<u64> {
+    let (mut game, mut hashes) = (Game::<H>::new(seed), Vec::new());
+    for tick in 0..140 {
+        // The save then holds orders and edits that no tick has seen.
+        game.meddle();
+        if reloads(tick) {
+            game.stage = game.stage.reloaded();
+        }
+        hashes.push(game.tick());
+    }
+    hashes
+}
+
+#[track_caller]
+fn assert_same(history: Vec<u64>, expected: Vec<u64>) {
+    let differs = history.iter().zip(&expected).position(|(a, b)| a != b);
+    assert_eq!(differs, None, "the first tick that differs");
+}
+
+#[test]
+fn a_game_resumes_exactly_wherever_it_is_saved() {
+    each(100..116, |seed| {
+        let reloads = |tick| tick < 4 || tick % 9 == seed as u32 % 9;
+        assert_same(
+            history::<Micro>(seed, reloads),
+            history::<Micro>(seed, |_| false),
+        );
+    });
+}
+
+fn neither_host_nor_threads_nor_a_reload_change_a_game<H: Host>() {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let (one, three) = (pool(1).unwrap(), pool(3).unwrap());
+    each([201, 202, 205], |seed| {
+        let expected = one.install(|| history::<Micro>(seed, |_| false));
+        assert_same(
+            three.install(|| history::<H>(seed, |tick| tick % 47 == 20)),
+            expected,
+        );
+    });
+}
