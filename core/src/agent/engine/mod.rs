@@ -142,6 +142,12 @@ impl Engine {
             (record.failure, record.progress) = (None, Progress::NONE);
             body.since = tick as u32;
         }
+        // Each order hears of a blockage.
+        if orders.is_new_goal
+            && (body.stuck >= self.settings.patience || record.progress.is_blocked)
+        {
+            (body.stuck, record.progress) = (0, Progress::on_route(body.route.len() as u32));
+        }
         let (tile, placement, has_goal) = (body.tile, record.placement, record.goal.is_some());
         if orders.is_new_agent {
             self.table.wake(agent);
@@ -186,7 +192,11 @@ impl Engine {
             let was_far = self.table.far().contains(agent);
             self.table.set_tier(agent, tier);
             if was_far && !self.table.far().contains(agent) {
-                self.overdue.insert(agent);
+                match self.table.body(agent).status().has_route() {
+                    true => self.overdue.insert(agent),
+                    // It would jump in view once it has a route.
+                    false => self.table.record_mut(agent).owed = 0,
+                }
             }
             if self.planner.is_serving(agent) {
                 self.table.outbox_mut().notify(agent, Notice::Reranked);

@@ -163,7 +163,9 @@ impl<'a> Walk<'a> {
         let exits = self.exits(agent, at);
         crate::agent::c(0);
         // In a longer passage, that would let the two ends take the right of way from each other.
-        let is_in_a_door = exits.is_passage()
+        // One that was pushed in has no such right, or it could keep an older agent back for good.
+        let is_in_a_door = is_moving
+            && exits.is_passage()
             && exits.directions().all(|direction| {
                 let next = self.board.beside(at, exits, direction);
                 !self.exits(agent, next).is_passage()

@@ -48,9 +48,8 @@ impl Planning<'_> {
             }
             Stage::Fruitless => {}
             Stage::Drafted => {
-                effort.answered = 1;
-                effort.work = job.draft.steps.len() as u64 / STEPS_PER_UNIT;
-                effort.work += self.hand_over(&job, has_goal_moved);
+                effort = self.hand_over(&job, has_goal_moved);
+                effort.work += job.draft.steps.len() as u64 / STEPS_PER_UNIT;
             }
         }
         self.enqueue(agent);
@@ -118,8 +117,8 @@ impl Planning<'_> {
         }
     }
 
-    /// Gives an agent its new route, unless the one that it has is better. Returns the work.
-    fn hand_over(&mut self, job: &Job, has_goal_moved: bool) -> u64 {
+    /// Gives an agent its new route, unless the one that it has is better.
+    fn hand_over(&mut self, job: &Job, has_goal_moved: bool) -> Effort {
         let (agent, draft, mut work) = (job.agent, &job.draft, 0);
         let client = &mut self.planner.clients[agent];
         if draft.is_whole {
@@ -129,11 +128,11 @@ impl Planning<'_> {
         if job.need == Need::Improvement {
             work += (draft.steps.len() + self.table.body(agent).route.len()) as u64 / 4;
             if !self.is_an_improvement(agent, draft) {
-                return work;
+                return Effort { answered: 0, work };
             }
         }
         if job.need == Need::Mend && self.waits_for_door(agent, draft.steps.len()) {
-            return work;
+            return Effort { answered: 0, work };
         }
         let client = &mut self.planner.clients[agent];
         client.has_detoured = job.need == Need::Detour || client.has_detoured && !draft.is_whole;
@@ -168,7 +167,7 @@ impl Planning<'_> {
                 self.planner.clients[agent].needs.insert(Need::Mend);
             }
         }
-        work
+        Effort { answered: 1, work }
     }
 
     fn is_an_improvement(&self, agent: AgentIndex, draft: &Draft) -> bool {

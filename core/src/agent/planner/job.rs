@@ -14,6 +14,8 @@ use crate::util::bytes;
 
 /// The work of taking up a request and handing over its answer, in that of one tile of A*.
 pub(super) const WORK_PER_JOB: u64 = 30;
+/// A search gets at least this much at a time, as going on with it has a cost of its own.
+const LEAST_SLICE: u64 = 32;
 /// An exact search that is expected to take no more than this is as cheap as a rough one.
 const CHEAP_SEARCH: u32 = 256;
 /// A job of the short queue that has taken this much work makes way for the others.
@@ -138,7 +140,11 @@ impl Planning<'_> {
         };
         if matches!(stage, Stage::Working) {
             let before = job.work;
-            stage = self.search(queue, &mut job, budget.saturating_sub(work).max(1));
+            stage = self.search(
+                queue,
+                &mut job,
+                budget.saturating_sub(work).max(LEAST_SLICE),
+            );
             work += job.work - before;
         }
         if matches!(stage, Stage::Working) && queue == Queue::Short && job.work >= SHORT_JOB {

@@ -129,17 +129,14 @@ impl Planning<'_> {
                 std::mem::swap(&mut openings.reviewed, &mut openings.waiting);
                 (openings.reviewed_count, openings.next_row) = (openings.count, 0);
             }
-            let Some(agent) = self.table.live().next(openings.next_row) else {
+            let Some(agent) = self.table.walking().next(openings.next_row) else {
                 openings.reviewed.clear();
                 continue;
             };
             openings.next_row = agent.index() + 1;
-            work += 1;
-            if self.table.body(agent).status().has_route() {
-                work += 1 + self.planner.openings.reviewed.len() as u64 / 4;
-                if self.could_gain(agent) {
-                    self.request(agent, Need::Improvement);
-                }
+            work += 2 + openings.reviewed.len() as u64 / 4;
+            if self.could_gain(agent) {
+                self.request(agent, Need::Improvement);
             }
         }
         work

@@ -40,15 +40,19 @@ impl Planning<'_> {
         }
     }
 
-    /// Whether a repair should be a whole new route: that is better, if there is time for it.
-    fn prefers_whole(&self, job: &Job) -> bool {
+    /// Whether only a whole new route will do.
+    fn needs_whole(&self, job: &Job) -> bool {
         let (map, tile) = (self.map(job.agent), self.table.body(job.agent).tile);
-        let load =
-            self.planner.queues.load() + u64::from(exact_work(map, distance_to(tile, &job.goal)));
         self.settings.exact_routes
             || self.planner.clients[job.agent].is_long
-            || load <= self.settings.budget / WHOLE_ROUTE_PARTS
             || !map.may_reach(tile, &job.goal)
+    }
+
+    /// Whether there is time for a whole new route, which is better than a repaired one.
+    fn can_afford_whole(&self, job: &Job) -> bool {
+        let (map, tile) = (self.map(job.agent), self.table.body(job.agent).tile);
+        let own = u64::from(exact_work(map, distance_to(tile, &job.goal)));
+        self.planner.queues.load() + own <= self.settings.budget / WHOLE_ROUTE_PARTS
     }
 
     fn begin_mend(&mut self, queue: Queue, job: &mut Job) -> Stage {
@@ -70,7 +74,7 @@ impl Planning<'_> {
         let to = self.place(agent, |step| {
             step.start > first + MARGIN && map.is_passable(step.from)
         });
-        if self.prefers_whole(job) || !map.is_passable(to.1) {
+        if self.needs_whole(job) || self.can_afford_whole(job) || !map.is_passable(to.1) {
             return self.begin_whole(queue, job);
         }
         self.replace(queue, job, from, to, Query::default())
@@ -78,19 +82,23 @@ impl Planning<'_> {
 
     fn begin_new_end(&mut self, queue: Queue, job: &mut Job) -> Stage {
         let (agent, end) = (job.agent, self.table.record(job.agent).end);
-        let Some(target) = anchor(&job.goal).filter(|_| !self.prefers_whole(job)) else {
+        let Some(target) = anchor(&job.goal).filter(|_| !self.needs_whole(job)) else {
             return self.begin_whole(queue, job);
         };
         let (moved, len) = (span(end, target), self.table.body(agent).route.len());
         let from = self.place(agent, |step| {
             step.start + 2 * moved as usize + MARGIN >= len
         });
-        let is_alone = self.is_alone();
+        let can_afford_whole = self.can_afford_whole(job);
+        if can_afford_whole && from.0 == 0 {
+            return self.begin_whole(queue, job);
+        }
         // Many small moves of the goal add up to a route that goes the wrong way round something.
         let client = &mut self.planner.clients[agent];
-        let is_first_move = client.drift == 0;
         client.drift = client.drift.saturating_add(moved);
-        if client.drift as usize > MARGIN.max(len / MARGIN) || is_first_move && is_alone {
+        if client.drift as usize > MARGIN.max(len / MARGIN)
+            || can_afford_whole && !client.is_hurried
+        {
             client.needs.insert(Need::Improvement);
         }
         let query = Query {
@@ -125,12 +133,17 @@ impl Planning<'_> {
         let is_long = self.planner.clients[agent].is_long;
         let (here, stuck, is_guided) = (body.tile, u32::from(body.stuck), body.route.is_guided());
         let is_free = |tile| !self.is_shut(agent, tile);
-        let to = self.place(agent, |step| {
+        let mut to = self.place(agent, |step| {
             !is_long && step.start >= MARGIN && is_free(step.from)
         });
         let has_other_ends = to.0 == body.route.len() && !matches!(job.goal, Goal::Tile(_));
         if !has_other_ends && !is_free(to.1) {
-            return Stage::Fruitless;
+            // Its goal is shut, so it goes as near as it can, and waits there.
+            let steps = trace(self.board.compass(), here, body.route.ahead());
+            match steps.filter(|step| is_free(step.to)).last() {
+                Some(step) => to = (step.end, step.to),
+                None => return Stage::Fruitless,
+            }
         }
         // Of two that hold each other up, the one that set out later goes another way.
         let next = self.place(agent, |step| step.start > 0).1;

@@ -37,6 +37,8 @@ pub(super) struct Table {
     by_handle: HashMap<u64, AgentIndex>,
     live: IdSet<AgentIndex>,
     vacant: FreeList<AgentIndex>,
+    /// The agents that have a route.
+    walking: IdSet<AgentIndex>,
     /// The agents whose period is more than one tick.
     far: IdSet<AgentIndex>,
     /// It lists exactly the agents that have a route and are not frozen.
@@ -56,6 +58,7 @@ impl Table {
             by_handle: HashMap::default(),
             live: IdSet::default(),
             vacant: FreeList::default(),
+            walking: IdSet::default(),
             far: IdSet::default(),
             agenda: Agenda::default(),
             statuses: [0; Status::ALL.len()],
@@ -158,6 +161,10 @@ impl Table {
         &self.live
     }
 
+    pub fn walking(&self) -> &IdSet<AgentIndex> {
+        &self.walking
+    }
+
     #[inline]
     pub fn far(&self) -> &IdSet<AgentIndex> {
         &self.far
@@ -238,7 +245,10 @@ impl Table {
         self.statuses[old as usize] -= 1;
         self.statuses[status as usize] += 1;
         self.outbox.note_status(agent);
-        if old.has_route() && !status.has_route() {
+        if status.has_route() {
+            self.walking.insert(agent);
+        } else if old.has_route() {
+            self.walking.remove(agent);
             let body = &mut self.bodies[agent];
             (body.route, body.stuck, body.alert) = (Route::default(), 0, 0);
             self.agenda.cancel(agent);
