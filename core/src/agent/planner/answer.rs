@@ -12,7 +12,7 @@ use crate::path::{Cost, GoalKey};
 use crate::tile::Coord;
 
 /// The steps of a route that are copied, filed or checked in the time of one tile of A*.
-const STEPS_PER_UNIT: u64 = 12;
+const STEPS_PER_UNIT: u64 = 16;
 /// How far along a draft an agent is looked for that has moved while it was being planned.
 const JOIN_REACH: usize = 64;
 

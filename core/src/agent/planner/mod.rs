@@ -46,6 +46,9 @@ const SHORT_TRIP: u32 = 32;
 /// Each queue that has work gets at least one of so many parts of the budget.
 const BUDGET_PARTS: u64 = 8;
 
+/// Improvements and guidance get less than that while any agent has no route at all.
+const SPARE_PARTS: u64 = 64;
+
 /// What the planner knows of one agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -211,12 +214,18 @@ impl<'a> Planning<'a> {
             answered: 0,
             work: self.review_openings(part),
         };
+        let is_awaited = self.table.statuses()[super::Status::Planning as usize] > 0;
+        let share = |queue| match queue {
+            Queue::Spare if is_awaited => budget / SPARE_PARTS,
+            _ => part,
+        };
         for (done, queue) in (1..).zip(Queue::ALL) {
             let later = Queue::ALL[done..]
                 .iter()
-                .filter(|&&it| self.planner.backlog(it) > 0);
+                .copied()
+                .filter(|&it| self.planner.backlog(it) > 0);
             // However small the budget, or far the others overdraw it, each queue gets a turn.
-            let until = (budget - part * later.count() as u64).max(effort.work + 1);
+            let until = (budget - later.map(share).sum::<u64>()).max(effort.work + 1);
             self.serve(queue, until, &mut effort);
         }
         for queue in Queue::ALL {
@@ -355,7 +364,7 @@ impl<'a> Planning<'a> {
             .map_or(0, |goal| distance_to(body.tile, goal));
         let queue = match need {
             Need::Guidance | Need::Improvement => Queue::Spare,
-            Need::Detour if client.is_long => Queue::Spare,
+            Need::Detour if client.is_long || !self.faces_a_fixture(agent) => Queue::Spare,
             _ if record.is_urgent => Queue::Urgent,
             Need::Route if distance > SHORT_TRIP => Queue::Long,
             _ if client.is_long => Queue::Long,

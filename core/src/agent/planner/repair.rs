@@ -273,6 +273,11 @@ impl Planning<'_> {
         })
     }
 
+    /// Whether the next tile of an agent's route is [shut](Self::is_shut).
+    pub(super) fn faces_a_fixture(&self, agent: AgentIndex) -> bool {
+        self.is_shut(agent, self.place(agent, |step| step.start > 0).1)
+    }
+
     /// Whether a reservation, or an agent that stands firm, keeps `agent` off a tile.
     pub(super) fn is_shut(&self, agent: AgentIndex, tile: Coord) -> bool {
         let spot = self.board.find(tile);
