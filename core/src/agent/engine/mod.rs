@@ -279,7 +279,12 @@ impl Engine {
         let is_blocked = |&agent: &AgentIndex| {
             let body = table.body(agent);
             let is_stuck = body.stuck >= self.settings.patience;
-            body.status().has_route() && (is_stuck || table.record(agent).progress.is_blocked)
+            body.status().has_route()
+                && (is_stuck
+                    || table
+                        .record(agent)
+                        .progress
+                        .is_still_blocked(body.route.len()))
         };
         let mut stats = AgentStats {
             agents: table.live().len(),

@@ -107,6 +107,7 @@ impl Walk<'_> {
             }
             self.table.set_status(heir, Status::Following);
             self.table.wake(heir);
+            self.make_alert(heir);
             blocker = (self.board.occupant_of(next.to)).filter(|&it| self.table.holds_its_goal(it));
             agent = heir;
         }

@@ -155,7 +155,13 @@ impl Walk<'_> {
         if let Some(need) = need {
             self.table.outbox_mut().ask(agent, need);
         }
-        if stuck == patience && !self.table.record(agent).progress.is_blocked {
+        if stuck == patience
+            && !self
+                .table
+                .record(agent)
+                .progress
+                .is_still_blocked(self.table.body(agent).route.len())
+        {
             self.table.emit(agent, EventKind::Blocked);
         }
     }

@@ -13,6 +13,8 @@ use crate::tile::Coord;
 
 /// The steps of a route that are copied, filed or checked in the time of one tile of A*.
 const STEPS_PER_UNIT: u64 = 16;
+/// What a search costs in time beyond the nodes that it counts.
+const WORK_PER_SEARCH: u64 = 40;
 /// How far along a draft an agent is looked for that has moved while it was being planned.
 const JOIN_REACH: usize = 64;
 
@@ -66,7 +68,7 @@ impl Planning<'_> {
             _ if job.work == 0 => {}
             _ => {
                 totals.searches += 1;
-                if fields.note_search(map, class, &job.goal, job.work + super::job::WORK_PER_JOB) {
+                if fields.note_search(map, class, &job.goal, job.work + WORK_PER_SEARCH) {
                     fields.add(
                         class,
                         &job.goal,

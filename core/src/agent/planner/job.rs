@@ -13,7 +13,7 @@ use crate::tile::Coord;
 use crate::util::bytes;
 
 /// The work of taking up a request and handing over its answer, in that of one tile of A*.
-pub(super) const WORK_PER_JOB: u64 = 16;
+const WORK_PER_JOB: u64 = 16;
 /// A search gets at least this much at a time, as going on with it has a cost of its own.
 const LEAST_SLICE: u64 = 32;
 /// An exact search that is expected to take no more than this is as cheap as a rough one.

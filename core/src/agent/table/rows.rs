@@ -160,6 +160,11 @@ impl Progress {
         }
     }
 
+    /// Whether it has reported `Blocked`, and with `left` steps left has still not got on.
+    pub fn is_still_blocked(&self, left: usize) -> bool {
+        self.is_blocked && left >= self.fewest as usize
+    }
+
     /// Notes that a route with `left` steps left is given up for one of `len` steps.
     pub fn change_route(&mut self, left: u32, len: u32, patience: u16) {
         if left < self.fewest {
