@@ -158,10 +158,14 @@ impl Engine {
         self.table.wake(agent);
         let walks = self.table.agenda().due().contains(agent);
         let is_behind = walks && row.ready < now && !self.table.far().contains(agent);
-        if row.is_overdue || is_behind {
+        if is_behind && !row.is_overdue {
+            // Its first step then drops the time that it is behind.
+            self.table.body_mut(agent).alert = row.alert.max(1);
+        }
+        if row.is_overdue {
             self.overdue.insert(agent);
         }
-        if let Some(turn) = row.turn.filter(|_| walks && !is_behind) {
+        if let Some(turn) = row.turn.filter(|_| walks && (row.is_overdue || !is_behind)) {
             self.table.agenda_mut().postpone(agent, turn);
         }
         Ok(())

@@ -119,8 +119,10 @@ impl Engine {
         let is_new_goal =
             record.goal.clone().map(GoalKey) != goal || orders.is_new_goal && !is_on_its_way;
         let is_new_class = body.class != orders.class.0;
-        let is_behind = body.status().has_route() && self.table.far().contains(agent);
+        let is_behind = body.status().has_route()
+            && (self.table.far().contains(agent) || self.overdue.contains(agent));
         if is_behind && (is_new_goal || is_new_class || body.interval != orders.interval) {
+            self.overdue.remove(agent);
             match may_walk {
                 true => self.walk(maps).catch_up(agent),
                 false => self.walk(maps).bring_clock_to_now(agent),

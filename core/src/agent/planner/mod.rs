@@ -232,8 +232,8 @@ impl<'a> Planning<'a> {
             self.serve(queue, budget, &mut effort);
         }
         for (rough, map) in self.planner.rough_maps.iter_mut().zip(self.maps) {
-            if !rough.is_empty() && effort.work < budget {
-                effort.work += rough.prepare(map, budget - effort.work);
+            if !rough.is_empty() {
+                effort.work += rough.prepare(map, budget.saturating_sub(effort.work));
             }
         }
         effort

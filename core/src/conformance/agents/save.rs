@@ -208,7 +208,8 @@ fn damaged_data_is_refused_or_harmless<H: Host>() {
             // The file's checksum would catch the damage, so it is done below that.
             let mut raw = postcard::to_stdvec(&load_the_rest(&mut stage, &bytes).0).unwrap();
             for _ in 0..rng.u32(1..3) {
-                let at = rng.usize(..raw.len());
+                // The facts come first, and are a small part beside the hints.
+                let at = rng.usize(..raw.len()) / rng.choice([1, 4]).unwrap();
                 raw[at] = raw[at] & 0x80 | [rng.u8(..3), rng.u8(..12), rng.u8(..128)][at % 3];
             }
             let Ok(damaged) = postcard::from_bytes(&raw) else {
