@@ -29,6 +29,10 @@ macro_rules! plain_calls {
                 let run = sim.query::<&mut Pos>(world, dispatch).unwrap();"
             ),
             "": "run.par_for_each(|pos, _| kept.lock().unwrap().push(pos.0));",
+            "": "let mut run = run; kept.lock().unwrap().extend(run.iter().map(|it| it.0.0));",
+            // Two iterators lend the same entity.
+            "compile_fail,E0499": "let mut run = run; let first: Vec<_> = run.iter().collect();
+kept.lock().unwrap().extend(run.iter().chain(first).map(|it| it.0.0));",
             // An item outlives its visit.
             "compile_fail,E0521": "run.for_each(|pos, _| kept.lock().unwrap().push(pos));",
             "compile_fail,E0521": "run.par_for_each(|pos, _| kept.lock().unwrap().push(pos));",

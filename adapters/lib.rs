@@ -2,7 +2,7 @@
 //! coarsely or asleep, and agents that find their way over a changing tile map.
 //!
 //! Turn on the feature of your host (`hecs`, `bevy` or `flecs`), and import its prelude, as in
-//! `tierra::hecs::prelude::*`. The manual is the `docs` folder of the repository.
+//! `tierra::hecs::prelude::*`. The [`manual`] has a page for each topic.
 //!
 //! | To | Start at |
 //! |---|---|
@@ -23,34 +23,42 @@ pub use tierra_flecs as flecs;
 #[cfg(feature = "hecs")]
 pub use tierra_hecs as hecs;
 
-/// Runs the code of each page as doctests, when its features are on.
+/// Shows each page in rustdoc, and runs its code as doctests when its features are on.
 macro_rules! manual {
-    ($($page:ident: $path:literal $(if $($feature:literal),+)?;)*) => {$(
-        #[cfg(all(doctest $($(, feature = $feature)+)?))]
-        #[doc = include_str!(concat!("../", $path))]
-        struct $page;
-    )*};
+    ($($page:ident: $path:literal $(if $($feature:literal),+)?;)*) => {
+        /// The manual, a module for each page. Start at [`getting_started`](manual::getting_started).
+        #[cfg(doc)]
+        pub mod manual {$(
+            #[cfg(any(not(doctest), all($($(feature = $feature),+)?)))]
+            #[doc = include_str!(concat!("../", $path))]
+            #[doc = concat!("\n<script>", include_str!("links.js"), "</script>")]
+            pub mod $page {}
+        )*}
+    };
 }
 
 manual! {
-    Readme: "README.md" if "hecs";
-    Adapters: "docs/adapters.md" if "conformance";
-    Agents: "docs/agents.md" if "hecs";
-    Bevy: "docs/bevy.md" if "bevy";
-    Checkerboard: "docs/checkerboard.md";
-    ChoosingADesign: "docs/choosing-a-design.md" if "hecs";
-    Diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
-    EntityDeltas: "docs/entity-deltas.md" if "hecs";
-    Examples: "docs/examples.md" if "egui", "hecs";
-    Flecs: "docs/flecs.md" if "flecs";
-    GettingStarted: "docs/getting-started.md" if "hecs";
-    Hecs: "docs/hecs.md" if "hecs";
-    Ladder: "docs/ladder.md";
-    Neighbours: "docs/neighbours.md";
-    Paths: "docs/paths.md";
-    Saving: "docs/saving.md" if "hecs", "serde";
-    Tiers: "docs/tiers.md" if "hecs";
-    Tiles: "docs/tiles.md";
+    readme: "README.md" if "hecs";
+    adapters: "docs/adapters.md" if "conformance";
+    agents: "docs/agents.md" if "hecs";
+    architecture: "docs/architecture.md";
+    bevy: "docs/bevy.md" if "bevy", "serde";
+    checkerboard: "docs/checkerboard.md";
+    choosing_a_design: "docs/choosing-a-design.md" if "hecs";
+    diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
+    entity_deltas: "docs/entity-deltas.md" if "hecs";
+    examples: "docs/examples.md" if "egui", "hecs";
+    flecs: "docs/flecs.md" if "flecs";
+    getting_started: "docs/getting-started.md" if "hecs";
+    hecs: "docs/hecs.md" if "hecs";
+    ladder: "docs/ladder.md";
+    limits: "docs/limits.md";
+    neighbours: "docs/neighbours.md";
+    paths: "docs/paths.md";
+    performance: "docs/performance.md";
+    saving: "docs/saving.md" if "hecs", "serde";
+    tiers: "docs/tiers.md" if "hecs";
+    tiles: "docs/tiles.md";
 }
 
 #[cfg(all(doctest, any(feature = "bevy", feature = "flecs", feature = "hecs")))]

@@ -2,7 +2,9 @@
 
 use tierra::agent::{Failure, Refusal};
 use tierra::bevy::bevy_app::prelude::*;
-use tierra::bevy::bevy_ecs::{self, entity_disabling::Disabled, prelude::*};
+use tierra::bevy::bevy_ecs::{
+    self, entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel,
+};
 use tierra::bevy::bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use tierra::bevy::{bevy_transform::prelude::*, prelude::*};
 use tierra::path::{MovementClass, Moves, Passable};
@@ -38,6 +40,10 @@ struct Game(App);
 
 impl Game {
     fn new() -> Self {
+        Self::in_schedule(Update)
+    }
+
+    fn in_schedule(schedule: impl ScheduleLabel + Clone) -> Self {
         let tiles = tile::World::<Terrain>::dense(shape!([16, 16], [8, 8])).unwrap();
         let grid = Grid::flat_xz([0.0; 2], [16.0; 2], 4.0).unwrap();
         let mut sim: Sim = Sim::new(grid, Sweep::Off).unwrap();
@@ -45,10 +51,10 @@ impl Game {
         let agents = Agents::new(&mut sim, &tiles, class, AgentSettings::new()).unwrap();
         let plugin = TierraPlugin::new(sim).with_agents(agents, tiles);
         let mut app = App::new();
-        app.add_plugins((TimePlugin, plugin.in_schedule(Update)))
+        app.add_plugins((TimePlugin, plugin.in_schedule(schedule.clone())))
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
             .init_resource::<Log>()
-            .add_systems(Update, record.in_set(TierraSystems::Run));
+            .add_systems(schedule, record.in_set(TierraSystems::Run));
         app.update();
         Self(app)
     }
@@ -241,4 +247,95 @@ fn a_goal_that_is_taken_and_kept_gives_way_at_once() {
     assert_eq!(game.run(1).messages, [(walker, arrival(15, 15))]);
     game.edit(walker).insert(kept);
     assert_eq!(game.run(15).messages, [(walker, arrival(0, 15))]);
+}
+
+#[test]
+fn a_pause_under_the_fixed_schedule_still_takes_orders() {
+    let mut game = Game::in_schedule(FixedUpdate);
+    // The manual strategy would go on stepping through a pause.
+    let frame = TimeUpdateStrategy::ManualDuration(std::time::Duration::from_secs(1) / 64);
+    game.0.insert_resource(frame);
+    game.0.world_mut().resource_mut::<Time<Virtual>>().pause();
+    let walker = game.spawn([4, 4], Destination::new([4, 6]));
+    game.run(5);
+    assert_eq!(game.agents().tile(walker), Ok(Some(Coord::flat(4, 4))));
+    assert_eq!(game.0.world().resource::<Simulation>().current_tick(), 0);
+    game.0.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    game.run(1);
+    assert_eq!(game.agents().at([4, 5]), Some(walker));
+}
+
+#[test]
+fn idle_ticks_neither_add_resources_nor_change_tiles() {
+    fn look(
+        sim: Res<Simulation>,
+        agents: Res<Navigation<Terrain>>,
+        tiles: Res<Tiles<Terrain>>,
+    ) -> [bool; 4] {
+        [
+            sim.is_added(),
+            agents.is_added(),
+            tiles.is_added(),
+            tiles.is_changed(),
+        ]
+    }
+    let mut game = Game::new();
+    let look = game.0.register_system(look);
+    assert_eq!(game.0.world_mut().run_system(look).unwrap(), [true; 4]);
+    game.run(10);
+    assert_eq!(game.0.world_mut().run_system(look).unwrap(), [false; 4]);
+    let mut tiles = game.0.world_mut().resource_mut::<Tiles<Terrain>>();
+    tiles.set::<Wall>([1, 1], true).unwrap();
+    game.run(1);
+    let seen = game.0.world_mut().run_system(look).unwrap();
+    assert_eq!(seen, [false, false, false, true]);
+}
+
+#[test]
+fn a_job_system_can_tell_that_an_arrival_is_stale() {
+    let mut game = Game::new();
+    let walker = game.spawn([0, 0], Destination::new([1, 0]));
+    let is_done = |game: &Game| {
+        let goal = game.0.world().get::<Destination>(walker).unwrap();
+        goal.has_arrived(game.status(walker).unwrap())
+    };
+    game.run(2);
+    assert!(is_done(&game));
+    game.edit(walker).insert(Destination::new([3, 0]));
+    assert_eq!(game.status(walker), Some(Status::Arrived));
+    for expected in [false, false, true] {
+        assert_eq!(is_done(&game), expected);
+        game.run(1);
+    }
+}
+
+#[test]
+fn paths_tiles_and_agents_are_read_together_without_write_access() {
+    use glam::{IVec2, IVec3, Vec3};
+
+    fn is_read_only<P: bevy_ecs::system::ReadOnlySystemParam>() {}
+    is_read_only::<Paths<Terrain>>();
+
+    let mut game = Game::new();
+    let walker = game.spawn([2, 3], ());
+    let mut tiles = game.0.world_mut().resource_mut::<Tiles<Terrain>>();
+    (0..16).for_each(|y| tiles.set::<Wall>([8, y], true).unwrap());
+    game.run(1);
+    let ask = game.0.register_system(move |mut paths: Paths<Terrain>| {
+        let (class, map) = (ClassId::FIRST, paths.agents().map(ClassId::FIRST).unwrap());
+        let here = paths.tile(walker).unwrap().unwrap();
+        assert_eq!(paths.tile_at(Vec3::new(2.9, 7.0, 3.1)), Some(here));
+        assert_eq!(
+            paths.centre::<Vec3>(IVec2::new(2, 3)),
+            Vec3::new(2.5, 0.0, 3.5)
+        );
+        assert_eq!(IVec2::from(here - [1, 1]), IVec2::new(1, 2));
+        assert_eq!(IVec3::from(here + IVec3::Z), IVec3::new(2, 3, 1));
+        assert_eq!(paths.may_reach(class, here, [9, 3]), Ok(false));
+        assert!(paths.may_reach(ClassId::new(1), here, here).is_err());
+        let found = paths.find(class, here, IVec2::new(7, 0)).unwrap();
+        assert_eq!(found.path().unwrap().steps(), 8);
+        assert!(!map.is_passable([8, 0]) && paths.tiles().get::<Wall>([8, 0]) == Ok(true));
+    });
+    game.0.world_mut().run_system(ask).unwrap();
 }

@@ -239,3 +239,48 @@ fn the_anchor_column_is_refused_as_a_position() {
     let error = scene.sim.tick(&mut scene.world, 1.0).unwrap_err();
     assert!(error.to_string().contains("cannot be the position"));
 }
+
+#[test]
+fn a_required_request_keeps_realm_and_categories_and_an_inserted_one_wins() {
+    #[derive(Component, Clone)]
+    #[require(Track)]
+    struct Npc;
+
+    let mut scene = <Scene>::new(Sweep::Off);
+    let cellar = scene.sim.add_realm(grid());
+    for realm in [RealmId::MAIN, cellar] {
+        let upkeep = Upkeep::default();
+        scene.sim.enable_neighbours(realm, upkeep).unwrap();
+    }
+    let standing = |scene: &mut Scene, entity| {
+        scene.tick();
+        let realm = scene.sim.locate(entity).unwrap().unwrap().realm;
+        let near = scene.sim.neighbours(realm).unwrap();
+        let found = near.nearest_matching(NEAR.0, None, |it| it.entity() == entity);
+        (realm, found.unwrap().unwrap().categories())
+    };
+    let request = Track(Tracking::new().realm(cellar).categories(4));
+    let entity = scene.world.spawn((NEAR, request)).id();
+    scene.tick();
+    // The second time, it overwrites itself.
+    for _ in 0..2 {
+        scene.world.entity_mut(entity).insert(Npc);
+        assert_eq!(standing(&mut scene, entity), (cellar, 4));
+    }
+    let clone = scene.world.entity_mut(entity).clone_and_spawn();
+    assert_eq!(standing(&mut scene, clone), (cellar, 4));
+
+    let mut row = scene.world.entity_mut(entity);
+    row.insert(Npc).insert(Track::default());
+    assert_eq!(standing(&mut scene, entity), (RealmId::MAIN, 1));
+    scene.world.entity_mut(entity).insert((Npc, request));
+    assert_eq!(standing(&mut scene, entity), (cellar, 4));
+
+    let second = scene.world.entity_mut(entity).clone_and_spawn();
+    for it in [clone, second] {
+        scene.world.entity_mut(it).insert(Track::default());
+        assert_eq!(standing(&mut scene, it), (RealmId::MAIN, 1));
+    }
+    let fresh = scene.world.spawn((NEAR, Npc)).id();
+    assert_eq!(standing(&mut scene, fresh), (RealmId::MAIN, 1));
+}

@@ -7,6 +7,8 @@ mod lifecycle;
 mod queries;
 #[cfg(feature = "bevy-reflect")]
 mod reflect;
+#[cfg(feature = "serde")]
+mod save;
 mod transform;
 
 use tierra::bevy::bevy_ecs::{self, prelude::*};

@@ -183,3 +183,35 @@ fn reordering_puts_rows_back_in_the_order_of_ids() {
         scene.tick();
     }
 }
+
+#[test]
+fn an_iterator_honours_filters_in_marked_and_listed_tiers() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Resting;
+
+    let mut scene = <Scene>::new(Sweep::Off);
+    let entities = [NEAR, FAR, NEAR, FAR, NEAR, FAR].map(|at| scene.spawn(at));
+    scene.tick();
+    scene.world.entity_mut(entities[2]).insert(Resting);
+    scene.world.despawn(entities[3]);
+    let run = scene
+        .sim
+        .query::<Filtered<(Entity, &mut Pos), Without<Resting>>>(&mut scene.world, scene.all);
+    for ((entity, mut at), step) in run.unwrap().iter() {
+        assert_eq!(entity, step.entity());
+        at.0[0] += step.dt;
+    }
+    let xs = entities.map(|it| scene.world.get::<Pos>(it).map(|at| at.0[0]));
+    assert_eq!(
+        xs,
+        [
+            Some(5.25),
+            Some(55.25),
+            Some(5.0),
+            None,
+            Some(5.25),
+            Some(55.25)
+        ]
+    );
+}

@@ -186,3 +186,79 @@ fn another_simulations_markers_earn_no_visit() -> Result<(), SimError> {
     assert_eq!(sim.tick(&mut world, 1.0)?.joined, 2);
     sim.id(stray).map(drop)
 }
+
+#[test]
+fn an_entity_that_is_taken_away_and_back_is_tracked_under_its_new_handle() -> Result<(), SimError> {
+    for (tier, buried) in [Tier::Full, Tier::Dormant]
+        .map(|it| [(it, false), (it, true)])
+        .concat()
+    {
+        let (mut world, mut sim, _, [traveller, other]) = scene(tier, [5.0, 15.0]);
+        let mut abroad = World::new();
+        let visitor = abroad.spawn(world.take(traveller).unwrap());
+        let returned = world.spawn(abroad.take(visitor).unwrap());
+        assert_eq!(returned.id(), traveller.id());
+        if buried {
+            // Another row becomes the newest of the table.
+            world.insert_one(other, Ballast).unwrap();
+            world.remove_one::<Ballast>(other).unwrap();
+        }
+        let report = sim.tick(&mut world, 1.0)?;
+        assert_eq!((report.joined, report.left), (1, 1));
+        assert!(sim.id(traveller).is_err() && sim.locate(returned)?.is_some());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_stranger_deep_in_a_large_table_is_found_in_time() -> Result<(), SimError> {
+    let (mut world, mut sim, _, entities) = scene(Tier::Dormant, [5.0; 1000]);
+    let mut abroad = World::new();
+    let visitor = abroad.spawn(world.take(entities[0]).unwrap());
+    let returned = world.spawn(abroad.take(visitor).unwrap());
+    // The newest row fills the gap that this leaves.
+    world.insert_one(entities[600], Ballast).unwrap();
+    for _ in 0..4 {
+        sim.tick(&mut world, 1.0)?;
+    }
+    assert_eq!(
+        (sim.id(returned)?.get(), sim.stats().entities),
+        (1000, 1000)
+    );
+    Ok(())
+}
+
+#[test]
+fn an_iterator_gives_what_a_closure_would() -> Result<(), SimError> {
+    let (mut world, mut sim, _, entities) = scene(Tier::Coarse, [1.0, 5.0, 35.0, 55.0, 75.0, 95.0]);
+    let rates = Rates::new()
+        .every(Tier::Full, 1)
+        .every(Tier::Coarse, 3)
+        .catch_up();
+    let [by_closure, by_iterator] =
+        ["a", "b"].map(|name| sim.dispatch(name, rates.clone()).unwrap());
+    world.insert_one(entities[1], Ballast).unwrap();
+    let mut visits = 0;
+    for tick in 0..12 {
+        // A zone that moves makes entities change tier while they are owed time.
+        let zone = Zone::sphere([(tick * 9) as f32, 0.0], 12.0)?;
+        sim.tiers().reset(Tier::Coarse).promote(zone, Tier::Full);
+        sim.tick(&mut world, 0.5)?;
+        let (mut expected, mut found) = (Vec::new(), Vec::new());
+        let seen = |pos: &Pos, step: Step<'_, _>| {
+            (step.id(), pos.0[0] as i32, step.tier(), step.duration())
+        };
+        let run = sim.query::<Without<&Pos, &Ballast>>(&mut world, by_closure)?;
+        run.for_each(|pos, step| expected.push(seen(pos, step)));
+        let mut run = sim.query::<Without<&mut Pos, &Ballast>>(&mut world, by_iterator)?;
+        let held_together: Vec<_> = run.iter().collect();
+        found.extend(held_together.into_iter().map(|(pos, step)| seen(pos, step)));
+        assert_eq!(run.iter().count(), 0, "a second run visits nothing");
+        expected.sort_by_key(|it| it.0);
+        found.sort_by_key(|it| it.0);
+        assert_eq!(found, expected);
+        visits += found.len();
+    }
+    assert!(visits > 20);
+    Ok(())
+}

@@ -7,6 +7,7 @@ mod hecs;
 #[path = "../hosts/mod.rs"]
 mod hosts;
 mod micro;
+mod short;
 
 use std::sync::LazyLock;
 
@@ -44,6 +45,7 @@ macro_rules! suite {
 }
 
 suite!(on_micro, hosts::Micro);
+suite!(on_the_short_adapter, short::Short);
 #[cfg(feature = "hecs")]
 suite!(on_hecs, hosts::Hecs);
 #[cfg(feature = "bevy")]

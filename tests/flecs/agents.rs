@@ -264,7 +264,8 @@ fn of_a_deferred_remove_and_set_the_later_wins() {
 
 #[test]
 fn every_way_to_lose_a_destination_frees_it() {
-    let ways: [fn(EntityView<'_>, &dyn Fn() -> Destination); 7] = [
+    type Way = fn(EntityView<'_>, &dyn Fn() -> Destination);
+    let ways: [Way; 7] = [
         |it, goal| _ = it.set(goal()).remove(Destination::id()),
         |it, goal| it.set(goal()).set(goal()).clear(),
         |it, goal| it.set(goal()).add(Frozen).destruct(),

@@ -257,3 +257,24 @@ fn a_deleted_component_is_refused() {
     scene.world.component::<FullTier>().destruct();
     assert!(refusal(scene.sim.tick(&mut scene.world, 1.0)).contains("deleted"));
 }
+
+#[test]
+fn a_request_that_another_component_brings_keeps_the_realm() {
+    let mut scene = Scene::new(Tier::Full);
+    let grid = Grid::flat([0.0; 2], [10.0; 2], 10.0).unwrap();
+    let cellar = scene.sim.add_realm(grid);
+    let with_track = (flecs::With::ID, Track::id());
+    scene.world.component::<Frozen>().add(with_track);
+    let [kept, moved] = [1.0, 2.0].map(|x| spawn(&scene.world, x));
+    for entity in [kept, moved] {
+        scene.view(entity).set(Track(Tracking::new().realm(cellar)));
+    }
+    scene.tick();
+    scene.view(kept).add(Frozen);
+    scene.view(moved).add(Frozen).set(Track::default());
+    let fresh = scene.world.entity().set(Pos([3.0; 2])).add(Frozen).id();
+    scene.tick();
+    let realms = [kept, moved, fresh].map(|it| scene.sim.locate(it).unwrap().unwrap().realm);
+    assert_eq!(realms, [cellar, RealmId::MAIN, RealmId::MAIN]);
+    assert!(!scene.view(kept).has(Track::id()));
+}

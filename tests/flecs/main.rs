@@ -6,4 +6,6 @@ mod borrows;
 mod lifecycle;
 mod module;
 mod queries;
+#[cfg(feature = "serde")]
+mod save;
 mod scene;

@@ -211,3 +211,18 @@ fn reordering_puts_scattered_rows_back_in_order() {
     (0..8).for_each(|_| _ = sim.tick(&mut world, 1.0).unwrap());
     assert_eq!(rows(&world), Vec::from_iter(0..500));
 }
+
+#[test]
+fn an_iterator_lends_each_match_once() {
+    for tier in ROUTES {
+        let (mut scene, entities) = Scene::with::<3>(tier);
+        scene.view(entities[1]).remove(Vel::id());
+        let run = scene
+            .sim
+            .query::<(&mut Pos, &Vel)>(&mut scene.world, scene.all);
+        for ((pos, vel), step) in run.unwrap().iter() {
+            pos.0[0] += 10.0 * vel.0 * step.dt;
+        }
+        assert_eq!(entities.map(|it| x_of(&scene.world, it)), [10.0, 1.0, 12.0]);
+    }
+}

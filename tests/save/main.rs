@@ -7,5 +7,7 @@ mod game;
 mod patches;
 mod released;
 mod revision;
+#[cfg(feature = "hecs")]
+mod saver;
 mod scenes;
 mod tracing;

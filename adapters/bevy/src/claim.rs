@@ -4,14 +4,15 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::WorldId;
 use tierra_core::sim::HostError;
 
 type Departures = Arc<Mutex<Vec<Entity>>>;
 
-/// The worlds that have a simulation.
-static CLAIMS: RwLock<Vec<(WorldId, Departures)>> = RwLock::new(Vec::new());
+/// The worlds that have a simulation, each with the id of its `Tracked`.
+static CLAIMS: RwLock<Vec<(WorldId, Departures, ComponentId)>> = RwLock::new(Vec::new());
 
 #[derive(Debug)]
 pub(crate) struct Claim {
@@ -20,13 +21,13 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    pub fn new(world: WorldId) -> Result<Self, HostError> {
+    pub fn new(world: WorldId, tracked: ComponentId) -> Result<Self, HostError> {
         let mut claims = CLAIMS.write().unwrap_or_else(PoisonError::into_inner);
         if claims.iter().any(|claim| claim.0 == world) {
             return Err(HostError::WorldTaken);
         }
         let departures = Departures::default();
-        claims.push((world, departures.clone()));
+        claims.push((world, departures.clone(), tracked));
         Ok(Self { world, departures })
     }
 
@@ -54,8 +55,15 @@ impl Drop for Claim {
 /// Tells the simulation of `world`, if it has one, that `entity` is losing its anchor.
 pub(crate) fn post_departure(world: WorldId, entity: Entity) {
     let claims = CLAIMS.read().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, departures)) = claims.iter().find(|claim| claim.0 == world) {
+    if let Some((_, departures, _)) = claims.iter().find(|claim| claim.0 == world) {
         let mut departures = departures.lock().unwrap_or_else(PoisonError::into_inner);
         departures.push(entity);
     }
+}
+
+/// The id of `Tracked` for the simulation of `world`, if it has one.
+pub(crate) fn tracked_id(world: WorldId) -> Option<ComponentId> {
+    let claims = CLAIMS.read().unwrap_or_else(PoisonError::into_inner);
+    let claim = claims.iter().find(|claim| claim.0 == world);
+    claim.map(|claim| claim.2)
 }

@@ -64,11 +64,20 @@ impl<P: Position> Columns<P> {
         self.seen = world.archetypes().len();
     }
 
-    /// The number of entities that have an anchor.
-    pub fn count(&mut self, world: &World) -> usize {
+    fn archetypes<'w>(&self, world: &'w World, rows: Rows) -> impl Iterator<Item = &'w Archetype> {
+        let all = self.archetypes.iter().map(|&id| &world.archetypes()[id]);
+        all.filter(move |archetype| match rows {
+            _ if archetype.is_empty() => false,
+            Rows::All => true,
+            Rows::Marked(tier) => archetype.contains(self.markers.of(tier)),
+        })
+    }
+
+    /// The number of entities among `rows`.
+    pub fn count(&mut self, world: &World, rows: Rows) -> usize {
         self.refresh(world);
-        let len = |&id: &ArchetypeId| world.archetypes()[id].len() as usize;
-        self.archetypes.iter().map(len).sum()
+        let archetypes = self.archetypes(world, rows);
+        archetypes.map(|archetype| archetype.len() as usize).sum()
     }
 
     /// The columns of the table of `archetype`, if it has both and its positions are absolute.
@@ -115,15 +124,7 @@ impl<P: Position> Columns<P> {
 
     pub fn scan(&mut self, world: &mut World, rows: Rows, rebin: &mut Rebin<'_, Storage<P>>) {
         self.refresh(world);
-        for &id in &self.archetypes {
-            let archetype = &world.archetypes()[id];
-            let wanted = match rows {
-                Rows::All => true,
-                Rows::Marked(tier) => archetype.contains(self.markers.of(tier)),
-            };
-            if !wanted || archetype.is_empty() {
-                continue;
-            }
+        for archetype in self.archetypes(world, rows) {
             let table = &world.storages().tables[archetype.table_id()];
             // SAFETY: `refresh` checked the world, which is held exclusively, and the slices of
             // one archetype are gone before the next are made.

@@ -14,7 +14,11 @@ use {
 
 /// Asks for an entity to be tracked. The first tick at which the entity is not disabled replaces
 /// it with [`Tracked`](crate::Tracked).
+///
+/// On an entity that is tracked already it sets the realm and categories, unless it is a default
+/// one that arrives with a component that has `#[require(Track)]`.
 #[derive(Component, Clone, Copy, Debug, Default)]
+#[component(on_add = crate::tracked::drop_if_required)]
 #[cfg_attr(
     feature = "reflect",
     derive(Reflect, serde::Serialize, serde::Deserialize),

@@ -12,6 +12,7 @@ use bevy_time::Time;
 use tierra_core::sim::Fault;
 use tierra_core::tile::{self, Schema};
 
+use crate::scope::scope;
 use crate::{Agents, Position, Sim, WorldTransform};
 
 /// Makes a simulation the app's [`Simulation`], and ticks it by the delta of `Time`.
@@ -152,7 +153,7 @@ fn tick<P: Position>(world: &mut World) -> Result {
     if dt.is_zero() {
         return Ok(());
     }
-    let outcome = world.try_resource_scope(|world, mut simulation: Mut<Simulation<P>>| {
+    let outcome = scope(world, |world, simulation: &mut Mut<Simulation<P>>| {
         let previous = simulation.report().faults.clone();
         let faults = simulation.tick(world, dt.as_secs_f64())?.faults;
         let Some(first) = faults.first() else {

@@ -17,7 +17,7 @@ use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use rayon::prelude::*;
 #[cfg(feature = "threads")]
 use tierra_core::host::job_size;
-use tierra_core::host::{Entities, Marked, TierQuery};
+use tierra_core::host::{Entities, IterQuery, Marked, TierQuery};
 
 use crate::prepared::Prepared;
 use crate::rows::{RowFinder, fills};
@@ -269,6 +269,26 @@ impl<D: IterQueryData, F: QueryFilter, P: Position> TierQuery<Storage<P>> for Qu
                 unsafe { self.cursor().walk_archetype(archetype, places, &visit) };
             });
         });
+    }
+}
+
+impl<D: IterQueryData, F: QueryFilter, P: Position> IterQuery<Storage<P>> for Query<'_, D, F, P> {
+    fn items<'a>(
+        &'a mut self,
+        entities: Entities<'a, Storage<P>>,
+    ) -> impl Iterator<Item = Option<D::Item<'a, 'a>>> {
+        let (mut cursor, mut matches) = (self.cursor(), false);
+        let mut finder = RowFinder::new(cursor.world.entities(), cursor.world.archetypes());
+        entities.iter().map(move |entity| {
+            let row = finder.find(entity, |archetype| {
+                let table;
+                (table, matches) = cursor.enter(archetype);
+                table
+            })?;
+            // SAFETY: the finder has entered the entity's archetype, lists have no repeats, and
+            // the query stays borrowed for as long as the items live.
+            matches.then(|| unsafe { cursor.fetch(entity, row) })?
+        })
     }
 }
 

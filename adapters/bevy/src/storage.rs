@@ -138,7 +138,7 @@ impl<P: Position> AgentStorage for Storage<P> {
             if TypeId::of::<P::Component>() == TypeId::of::<Tracked<P>>() {
                 return Err(HostError::Refused("`Tracked` cannot be the position"));
             }
-            let claim = Claim::new(world.id())?;
+            let claim = Claim::new(world.id(), world.register_component::<Tracked<P>>())?;
             self.adopt(world);
             self.bound = Some(Box::new(Bound {
                 claim,
@@ -173,10 +173,12 @@ impl<P: Position> AgentStorage for Storage<P> {
 
     // `World::clear_entities` runs no hook.
     fn needs_audit(&mut self, world: &mut World, attached: usize) -> bool {
-        self.bound().columns.count(world) != attached
+        self.bound().columns.count(world, Rows::All) != attached
     }
 
     fn attach(&mut self, world: &mut World, entity: Entity) {
+        // From here on, a `Track` is newer than the components that the entity has now.
+        world.increment_change_tick();
         let Ok(mut entity) = world.get_entity_mut(entity) else {
             return;
         };
@@ -204,6 +206,10 @@ impl<P: Position> AgentStorage for Storage<P> {
             change_markers(world, batch);
         }
         world.flush();
+    }
+
+    fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
+        Some(self.bound().columns.count(world, Rows::Marked(tier)))
     }
 
     fn shelve(&mut self, world: &mut World, entities: Entities<'_, Self>, tagged: bool) {

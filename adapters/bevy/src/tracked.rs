@@ -4,11 +4,14 @@ use std::cell::Cell;
 use std::fmt;
 
 use bevy_ecs::component::{ComponentCloneBehavior, Mutable, StorageType};
-use bevy_ecs::lifecycle::ComponentHook;
+use bevy_ecs::lifecycle::{ComponentHook, HookContext};
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
 use tierra_core::host::Anchor;
+use tierra_core::sim::Tracking;
 
-use crate::claim::post_departure;
+use crate::Track;
+use crate::claim::{post_departure, tracked_id};
 use crate::position::{PointOf, Position, WorldTransform};
 
 /// On every entity that a [`Sim<P>`](crate::Sim) tracks. Removing it stops the tracking.
@@ -67,6 +70,35 @@ impl<P: Position> Component for Tracked<P> {
                 }
             });
         })
+    }
+}
+
+/// Takes back a `Track` that a tracked entity or its clone got only because another component requires one.
+///
+/// Bevy does not tell a hook where a component came from. But a required one has the default value,
+/// and the change tick of the component that brought it.
+pub(crate) fn drop_if_required(mut world: DeferredWorld<'_>, context: HookContext) {
+    let (entity, track) = (world.entity(context.entity), context.component_id);
+    let is_default = |track: Option<&Track>| track.is_some_and(|it| it.0 == Tracking::new());
+    // A clone gets `CopyOf` before its components.
+    let is_tracked = tracked_id(world.id()).is_some_and(|id| entity.contains_id(id));
+    if !is_tracked && !entity.contains::<CopyOf>() {
+        return;
+    }
+    let changed = |id| entity.get_change_ticks_by_id(id).map(|ticks| ticks.changed);
+    let brought_it = |&id: &_| {
+        let info = world.components().get_info(id);
+        changed(id) == changed(track)
+            && info.is_some_and(|it| it.required_components().iter_ids().any(|id| id == track))
+    };
+    if is_default(entity.get()) && entity.archetype().components().iter().any(brought_it) {
+        world.commands().queue(move |world: &mut World| {
+            // A `Track` that the game inserts next must not share that change tick.
+            world.increment_change_tick();
+            if is_default(world.get(context.entity)) {
+                world.entity_mut(context.entity).remove::<Track>();
+            }
+        });
     }
 }
 

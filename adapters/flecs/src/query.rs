@@ -12,7 +12,7 @@ use std::{fmt, mem, ptr, slice};
 use flecs_ecs::prelude::{ComponentId, Entity, World};
 use flecs_ecs::sys;
 use tierra_core::host::{
-    AgentStorage, Entities, Marked, PositionComponent, QuerySource, TierQuery,
+    AgentStorage, Entities, IterQuery, Marked, PositionComponent, QuerySource, TierQuery,
 };
 use tierra_core::sim::HostError;
 use tierra_core::tier::Tier;
@@ -369,5 +369,26 @@ where
             // SAFETY: see above; each row goes to one job.
             unsafe { rows.walk(span, share, |_, entity, item| visit(entity, item)) }
         });
+    }
+}
+
+impl<P, M, Q> IterQuery<Storage<P, M>> for Query<'_, Q>
+where
+    P: PositionComponent<M> + ComponentId,
+    M: 'static,
+    Q: Fields,
+{
+    fn items<'a>(
+        &'a mut self,
+        entities: Entities<'a, Storage<P, M>>,
+    ) -> impl Iterator<Item = Option<Q::Item<'a>>> {
+        // The caller may well take the items to other threads.
+        #[cfg(feature = "threads")]
+        self.share_out(entities.len());
+        let mut items: Vec<_> = entities.iter().map(|_| None).collect();
+        let keep = |at: usize, item| items[at] = Some(item);
+        // SAFETY: `Entities` has no repeats, and the query stays borrowed while the items live.
+        unsafe { self.rows().pick(entities, 0..entities.len(), keep) };
+        items.into_iter()
     }
 }

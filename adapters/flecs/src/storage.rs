@@ -20,9 +20,11 @@ use tierra_core::host::{
     Presence, Rebin, Rows,
 };
 use tierra_core::sim::{HostError, Tracking};
+use tierra_core::tier::Tier;
 
 use crate::binding::{Binding, lock};
 use crate::columns::{Attached, Values};
+use crate::implied::IMPLIED;
 use crate::locks::any_borrowed;
 use crate::raw::Host;
 use crate::{TierObserver, Track, Tracked};
@@ -157,9 +159,18 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
         let Some(open) = self.unborrowed(world) else {
             return;
         };
-        let found = |entity, track: &Track, at| out.push(Newcomer::new(entity, at, track.0));
+        let (host, ids, mut implied) = (open.0, open.1.link.ids, Vec::new());
+        let found = |entity: Entity, track: &Track, at| match track.0 == IMPLIED
+            && host.owns(entity.0, ids.tracked)
+        {
+            true => implied.push(entity.0),
+            false => out.push(Newcomer::new(entity, at, track.0)),
+        };
         // SAFETY: the id is that of `Track`.
-        unsafe { Self::each_with(open, open.1.link.ids.track, found) }
+        unsafe { Self::each_with(open, ids.track, found) };
+        for entity in implied {
+            host.remove(entity, ids.track);
+        }
     }
 
     fn adopt_copies(&mut self, world: &mut World, tracking: impl Fn(Entity) -> Tracking) {
@@ -265,6 +276,13 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
                 }
             }
         }
+    }
+
+    fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
+        let (host, binding) = self.open(world)?;
+        let tables = host.tables(binding.link.ids.markers[tier as usize]);
+        let attached = tables.filter(|&table| host.table_has(table, binding.anchor));
+        Some(attached.map(|table| table.len()).sum())
     }
 
     fn shelve(&mut self, world: &mut World, entities: Entities<'_, Self>, tagged: bool) {

@@ -10,7 +10,9 @@ use std::marker::PhantomData;
 use hecs::{Component, Entity, With, World};
 #[cfg(feature = "threads")]
 use rayon::prelude::*;
-use tierra_core::host::{Entities, Marked, PositionComponent, QuerySource, TierQuery, with_marker};
+use tierra_core::host::{
+    Entities, IterQuery, Marked, PositionComponent, QuerySource, TierQuery, with_marker,
+};
 use tierra_core::sim::HostError;
 
 use crate::prepared::with_view;
@@ -137,5 +139,27 @@ where
             let batches: Vec<_> = query.into_iter_batched(size as u32).collect();
             batches.into_par_iter().for_each(|batch| batch.for_each(|(entity, item)| visit(entity, item)));
         });
+    }
+}
+
+impl<P, M, Q> IterQuery<Storage<P, M>> for Query<'_, Q>
+where
+    P: PositionComponent<M> + Component,
+    M: 'static,
+    Q: hecs::Query + 'static,
+{
+    fn items<'a>(
+        &'a mut self,
+        entities: Entities<'a, Storage<P, M>>,
+    ) -> impl Iterator<Item = Option<Q::Item<'a>>> {
+        let view = self.world.view_mut::<With<Q, &Tracked>>();
+        entities.iter().map(move |entity| {
+            // SAFETY: `Entities` has no repeats. An item points into the world and not into the
+            // view, and the world is held exclusively for `'a`.
+            unsafe {
+                let item = view.get_unchecked(entity)?;
+                Some(std::mem::transmute::<Q::Item<'_>, Q::Item<'a>>(item))
+            }
+        })
     }
 }

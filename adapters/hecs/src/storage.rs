@@ -17,10 +17,16 @@ use crate::components::{Departures, Marker, Shelved};
 use crate::prepared::with_view;
 use crate::{TierObserver, Track, Tracked};
 
+/// The rows that each tick checks for a `Tracked` that was carried there. They take about a
+/// microsecond, and cover a million entities in about a minute at 60 ticks a second.
+const CHECKED_PER_TICK: usize = 256;
+
 /// The adapter. Programs name it through [`Sim`](crate::Sim).
 pub struct Storage<P, M = ()> {
     departures: Departures,
     binding: Option<Binding>,
+    /// Where the rolling check of rows goes on, counted through all tables that have `Tracked`.
+    next_checked: usize,
     position: PhantomData<fn(M) -> P>,
 }
 
@@ -29,6 +35,7 @@ impl<P, M> Default for Storage<P, M> {
         Self {
             departures: Departures::default(),
             binding: None,
+            next_checked: 0,
             position: PhantomData,
         }
     }
@@ -62,11 +69,40 @@ impl<P: PositionComponent<M> + Component, M: 'static> Storage<P, M> {
         for archetype in world.archetypes().filter(|it| !it.is_empty()) {
             if let Some(column) = archetype.get::<&Tracked>() {
                 let (newest, &id) = column.last().zip(archetype.ids().last())?;
-                let ours = newest.entity.id() == id && self.owns(newest, newest.entity);
-                rows += ours.then_some(column.len())?;
+                rows += self.is_at_home(world, newest, id).then_some(column.len())?;
             }
         }
         Some(rows)
+    }
+
+    /// Whether `tracked` was made for the entity that has the index `id` now. One that went to
+    /// another world and came back may have its old index, but never its old generation.
+    fn is_at_home(&self, world: &World, tracked: &Tracked, id: u32) -> bool {
+        let entity = tracked.entity;
+        entity.id() == id && self.owns(tracked, entity) && world.contains(entity)
+    }
+
+    /// Checks the next few of the `rows` that have `Tracked`, for a stranger that is no longer the
+    /// newest in its table.
+    fn meets_stranger(&mut self, world: &World, rows: usize) -> bool {
+        let first = Some(self.next_checked)
+            .filter(|&row| row < rows)
+            .unwrap_or(0);
+        self.next_checked = first + CHECKED_PER_TICK;
+        let (mut skipped, mut left) = (first, CHECKED_PER_TICK);
+        for archetype in world.archetypes() {
+            let Some(column) = archetype.get::<&Tracked>() else {
+                continue;
+            };
+            let start = skipped.min(column.len());
+            let end = column.len().min(start + left);
+            (skipped, left) = (skipped - start, left - (end - start));
+            let mut rows = column[start..end].iter().zip(&archetype.ids()[start..end]);
+            if rows.any(|(tracked, &id)| !self.is_at_home(world, tracked, id)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Replaces what another simulation has put on entities with a request to be tracked.
@@ -136,7 +172,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn needs_audit(&mut self, world: &mut World, attached: usize) -> bool {
-        let suspect = self.census(world) != Some(attached);
+        let suspect = self.census(world) != Some(attached) || self.meets_stranger(world, attached);
         if suspect {
             self.adopt_strangers(world);
         }
@@ -166,10 +202,15 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn presence(&self, world: &World, entity: Entity) -> Presence {
-        match world.entity(entity).map(|row| row.get::<&Tracked>()) {
-            Err(_) => Presence::Gone,
-            Ok(Some(tracked)) if self.owns(&tracked, entity) => Presence::Attached,
-            Ok(_) => Presence::Detached,
+        let Ok(row) = world.entity(entity) else {
+            return Presence::Gone;
+        };
+        let is_ours = row
+            .get::<&Tracked>()
+            .is_some_and(|it| self.owns(&it, entity));
+        match is_ours && row.has::<Anchor<P::Point>>() {
+            true => Presence::Attached,
+            false => Presence::Detached,
         }
     }
 
@@ -183,6 +224,15 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
             });
             batch.iter().for_each(|change| change_marker(world, change));
         }
+    }
+
+    fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
+        let marked = world.archetypes().filter(|archetype| {
+            !archetype.is_empty()
+                && archetype.has::<Tracked>()
+                && with_marker!(tier, T in crate => archetype.has::<T>())
+        });
+        Some(marked.map(|archetype| archetype.len() as usize).sum())
     }
 
     fn shelve(&mut self, world: &mut World, entities: Entities<'_, Self>, tagged: bool) {
@@ -208,6 +258,8 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
             if let (Some(positions), Some(mut anchors)) = columns {
                 let ids = archetype.ids();
                 rebin.table(&positions, &mut anchors, |row| ids[row]);
+            } else if let Some(tracked) = archetype.get::<&Tracked>() {
+                tracked.iter().for_each(|it| rebin.missing(it.entity));
             }
         }
     }
@@ -251,7 +303,12 @@ fn change_marker(
         (None, Some(to)) => with_marker!(to, T in crate => _ = world.insert_one(entity, T::NEW)),
         (Some(from), None) => with_marker!(from, F in crate => _ = world.remove_one::<F>(entity)),
         (Some(from), Some(to)) => {
-            with_marker!(from, F in crate => with_marker!(to, T in crate => _ = world.exchange_one::<F, T>(entity, T::NEW)));
+            with_marker!(from, F in crate => with_marker!(to, T in crate => {
+                // The game may have taken the old marker off.
+                if world.exchange_one::<F, T>(entity, T::NEW).is_err() {
+                    _ = world.insert_one(entity, T::NEW);
+                }
+            }));
         }
     }
 }

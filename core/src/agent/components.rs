@@ -120,6 +120,17 @@ impl Destination {
     pub fn goal(&self) -> &Goal {
         &self.goal
     }
+
+    /// Whether no tick has taken this order in yet. Until one has, the agent's status is still
+    /// about the order before.
+    pub fn is_new(&self) -> bool {
+        self.watch.0.is_none()
+    }
+
+    /// Whether `status` says that the agent has arrived here, and not at an earlier goal.
+    pub fn has_arrived(&self, status: super::Status) -> bool {
+        status == super::Status::Arrived && !self.is_new()
+    }
 }
 
 /// The handles of the entities whose components were dropped after they had been read.

@@ -6,9 +6,10 @@ use std::marker::PhantomData;
 use super::components::Dropped;
 use super::engine::Engine;
 use super::layout::Layout;
-use super::{Agent, AgentError, AgentReport, Agents, ClassId, Destination, Status};
+use super::{Agent, AgentError, AgentReport, Agents, ClassId, Destination, Refusal, Status};
 use crate::host::AgentStorage;
-use crate::path::Goal;
+use crate::host::parts::Part;
+use crate::path::{Goal, NavMap};
 use crate::sim::Sim;
 use crate::space::Point;
 use crate::tile::{self, Coord, Schema};
@@ -18,29 +19,72 @@ use crate::tile::{self, Coord, Schema};
 /// An adapter has components that hold an [`Agent`], a [`Destination`] and a [`Status`]. The first
 /// two report their own overwrite or despawn, so the adapter need only notice which of them an
 /// entity has. Any entity in a batch may have been despawned.
+///
+/// Every method has a default that stores those three types as [`parts`](crate::host::parts), on a
+/// host that cannot disable entities. Override `changed_agents` and `write_statuses` together.
 pub trait AgentHost: AgentStorage {
     /// Lists, in any order, the entities that have an `Agent` but no `Status` or the reverse, and
     /// the agents that since the last call have gained or lost a `Destination`, been disabled or
-    /// been enabled. Repeats and false alarms are harmless.
-    fn changed_agents(&mut self, world: &mut Self::World, out: &mut Vec<Self::Entity>);
+    /// been enabled. Repeats and false alarms are harmless. It runs once in each tick.
+    fn changed_agents(&mut self, world: &mut Self::World, out: &mut Vec<Self::Entity>) {
+        out.extend(lacking::<Self, Agent, Shown>(world));
+        out.extend(lacking::<Self, Shown, Status>(world));
+        out.extend(lacking::<Self, Status, Agent>(world));
+        for entity in lacking::<Self, Destination, Sent>(world) {
+            Self::set_part(world, entity, Some(Sent));
+            out.push(entity);
+        }
+        for entity in lacking::<Self, Sent, Destination>(world) {
+            Self::set_part::<Sent>(world, entity, None);
+            out.push(entity);
+        }
+    }
 
-    /// Shows `reader` each of `entities` that has an `Agent`, even if it is disabled.
+    /// Shows `reader` each of `entities` that has an `Agent`, even if it is disabled. Pass the
+    /// stored components themselves and not clones, because the reader marks them as read.
     fn read_agents(
         &mut self,
         world: &mut Self::World,
         entities: &[Self::Entity],
         reader: &mut Reader<'_, Self>,
-    );
+    ) {
+        for (at, &entity) in entities.iter().enumerate() {
+            // One part is lent at a time, so the agent steps out meanwhile.
+            let Some(mut agent) = Self::with_part(world, entity, std::mem::take::<Agent>) else {
+                continue;
+            };
+            let position = Self::access_position(world, entity, None);
+            let read = |goal: &mut _| reader.agent(at, (&mut agent, Some(goal)), position, true);
+            if Self::with_part(world, entity, read).is_none() {
+                reader.agent(at, (&mut agent, None), position, true);
+            }
+            Self::with_part(world, entity, |place| *place = agent);
+        }
+    }
 
-    /// Writes the positions that change.
-    fn write_positions(&mut self, world: &mut Self::World, moves: Relocations<'_, Self>);
+    /// Writes the positions that change. Each move turns an entity's old position into its new
+    /// one, so that what tiles do not decide, such as a sprite's depth, is kept.
+    fn write_positions(&mut self, world: &mut Self::World, moves: Relocations<'_, Self>) {
+        moves.for_each(|entity, to| {
+            let old = Self::access_position(world, entity, None);
+            if let new @ Some(_) = old.and_then(|old| to.replace(old)) {
+                Self::access_position(world, entity, new);
+            }
+        });
+    }
 
-    /// Inserts or overwrites each status, or removes it.
+    /// Inserts or overwrites each status, or removes it for `None`. An entity can come up twice,
+    /// and then the later entry holds.
     fn write_statuses(
         &mut self,
         world: &mut Self::World,
         statuses: &[(Self::Entity, Option<Status>)],
-    );
+    ) {
+        for &(entity, status) in statuses {
+            Self::set_part(world, entity, status);
+            Self::set_part(world, entity, status.map(|_| Shown));
+        }
+    }
 
     /// Gives an entity these components and takes away the others of the two, for a restore.
     fn write_agent(
@@ -48,7 +92,24 @@ pub trait AgentHost: AgentStorage {
         world: &mut Self::World,
         entity: Self::Entity,
         components: Option<(Agent, Option<Destination>)>,
-    );
+    ) {
+        let (agent, destination) = components.unzip();
+        Self::set_part(world, entity, agent);
+        Self::set_part(world, entity, destination.flatten());
+    }
+}
+
+/// On the entities that had a `Destination` at the last look.
+struct Sent;
+
+/// Beside each `Status` that Tierra has written, so that a copied one hides no new agent.
+struct Shown;
+
+/// The entities that have an `A` and no `B`.
+fn lacking<S: AgentStorage, A: Part, B: Part>(world: &mut S::World) -> Vec<S::Entity> {
+    let mut entities = S::list_part::<A>(world);
+    entities.retain(|&entity| S::with_part(world, entity, |_: &mut B| ()).is_none());
+    entities
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
@@ -65,6 +126,55 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             true => self.tick(sim, world, tiles),
             false => self.sync(sim, world, tiles),
         }
+    }
+
+    /// The map that a class last walked on. It needs only `&self`, because it does not catch up
+    /// with the tiles as [`pathfinder`](Self::pathfinder) does.
+    pub fn map(&self, class: ClassId) -> Result<&NavMap, AgentError> {
+        let pathfinder = self.pathfinders.get(usize::from(class.get()));
+        Ok(pathfinder.ok_or(Refusal::UnknownClass(class))?.last_map())
+    }
+
+    /// As [`tile_under`](Self::tile_under), for a vector type such as Bevy's `Vec3`.
+    pub fn tile_at(&self, position: impl Into<S::Point>) -> Option<Coord> {
+        self.tile_under(position.into())
+    }
+
+    /// As [`centre_of`](Self::centre_of), for a vector type such as Bevy's `Vec3`.
+    pub fn centre<V: From<S::Point>>(&self, tile: impl Into<Coord>) -> V {
+        self.centre_of(tile).into()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<S: AgentHost> Sim<S> {
+    /// The class, step time and goal of each of `entities` that has an `Agent`. None of them
+    /// counts as read afterwards.
+    pub(crate) fn orders_of(
+        &mut self,
+        world: &mut S::World,
+        entities: &[S::Entity],
+    ) -> Vec<Option<(ClassId, u32, Option<Goal>)>> {
+        let mut readings: Vec<_> = entities.iter().map(|_| None).collect();
+        let mut reader = Reader {
+            entities,
+            readings: &mut readings,
+            dropped: &Dropped::default(),
+            only: Some(&[]),
+        };
+        self.storage.read_agents(world, entities, &mut reader);
+        let orders = |it: Reading<S::Point>| (it.class, it.interval, it.goal);
+        readings.into_iter().map(|it| it.map(orders)).collect()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Agent {
+    /// The agent that [`Sim::orders_of`] described, if that step time is possible.
+    pub(crate) fn from_interval(class: ClassId, interval: u32) -> Option<Self> {
+        let mut agent = Self::new().with_class(class);
+        agent.interval = interval;
+        Self::INTERVALS.contains(&interval).then_some(agent)
     }
 }
 

@@ -12,6 +12,7 @@ checks!(
     a_bad_dt_changes_nothing,
     a_non_finite_position_is_reported_and_keeps_its_cell,
     an_entity_without_a_usable_position_waits,
+    a_lost_position_is_reported_under_every_sweep,
     an_unknown_realm_is_named,
     a_foreign_dispatch_is_refused,
     a_panic_reaches_the_caller_and_leaves_the_simulation_usable,
@@ -72,6 +73,23 @@ fn an_entity_without_a_usable_position_waits<H: Host>() {
     assert_eq!(faults(&mut rig), []);
     assert_eq!(rig.at(entity).cell, Cell::new(16, 16, 0));
     assert_eq!(rig.run(dispatch)[0].nanos, NANOS);
+}
+
+fn a_lost_position_is_reported_under_every_sweep<H: Host>() {
+    for sweep in [Sweep::Off, Sweep::PerTick(1), Sweep::All] {
+        let mut rig = Rig::<H>::new(sweep);
+        let entities = [0.0, 20.0, 40.0, 60.0].map(|x| rig.add(x, 0.0));
+        rig.tick();
+        H::set_position(&mut rig.world, entities[1], None);
+        for _ in 0..entities.len() {
+            let expected = [(entities[1], FaultKind::MissingPosition)];
+            assert_eq!(faults(&mut rig), expected, "{sweep:?}");
+        }
+        assert_eq!(rig.at(entities[1]).cell.x, 17);
+        rig.write(entities[1], -20.0, 0.0);
+        assert_eq!(faults(&mut rig), []);
+        assert_eq!(rig.at(entities[1]).cell.x, 14);
+    }
 }
 
 fn an_unknown_realm_is_named<H: Host>() {

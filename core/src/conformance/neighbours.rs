@@ -13,6 +13,7 @@ use crate::space::{Grid, Upkeep};
 use crate::tier::{Sleep, Tier, TierSet};
 
 checks!(
+    a_view_in_the_plane_equals_a_scan_without_the_height,
     a_reused_handle_is_found_in_its_own_place,
     a_lost_position_stays_where_it_was_last_seen,
     a_heap_an_edge_and_an_overhang_are_found,
@@ -311,4 +312,51 @@ fn compare<H: Host>(
         expected[..expected.len().min(5)]
     );
     hash
+}
+
+fn a_view_in_the_plane_equals_a_scan_without_the_height<H: Host>() {
+    let grids = [
+        (Grid::flat([0.0; 2], [64.0; 2], 8.0), [0, 1]),
+        (Grid::flat_xz([0.0; 2], [64.0; 2], 8.0), [0, 2]),
+        (Grid::new([0.0; 3], [64.0; 3], 8.0), [0, 1]),
+    ];
+    for (grid, plane) in grids {
+        let mut rig = Rig::<H>::on(grid.unwrap(), Sweep::Off);
+        let upkeep = Upkeep::default();
+        rig.sim.enable_neighbours(RealmId::MAIN, upkeep).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut point = || [(); 3].map(|()| random.i32(-8..72) as f32);
+        let points: Vec<_> = (0..600).map(|_| point()).collect();
+        for &at in &points {
+            let entity = H::spawn(&mut rig.world, at);
+            rig.sim.track(&mut rig.world, entity).unwrap();
+        }
+        rig.tick();
+        let near = rig.sim.neighbours(RealmId::MAIN).unwrap().in_plane();
+        for centre in (0..20).map(|_| point()) {
+            let gaps = |at: [f32; 3]| plane.map(|axis| f64::from(at[axis] - centre[axis]).abs());
+            let squared = |at| gaps(at).map(|gap| gap * gap).iter().sum::<f64>() as u64;
+            let mut all: Vec<_> = points.iter().map(|&at| squared(at)).zip(0..).collect();
+            all.sort_unstable();
+            let rank =
+                |hit: &crate::space::Neighbour<_>| (hit.distance_squared() as u64, hit.id().get());
+
+            let mut found = Vec::new();
+            near.k_nearest(centre, 9, None, &mut found).unwrap();
+            assert_eq!(Vec::from_iter(found.iter().map(rank)), all[..9]);
+            let second = near.nearest_matching(centre, None, |hit| rank(hit) != all[0]);
+            assert_eq!(second.unwrap().as_ref().map(rank), Some(all[1]));
+            let (mut round, mut square) = (Vec::new(), Vec::new());
+            near.within(centre, 5.0, |hit| round.push(rank(&hit)))
+                .unwrap();
+            let [min, max] = [-5.0, 5.0].map(|by| centre.map(|at| at + by));
+            near.in_box(min, max, |hit| square.push(rank(&hit)))
+                .unwrap();
+            round.sort_unstable();
+            square.sort_unstable();
+            assert_eq!(round, all[..all.partition_point(|it| it.0 <= 25)]);
+            all.retain(|it| gaps(points[it.1 as usize]).iter().all(|&gap| gap <= 5.0));
+            assert_eq!(square, all);
+        }
+    }
 }

@@ -68,6 +68,19 @@ impl<'a, S: AgentStorage> Entities<'a, S> {
         whole + rest.take_while(|&pair| difference(pair) == 0).count()
     }
 
+    /// Picks from `items` those of the listed entities, and puts them in the list's order, as
+    /// [`TierQuery::lend`](super::TierQuery::lend) must. The cost follows the number of items.
+    pub fn arrange<T>(&self, items: impl IntoIterator<Item = (S::Entity, T)>) -> Vec<Option<T>> {
+        let places: foldhash::HashMap<u64, usize> = self.handles.iter().copied().zip(0..).collect();
+        let mut arranged: Vec<_> = self.handles.iter().map(|_| None).collect();
+        for (entity, item) in items {
+            if let Some(&at) = places.get(&S::to_bits(entity)) {
+                arranged[at] = Some(item);
+            }
+        }
+        arranged
+    }
+
     /// The entities, in order.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = S::Entity> + Clone + use<'a, S> {

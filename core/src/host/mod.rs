@@ -6,6 +6,7 @@
 mod entities;
 pub(crate) mod error;
 mod macros;
+pub mod parts;
 mod position;
 mod query;
 mod rebin;
@@ -16,7 +17,7 @@ pub use entities::{Entities, Marked};
 pub use position::PositionComponent;
 #[cfg(feature = "threads")]
 pub use query::job_size;
-pub use query::{QuerySource, TierQuery};
+pub use query::{IterQuery, QuerySource, TierQuery};
 pub use rebin::{Anchor, Rebin};
 pub use storage::{AgentStorage, MarkerChange, Newcomer, Observation, Presence, Rows};
 

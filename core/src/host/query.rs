@@ -82,6 +82,16 @@ pub trait TierQuery<S: AgentStorage> {
     }
 }
 
+/// A query whose items can be held together, which gives its users
+/// [`Run::iter`](crate::sim::Run::iter).
+pub trait IterQuery<S: AgentStorage>: TierQuery<S> {
+    /// One item per entity, in the list's order, with `None` for those that are skipped.
+    fn items<'a>(
+        &'a mut self,
+        entities: Entities<'a, S>,
+    ) -> impl Iterator<Item = Option<Self::Item<'a>>>;
+}
+
 /// A host whose queries can be named by a type `Q`, which gives its users
 /// [`Sim::query`](crate::sim::Sim::query).
 pub trait QuerySource<Q>: AgentStorage {

@@ -45,6 +45,23 @@ type Provider<S> =
 
 /// How one kind of mover gets about: its steps, the tiles it may enter, what they cost, and its
 /// stairs and portals.
+///
+/// ```
+/// use tierra_core::path::{MovementClass, Moves, Passable, Pathfinder};
+/// use tierra_core::tile::{World, schema, shape};
+///
+/// schema! { struct Terrain { Wall: bool, Water: bool } }
+///
+/// let mut world = World::<Terrain>::dense(shape!([3, 3], [4, 4]))?;
+/// world.set::<Water>([1, 1], true)?;
+/// let swimmer = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
+/// let walker = MovementClass::new(Moves::Four, !Passable::is::<Wall>() & !Passable::is::<Water>());
+/// for (class, steps) in [(swimmer, 2), (walker, 4)] {
+///     let mut paths = Pathfinder::new(&world, class)?;
+///     assert_eq!(paths.find(&world, [0, 1], [2, 1])?.path().unwrap().steps(), steps);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct MovementClass<S: Schema> {
     pub(super) moves: Moves,

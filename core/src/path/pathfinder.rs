@@ -99,6 +99,11 @@ impl<S: Schema> Pathfinder<S> {
         (self.version == Some(world.version()) && !self.map.links.stale).then_some(&self.map)
     }
 
+    /// The map as of the last [`sync`](Self::sync).
+    pub(crate) fn last_map(&self) -> &NavMap {
+        &self.map
+    }
+
     /// Adds a one-way portal that costs `cost` straight steps, or changes its cost. It can be
     /// taken while both ends are passable.
     pub fn add_portal(

@@ -13,6 +13,7 @@ mod batch;
 mod codec;
 mod error;
 mod file;
+mod game;
 mod hints;
 mod migration;
 mod sim;
@@ -28,6 +29,7 @@ pub use error::SaveError;
 pub use file::{
     FORMAT_VERSION, from_bytes, read, to_bytes, to_bytes_checked, write, write_checked,
 };
+pub use game::{SaveHost, Saver, Stores};
 pub use migration::Migration;
 pub use sim::SavedSim;
 pub use tiles::SavedTiles;

@@ -7,6 +7,8 @@ mod entities;
 mod error;
 #[cfg(any(feature = "serde", feature = "diagnostics"))]
 mod inspect;
+mod iter;
+mod markers;
 mod neighbours;
 mod realms;
 mod report;
@@ -54,6 +56,25 @@ use state::State;
 /// serves one world, and holds all of its realms. Each frame, game code assigns
 /// [`tiers`](Self::tiers), calls [`tick`](Self::tick), and runs its dispatches. Whatever changes a
 /// cell, a tier or sleep takes effect at the next tick.
+///
+/// ```
+/// use tierra_hecs::{hecs::World, prelude::*};
+///
+/// let mut world = World::new();
+/// let mut sim = Sim::<[f32; 2]>::new(Grid::flat([0.0; 2], [1e3; 2], 32.0)?, Sweep::Off)?;
+/// sim.tiers().reset(Tier::Coarse).promote(Zone::sphere([0.0; 2], 50.0)?, Tier::Full);
+/// let age = sim.dispatch("age", Rates::new().every(Tier::Full, 1).every(Tier::Coarse, 4))?;
+/// let [near, far] = [1.0_f32, 900.0].map(|x| world.spawn(([x, 0.0], Track::default())));
+///
+/// let mut visits = Vec::new();
+/// for _ in 0..8 {
+///     sim.tick(&mut world, 0.25)?;
+///     sim.query::<()>(&mut world, age)?.for_each(|(), step| visits.push(step.entity()));
+/// }
+/// // The far one runs a quarter as often, and gets the time that it missed in `step.dt`.
+/// assert_eq!([near, far].map(|it| visits.iter().filter(|&&who| who == it).count()), [8, 2]);
+/// # Ok::<(), SimError>(())
+/// ```
 pub struct Sim<S: AgentStorage> {
     pub(crate) storage: S,
     state: State,

@@ -72,6 +72,7 @@ impl<S: AgentStorage> Sim<S> {
             state: &self.state,
             dispatch: self.state.dispatches.get(dispatch)?,
             query,
+            selected: Vec::new(),
             storage: PhantomData,
         })
     }
@@ -86,6 +87,8 @@ pub struct Run<'a, S, Q> {
     pub(super) state: &'a State,
     pub(super) dispatch: &'a DispatchState,
     pub(super) query: Q,
+    /// The entities of all tiers, for as long as an iterator borrows them.
+    pub(super) selected: Vec<u64>,
     storage: PhantomData<fn() -> S>,
 }
 

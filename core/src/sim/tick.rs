@@ -63,6 +63,7 @@ impl<S: AgentStorage> Sim<S> {
         self.read_observers(world);
         self.state.assign_tiers();
         self.update_markers(world);
+        self.repair_markers(world);
         if let Some(tagged) = self.state.rows_to_reorder(&mut self.batches.handles) {
             self.storage
                 .shelve(world, Entities::new(&self.batches.handles), tagged);

@@ -79,6 +79,59 @@ impl From<(i32, i32, i32)> for Coord {
     }
 }
 
+#[cfg(feature = "glam")]
+impl From<glam::IVec2> for Coord {
+    #[inline]
+    fn from(at: glam::IVec2) -> Self {
+        at.to_array().into()
+    }
+}
+
+#[cfg(feature = "glam")]
+impl From<glam::IVec3> for Coord {
+    #[inline]
+    fn from(at: glam::IVec3) -> Self {
+        at.to_array().into()
+    }
+}
+
+/// Leaves `z` out.
+#[cfg(feature = "glam")]
+impl From<Coord> for glam::IVec2 {
+    #[inline]
+    fn from(at: Coord) -> Self {
+        Self::new(at.x, at.y)
+    }
+}
+
+#[cfg(feature = "glam")]
+impl From<Coord> for glam::IVec3 {
+    #[inline]
+    fn from(at: Coord) -> Self {
+        at.to_array().into()
+    }
+}
+
+/// Saturates, as [`Coord::offset`] does.
+impl<T: Into<Coord>> std::ops::Add<T> for Coord {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: T) -> Self {
+        self.zip(other.into(), i32::saturating_add)
+    }
+}
+
+/// Saturates, as [`Coord::offset`] does.
+impl<T: Into<Coord>> std::ops::Sub<T> for Coord {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: T) -> Self {
+        self.zip(other.into(), i32::saturating_sub)
+    }
+}
+
 impl fmt::Display for Coord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({}, {}, {})", self.x, self.y, self.z)

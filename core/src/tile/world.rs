@@ -13,6 +13,20 @@ use super::{
 ///
 /// Reads take `&self`, never load a chunk and leave no trace. Every write advances the
 /// [`version`](Self::version) and appears in [`changes_since`](Self::changes_since).
+///
+/// ```
+/// use tierra_core::tile::{World, schema, shape};
+///
+/// schema! { struct Terrain { Wall: bool, Height: u8 } }
+///
+/// let mut world = World::<Terrain>::dense(shape!([64, 64], [16, 16]))?;
+/// let before = world.version();
+/// world.set::<Height>([3, 4], 7)?;
+/// assert_eq!((world.get::<Height>([3, 4])?, world.get::<Wall>([3, 4])?), (7, false));
+/// assert_ne!(world.version(), before);
+/// assert!(world.get::<Wall>([64, 0]).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World<S: Schema> {
     pub(super) shape: Shape,
     /// Resident chunks. In a dense world, a chunk's slot is its index in the shape.

@@ -2,7 +2,8 @@
 //!
 //! Read [`contract`] first, then [`plain`], [`composed`], [`identity`], [`minimal`],
 //! [`generational`], [`deferred`] and [`tiered`]. Each says what it fixes, what it costs and when
-//! to stop there. [`hosts`] keeps the same contract on hecs, bevy_ecs and flecs.
+//! to stop there. [`short`] is the least that stage 7 could do with.
+//! [`hosts`] keeps the same contract on hecs, bevy_ecs and flecs.
 #![forbid(unsafe_code)]
 
 pub mod composed;
@@ -15,4 +16,5 @@ pub mod hosts;
 pub mod identity;
 pub mod minimal;
 pub mod plain;
+pub mod short;
 pub mod tiered;

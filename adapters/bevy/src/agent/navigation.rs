@@ -3,15 +3,16 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use bevy_app::App;
+use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::InternedScheduleLabel;
-use bevy_time::Time;
-use tierra_core::agent::{AgentError, Event, EventKind};
+use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy_time::{Time, Virtual};
+use tierra_core::agent::{AgentError, EventKind};
 use tierra_core::sim::EntityId;
 use tierra_core::tile::{self, Schema};
 
-use crate::{Agents, Position, Simulation, TierraSystems, WorldTransform};
+use crate::scope::scope;
+use crate::{Agents, Position, Sim, Simulation, TierraSystems, WorldTransform};
 
 /// The tile world that an app's agents walk on, which it dereferences to.
 #[derive(Resource, Debug)]
@@ -95,24 +96,52 @@ pub(crate) fn install<T: Schema, P: Position>(
         .insert_resource(Tiles(tiles))
         .add_message::<AgentEvent>()
         .add_systems(schedule, walk::<T, P>.in_set(TierraSystems::Walk));
+    #[cfg(feature = "save")]
+    app.insert_resource(crate::save::WithAgents::<P>::new::<T>());
+    let fixed = [
+        FixedFirst.intern(),
+        FixedPreUpdate.intern(),
+        FixedUpdate.intern(),
+        FixedPostUpdate.intern(),
+        FixedLast.intern(),
+    ];
+    // A pause stops these schedules altogether, but orders are still given.
+    if fixed.contains(&schedule) {
+        let system = walk::<T, P>.run_if(is_paused);
+        let system = system.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop);
+        app.add_systems(RunFixedMainLoop, system.in_set(TierraSystems::Walk));
+    }
+}
+
+fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {
+    time.is_some_and(|time| time.effective_speed_f64() == 0.0)
+}
+
+/// Lends `body` the three resources that agents need, if the world has them all.
+pub(crate) fn with_agents<T: Schema, P: Position, R>(
+    world: &mut World,
+    body: impl FnOnce(&mut World, &mut Sim<P>, &mut Agents<T, P>, &mut Mut<Tiles<T>>) -> R,
+) -> Option<R> {
+    scope(world, |world, sim: &mut Mut<Simulation<P>>| {
+        scope(world, |world, agents: &mut Mut<Navigation<T, P>>| {
+            scope(world, |world, tiles| body(world, sim, agents, tiles))
+        })?
+    })?
 }
 
 fn walk<T: Schema, P: Position>(world: &mut World, mut events: Local<Vec<AgentEvent>>) -> Result {
     let time = world.get_resource::<Time>();
     let paused = time.is_none_or(|time| time.delta().is_zero());
-    let outcome = world.try_resource_scope(|world, mut sim: Mut<Simulation<P>>| {
-        world.try_resource_scope(|world, mut navigation: Mut<Navigation<T, P>>| {
-            world.try_resource_scope(|world, tiles: Mut<Tiles<T>>| {
-                let report = navigation.keep_up(&mut sim, world, &tiles, paused)?;
-                let native = |&Event {
-                                  entity, id, kind, ..
-                              }| AgentEvent { entity, id, kind };
-                events.extend(report.events.iter().map(native));
-                Ok::<(), AgentError>(())
-            })
-        })
+    let outcome = with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
+        let report = agents.keep_up(sim, world, tiles, paused)?;
+        events.extend(report.events.iter().map(|event| AgentEvent {
+            entity: event.entity,
+            id: event.id,
+            kind: event.kind,
+        }));
+        Ok::<(), AgentError>(())
     });
-    outcome.flatten().flatten().transpose()?;
+    outcome.transpose()?;
     // Observers run last, so that they find the resources.
     world.write_message_batch(events.iter().copied());
     for event in events.drain(..) {

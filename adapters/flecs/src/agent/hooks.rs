@@ -35,6 +35,36 @@ pub(super) struct Home(Option<(Arc<Registration>, u64, usize)>);
 
 impl Home {
     pub const NONE: Self = Self(None);
+
+    /// # Safety
+    /// `context` is that of the hooks of the component that holds `self`, which is stored on `entity`.
+    unsafe fn settle(&mut self, context: *mut c_void, entity: u64) {
+        let registration = context.cast_const().cast::<Registration>();
+        match &mut self.0 {
+            Some(home) if Arc::as_ptr(&home.0) == registration => {
+                (home.1, home.2) = (entity, this_thread());
+            }
+            // SAFETY: `install` made the context from an `Arc`, and flecs still has that share.
+            home => unsafe {
+                Arc::increment_strong_count(registration);
+                *home = Some((Arc::from_raw(registration), entity, this_thread()));
+            },
+        }
+    }
+
+    /// Does for a value that was added or assigned in place what the `on_set` hook does for others.
+    ///
+    /// # Safety
+    /// `self` is part of the component `id` of `entity`, which is an `Agent` or a `Destination`.
+    pub unsafe fn adopt(&mut self, host: Host<'_>, id: u64, entity: u64) {
+        // SAFETY: the world is live, and the context of these components is `install`'s or null.
+        unsafe {
+            let info = sys::ecs_get_type_info(host.ptr, id).as_ref();
+            if let Some(context) = info.map(|it| it.hooks.ctx).filter(|it| !it.is_null()) {
+                self.settle(context, entity);
+            }
+        }
+    }
 }
 
 /// A number that no other running thread has.
@@ -158,11 +188,8 @@ unsafe fn values<'a, T>(it: *mut sys::ecs_iter_t) -> &'a mut [T] {
 unsafe extern "C-unwind" fn on_set<T: Order>(it: *mut sys::ecs_iter_t) {
     // SAFETY: this is a hook of `T`, with the context that `install` gave it.
     unsafe {
-        let registration = (*it).ctx.cast_const().cast::<Registration>();
         for (row, value) in values::<T>(it).iter_mut().enumerate() {
-            Arc::increment_strong_count(registration);
-            let entity = *(*it).entities.add(row);
-            value.home().0 = Some((Arc::from_raw(registration), entity, this_thread()));
+            value.home().settle((*it).ctx, *(*it).entities.add(row));
         }
     }
 }

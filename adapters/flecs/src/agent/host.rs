@@ -75,7 +75,11 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
                 let Some(agent) = cell(host.column::<Agent>(table, ids.agent), row) else {
                     continue;
                 };
-                let destination = cell(host.column::<Destination>(table, ids.destination), row);
+                let mut destination = cell(host.column::<Destination>(table, ids.destination), row);
+                agent.1.adopt(host, ids.agent, entity);
+                if let Some(destination) = &mut destination {
+                    destination.1.adopt(host, ids.destination, entity);
+                }
                 let position = host.get::<P>(entity, binding.position).as_ref();
                 let parts = (&mut agent.0, destination.map(|it| &mut it.0));
                 reader.agent(at, parts, position.map(P::position), table.is_active());

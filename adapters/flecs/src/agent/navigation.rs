@@ -16,6 +16,13 @@ use super::Agent;
 use super::components::Ids;
 use crate::simulation::borrowed;
 use crate::{Agents, Simulation};
+#[cfg(feature = "save")]
+use {
+    crate::Saver,
+    crate::save::{BORROWED, Job, NOT_INSTALLED},
+    std::path::Path,
+    tierra_core::save::SaveError,
+};
 
 /// A handle to the [`Agents`] in a world's singleton, and to the tiles that they walk on.
 ///
@@ -48,6 +55,17 @@ pub struct AgentsFailed(pub AgentError);
 /// Agents whose types the module does not know.
 pub(crate) trait Walker: Any + Send + Sync {
     fn walk(&self, world: &mut World, paused: bool) -> Result<Vec<AgentEvent>, AgentError>;
+
+    /// `sim` and `saver` are a `Sim` and a `Saver` for the agents' position type.
+    #[cfg(feature = "save")]
+    fn save_or_load(
+        &self,
+        world: &mut World,
+        sim: &mut dyn Any,
+        saver: &dyn Any,
+        job: Job,
+        path: &Path,
+    ) -> Result<(), SaveError>;
 }
 
 /// The singleton.
@@ -128,6 +146,25 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
                           entity, id, kind, ..
                       }| AgentEvent { entity, id, kind };
         Ok(report?.events.iter().map(native).collect())
+    }
+
+    #[cfg(feature = "save")]
+    fn save_or_load(
+        &self,
+        world: &mut World,
+        sim: &mut dyn Any,
+        saver: &dyn Any,
+        job: Job,
+        path: &Path,
+    ) -> Result<(), SaveError> {
+        let typed = sim.downcast_mut().zip(saver.downcast_ref::<Saver<P, M>>());
+        let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
+        let agents = &mut borrowed(self.agents.try_write()).or(Err(BORROWED))?;
+        let tiles = &mut borrowed(self.tiles.try_write()).or(Err(BORROWED))?;
+        match job {
+            Job::Save => saver.save_with_agents(path, world, sim, agents, tiles),
+            Job::Load => saver.load_with_agents(path, world, sim, agents, tiles),
+        }
     }
 }
 

@@ -11,6 +11,11 @@ pub(super) trait Seeker {
     /// The squared distance beyond which nothing is wanted.
     fn limit(&self) -> f64;
     fn offer(&mut self, cluster: &Cluster, lane: usize, squared: f64);
+
+    /// Whether distances leave the height out.
+    fn is_planar(&self) -> bool {
+        false
+    }
 }
 
 impl<S> Neighbours<'_, S> {
@@ -35,6 +40,7 @@ impl<S> Neighbours<'_, S> {
                 &mut Best {
                     index,
                     k,
+                    planar: self.planar,
                     limit,
                     found,
                 },
@@ -58,6 +64,7 @@ impl<S> Neighbours<'_, S> {
             index,
             limit,
             accept,
+            planar: self.planar,
             found: None,
         };
         index.seek(centre, self.mask, &mut first);
@@ -69,11 +76,17 @@ impl<S> Neighbours<'_, S> {
 struct Best<'a, S> {
     index: &'a Index,
     k: usize,
+    planar: bool,
     limit: f64,
     found: &'a mut Vec<Neighbour<S>>,
 }
 
 impl<S> Seeker for Best<'_, S> {
+    #[inline]
+    fn is_planar(&self) -> bool {
+        self.planar
+    }
+
     #[inline]
     fn limit(&self) -> f64 {
         self.limit
@@ -117,10 +130,16 @@ struct First<'a, S, F> {
     index: &'a Index,
     limit: f64,
     accept: F,
+    planar: bool,
     found: Option<Neighbour<S>>,
 }
 
 impl<S, F: FnMut(&Neighbour<S>) -> bool> Seeker for First<'_, S, F> {
+    #[inline]
+    fn is_planar(&self) -> bool {
+        self.planar
+    }
+
     #[inline]
     fn limit(&self) -> f64 {
         self.limit
@@ -140,6 +159,7 @@ impl Index {
     /// occupied cell, and then looks at those that are left.
     fn seek(&self, centre: [f64; 3], mask: Option<u32>, seeker: &mut impl Seeker) {
         let (home, size) = (self.grid.locate(centre), self.grid.size());
+        let planar = seeker.is_planar();
         let mut block = CellRange {
             min: home,
             max: home,
@@ -148,7 +168,7 @@ impl Index {
         loop {
             for slab in shell.iter_mut().filter_map(Option::take) {
                 slab.for_each(|cell| {
-                    if self.gap_to(cell, centre) <= seeker.limit()
+                    if self.gap_to(cell, centre, planar) <= seeker.limit()
                         && let Some(&(_, root)) = self.cells.get(&cell)
                     {
                         self.seek_in(root, &self.frame(cell), centre, mask, seeker);
@@ -165,7 +185,10 @@ impl Index {
                 } else {
                     min[axis].wrapping_sub(1)
                 };
-                if next >= size[axis] || self.gap_along(axis, next, centre[axis]) > seeker.limit() {
+                let is_measured = !(planar && axis == 2);
+                if next >= size[axis]
+                    || is_measured && self.gap_along(axis, next, centre[axis]) > seeker.limit()
+                {
                     continue;
                 }
                 (min[axis], max[axis]) = (next, next);
@@ -192,7 +215,8 @@ impl Index {
     ) {
         let trees = self.occupied.iter().map(|&tree| &self.trees[tree]);
         let left = trees.filter(|tree| !block.contains(tree.cell));
-        let gaps = left.map(|tree| (tree, self.gap_to(tree.cell, centre)));
+        let planar = seeker.is_planar();
+        let gaps = left.map(|tree| (tree, self.gap_to(tree.cell, centre, planar)));
         // Starting with the nearest lets most of the others be skipped.
         let Some(nearest) = gaps.clone().min_by_key(|(_, gap)| gap.to_bits()) else {
             return;
@@ -214,8 +238,12 @@ impl Index {
     }
 
     #[inline]
-    fn gap_to(&self, cell: Cell, [x, y, z]: [f64; 3]) -> f64 {
-        self.gap_along(0, cell.x, x) + self.gap_along(1, cell.y, y) + self.gap_along(2, cell.z, z)
+    fn gap_to(&self, cell: Cell, [x, y, z]: [f64; 3], planar: bool) -> f64 {
+        let across = self.gap_along(0, cell.x, x) + self.gap_along(1, cell.y, y);
+        match planar {
+            true => across,
+            false => across + self.gap_along(2, cell.z, z),
+        }
     }
 
     /// Offers the entries under a node, nearer children first.
@@ -234,7 +262,11 @@ impl Index {
         if left == 0 {
             return;
         }
-        let (keys, size) = (node.gaps(frame.point(centre)), self.grid.cell_size());
+        let planar = seeker.is_planar();
+        let (keys, size) = (
+            node.gaps(frame.point(centre), planar),
+            self.grid.cell_size(),
+        );
         while let Some(key) = lanes::each(left).map(|lane| keys[lane]).min() {
             let lane = key as usize % WIDTH;
             left &= !(1 << lane);
@@ -249,7 +281,7 @@ impl Index {
             }
             let cluster = &self.clusters[node.child[lane]];
             let squares: [f64; WIDTH] =
-                std::array::from_fn(|lane| self.squared(centre, cluster.position(lane)));
+                std::array::from_fn(|lane| self.squared_in(planar, centre, cluster.position(lane)));
             let near = lanes::between(&squares, 0.0, seeker.limit());
             for lane in lanes::each(near & wanted(&cluster.categories)) {
                 if squares[lane] <= seeker.limit() {
@@ -264,9 +296,12 @@ impl Node {
     /// Per child, the bits of a squared gap from `point` that rounding cannot have made too
     /// large, with the lane in place of the lowest four.
     #[inline]
-    fn gaps(&self, point: [f32; 3]) -> [u32; WIDTH] {
+    fn gaps(&self, point: [f32; 3], planar: bool) -> [u32; WIDTH] {
         let mut sums = [0.0f32; WIDTH];
-        for ([min, max], value) in self.spans.iter().zip(point) {
+        for (axis, ([min, max], value)) in self.spans.iter().zip(point).enumerate() {
+            if planar && axis == 2 {
+                break;
+            }
             let slack = value.abs() * 1e-6 + 1e-15;
             for lane in 0..WIDTH {
                 let gap = greater(min[lane] - value, value - max[lane]);

@@ -70,6 +70,12 @@ impl Index {
         if self.swapped { a + c + b } else { a + b + c }
     }
 
+    /// As [`squared`](Self::squared), without the height if `planar`.
+    #[inline]
+    pub(super) fn squared_in(&self, planar: bool, [x, y, z]: [f64; 3], to: [f64; 3]) -> f64 {
+        self.squared([x, y, if planar { to[2] } else { z }], to)
+    }
+
     /// What the last commit changed, by id, if changes are recorded.
     pub(crate) fn changes<S>(&self) -> impl Iterator<Item = (Change, Neighbour<S>)> {
         let changes = self.record.iter().flat_map(|record| &record.changes);

@@ -27,11 +27,14 @@ pub enum QueryError {
 /// Asks what is near a point. It is `Copy`, `Send` and `Sync`, so any system can capture it.
 ///
 /// Results are exact: an entry is within `r` when `dx² + dy² + dz² <= r²` in `f64`. Every axis
-/// counts, on a flat grid too, where a 2D point has a height of zero. Queries change nothing and
+/// counts, on a flat grid too, where a 2D point has a height of zero, unless the view is
+/// [`in_plane`](Self::in_plane). Queries change nothing and
 /// allocate nothing, and the same history gives the same order of hits.
 pub struct Neighbours<'a, S = PointIndex> {
     pub(super) index: &'a Index,
     pub(super) mask: Option<u32>,
+    /// Whether the index's last axis, which is the height, is ignored.
+    pub(super) planar: bool,
     source: PhantomData<fn() -> S>,
 }
 
@@ -41,6 +44,7 @@ impl<'a, S> Neighbours<'a, S> {
         Self {
             index,
             mask: None,
+            planar: false,
             source: PhantomData,
         }
     }
@@ -53,6 +57,26 @@ impl<'a, S> Neighbours<'a, S> {
             mask: Some(mask),
             ..self
         }
+    }
+
+    /// A view that measures in the grid's plane, and ignores the axis across it: a sprite's depth,
+    /// or the height above the ground. On a 3D grid that is z. Hits keep their whole position.
+    #[inline]
+    #[must_use]
+    pub fn in_plane(self) -> Self {
+        Self {
+            planar: true,
+            ..self
+        }
+    }
+
+    /// The box to search: in the plane, one of any height.
+    #[inline]
+    fn column(&self, [mut low, mut high]: [[f64; 3]; 2]) -> [[f64; 3]; 2] {
+        if self.planar {
+            (low[2], high[2]) = (f64::MIN, f64::MAX);
+        }
+        [low, high]
     }
 
     /// Visits the entries up to and including `radius` from `centre`.
@@ -69,8 +93,8 @@ impl<'a, S> Neighbours<'a, S> {
             true => radius * (1.0 + 1e-12) + 1e-150,
             false => f64::INFINITY,
         };
-        let corners = [centre.map(|at| at - reach), centre.map(|at| at + reach)];
-        let deep = index.deep || centre[2] != 0.0;
+        let corners = self.column([centre.map(|at| at - reach), centre.map(|at| at + reach)]);
+        let deep = !self.planar && (index.deep || centre[2] != 0.0);
         let [second, third] = if index.swapped { [2, 1] } else { [1, 2] };
         let test = |cluster: &Cluster| {
             let axis = |axis: usize| (&cluster.at[axis], centre[axis]);
@@ -81,7 +105,7 @@ impl<'a, S> Neighbours<'a, S> {
         };
         self.sweep(corners, deep, test, |cluster, lane| {
             let entry = cluster.entry(lane);
-            visit(index.neighbour(entry, index.squared(centre, entry.at)));
+            visit(index.neighbour(entry, index.squared_in(self.planar, centre, entry.at)));
         });
         Ok(())
     }
@@ -94,17 +118,18 @@ impl<'a, S> Neighbours<'a, S> {
         max: P,
         mut visit: impl FnMut(Neighbour<S>),
     ) -> Result<(), QueryError> {
-        let (index, corners @ [low, high]) = (self.index, [self.finite(min)?, self.finite(max)?]);
+        let index = self.index;
+        let corners @ [low, high] = self.column([self.finite(min)?, self.finite(max)?]);
         if (0..3).any(|axis| low[axis] > high[axis]) {
             let (min, max) = (min.widen(), max.widen());
             return Err(QueryError::InvertedBox { min, max });
         }
         let centre = std::array::from_fn(|axis| 0.5 * low[axis] + 0.5 * high[axis]);
-        let deep = index.deep || low[2] > 0.0 || high[2] < 0.0;
+        let deep = !self.planar && (index.deep || low[2] > 0.0 || high[2] < 0.0);
         let test = |cluster: &Cluster| cluster.in_box(&corners, deep);
         self.sweep(corners, deep, test, |cluster, lane| {
             let entry = cluster.entry(lane);
-            visit(index.neighbour(entry, index.squared(centre, entry.at)));
+            visit(index.neighbour(entry, index.squared_in(self.planar, centre, entry.at)));
         });
         Ok(())
     }

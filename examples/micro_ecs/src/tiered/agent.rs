@@ -1,4 +1,4 @@
-//! `AgentHost`: what the adapter does for path agents. Leave it out if you need none.
+//! `AgentHost`: as the defaults do, but finding each store once and not once for every agent.
 
 use tierra_core::agent::{Agent, AgentHost, Destination, Reader, Relocations, Status};
 use tierra_core::host::PositionComponent;
@@ -82,16 +82,5 @@ impl<P: PositionComponent + Component> AgentHost for Storage<P> {
             set(world, entity, status);
             set(world, entity, status.map(|_| Shown));
         }
-    }
-
-    fn write_agent(
-        &mut self,
-        world: &mut World,
-        entity: Entity,
-        components: Option<(Agent, Option<Destination>)>,
-    ) {
-        let (agent, destination) = components.unzip();
-        set(world, entity, agent);
-        set(world, entity, destination.flatten());
     }
 }

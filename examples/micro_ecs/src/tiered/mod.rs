@@ -1,4 +1,4 @@
-//! Stage 7: the ECS hosts Tierra. Copy this folder to start an adapter of your own.
+//! Stage 7: the ECS hosts Tierra. It is the [`short`](crate::short) adapter, made fast.
 //!
 //! **Fixes:** systems cost what the near entities cost, however large the world is.
 //! **Costs:** a few components per tracked entity, and one `tick` call per frame.
@@ -17,14 +17,15 @@ mod report;
 mod stage;
 mod storage;
 
-pub use components::{
-    CoarseTier, DormantTier, FullTier, InTier, ReducedTier, TierObserver, Track, Tracked,
-};
+pub use components::Tracked;
 pub use fetch::{Fetch, Without};
 pub use query::Query;
 pub use report::storage_report;
 pub use stage::Tiered;
 pub use storage::Storage;
+pub use tierra_core::host::parts::{
+    CoarseTier, DormantTier, FullTier, InTier, ReducedTier, TierObserver, Track,
+};
 
 /// A simulation over a [`World`](crate::ecs::World) whose entities keep their position in a `P`.
 pub type Sim<P> = tierra_core::sim::Sim<Storage<P>>;

@@ -4,15 +4,14 @@ use std::marker::PhantomData;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use tierra_core::host::{
-    AgentStorage, Anchor, Entities, MarkerChange, Newcomer, Observation, PositionComponent,
-    Presence, Rebin, Rows,
-};
+use tierra_core::host::parts::Part;
+use tierra_core::host::{AgentStorage, Anchor, Entities, PositionComponent, Presence, Rebin, Rows};
 use tierra_core::sim::HostError;
 use tierra_core::tier::Tier;
 
-use super::{CoarseTier, DormantTier, FullTier, InTier, ReducedTier, TierObserver, Track, Tracked};
+use super::{CoarseTier, DormantTier, FullTier, ReducedTier, Tracked};
 use crate::ecs::{Component, Entity, Members, Stores, World};
+use crate::short::Storage as Short;
 
 /// The adapter. Programs name it through [`Sim`](super::Sim).
 #[derive(Debug)]
@@ -59,21 +58,37 @@ impl<P: PositionComponent + Component> AgentStorage for Storage<P> {
         Entity::from_bits(bits).expect("the bits came from `to_bits`")
     }
 
+    fn set_part<T: Part>(world: &mut World, entity: Entity, part: Option<T>) {
+        Short::<P>::set_part(world, entity, part);
+    }
+
+    fn with_part<T: Part, R>(
+        world: &mut World,
+        entity: Entity,
+        body: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        Short::<P>::with_part(world, entity, body)
+    }
+
+    fn list_part<T: Part>(world: &mut World) -> Vec<Entity> {
+        Short::<P>::list_part::<T>(world)
+    }
+
+    fn access_position(
+        world: &mut World,
+        entity: Entity,
+        new: Option<P::Point>,
+    ) -> Option<P::Point> {
+        Short::<P>::access_position(world, entity, new)
+    }
+
     fn bind(&mut self, world: &mut World) -> Result<(), HostError> {
         self.world.get_or_insert(world.id());
         self.check(world)
     }
 
-    fn newcomers(&mut self, world: &mut World, out: &mut Vec<Newcomer<Self>>) {
-        for (entity, track) in world.view::<Track>().iter() {
-            out.push(Newcomer::new(
-                entity,
-                world.get(entity).map(P::position),
-                track.0,
-            ));
-        }
-    }
-
+    // With this, a tick no longer asks about every entity. `Tracked` feeds it, which is why the
+    // next three methods are overridden too.
     fn departures(&mut self, _: &mut World, out: &mut Vec<Entity>) {
         out.extend(
             self.departures
@@ -84,8 +99,7 @@ impl<P: PositionComponent + Component> AgentStorage for Storage<P> {
     }
 
     fn attach(&mut self, world: &mut World, entity: Entity) {
-        _ = world.remove::<Track>(entity);
-        _ = world.insert(entity, Anchor::<P::Point>::default());
+        Short::<P>::default().attach(world, entity);
         _ = world.insert(
             entity,
             Tracked {
@@ -97,10 +111,7 @@ impl<P: PositionComponent + Component> AgentStorage for Storage<P> {
 
     fn detach(&mut self, world: &mut World, entity: Entity) {
         _ = world.remove::<Tracked>(entity);
-        _ = world.remove::<Anchor<P::Point>>(entity);
-        Tier::ALL
-            .into_iter()
-            .for_each(|tier| set_marker(world, entity, tier, false));
+        Short::<P>::default().detach(world, entity);
     }
 
     fn presence(&self, world: &World, entity: Entity) -> Presence {
@@ -111,17 +122,7 @@ impl<P: PositionComponent + Component> AgentStorage for Storage<P> {
         }
     }
 
-    fn mark(&mut self, world: &mut World, changes: &[MarkerChange<Entity>]) {
-        for change in changes {
-            change
-                .from
-                .inspect(|&tier| set_marker(world, change.entity, tier, false));
-            change
-                .to
-                .inspect(|&tier| set_marker(world, change.entity, tier, true));
-        }
-    }
-
+    // It finds each store once, where the default does so for every entity.
     fn scan(&mut self, world: &mut World, rows: Rows, rebin: &mut Rebin<'_, Self>) {
         let mut stores = world.stores();
         let members = match rows {
@@ -141,18 +142,6 @@ impl<P: PositionComponent + Component> AgentStorage for Storage<P> {
         rebin: &mut Rebin<'_, Self>,
     ) {
         show(&mut world.stores(), entities.iter(), rebin);
-    }
-
-    fn observers(&mut self, world: &mut World, out: &mut Vec<Observation<Self>>) {
-        for (entity, observer) in world.view::<TierObserver>().iter() {
-            let position = world.get(entity).map(P::position);
-            out.push(Observation::new(
-                entity,
-                position,
-                observer.rings,
-                observer.realm,
-            ));
-        }
     }
 }
 
@@ -176,14 +165,4 @@ fn show<P: PositionComponent + Component>(
             None => rebin.missing(entity),
         }
     }
-}
-
-fn set_marker(world: &mut World, entity: Entity, tier: Tier, present: bool) {
-    fn set<const TIER: u8>(world: &mut World, entity: Entity, present: bool) {
-        _ = match present {
-            true => world.insert(entity, InTier::<TIER>(())),
-            false => world.remove(entity),
-        };
-    }
-    [set::<0>, set::<1>, set::<2>, set::<3>][tier as usize](world, entity, present);
 }

@@ -1,0 +1,201 @@
+//! Saves and loads an app's game in one call.
+
+use std::any::TypeId;
+use std::iter;
+use std::path::Path;
+
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+use tierra_core::save::{SaveError, SaveHost, Stores};
+use tierra_core::sim::HostError;
+use tierra_core::tile::Schema;
+
+use crate::agent::with_agents;
+use crate::scope::scope;
+use crate::{Agent, Position, Saver, Simulation, Storage, TierObserver, Track, Tracked};
+
+/// Saves and loads the game of a [`TierraPlugin`](crate::TierraPlugin), with its agents and tiles
+/// if it has any. Call these from an exclusive system or a command.
+pub trait SaveGame: Sealed {
+    /// As [`Saver::save`](tierra_core::save::Saver::save), with the world's resources.
+    fn save_game<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), SaveError>;
+
+    /// As [`Saver::load`](tierra_core::save::Saver::load), with the world's resources.
+    fn load_game<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), SaveError>;
+}
+
+pub trait Sealed {}
+
+impl Sealed for World {}
+
+impl SaveGame for World {
+    fn save_game<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), SaveError> {
+        run(self, saver, Job::Save, path.as_ref())
+    }
+
+    fn load_game<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), SaveError> {
+        run(self, saver, Job::Load, path.as_ref())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Job {
+    Save,
+    Load,
+}
+
+/// `None` if a resource is missing.
+type Outcome = Option<Result<(), SaveError>>;
+
+/// Remembers the schema of an app's tiles, which a saver does not name.
+#[derive(Resource)]
+pub(crate) struct WithAgents<P: Position>(fn(&mut World, &Saver<P>, Job, &Path) -> Outcome);
+
+impl<P: Position> WithAgents<P> {
+    pub fn new<T: Schema>() -> Self {
+        Self(|world, saver, job, path| {
+            with_agents::<T, P, _>(world, |world, sim, agents, tiles| match job {
+                Job::Save => {
+                    let tiles = tiles.bypass_change_detection();
+                    saver.save_with_agents(path, world, sim, agents, tiles)
+                }
+                Job::Load => saver.load_with_agents(path, world, sim, agents, tiles),
+            })
+        })
+    }
+}
+
+fn run<P: Position>(
+    world: &mut World,
+    saver: &Saver<P>,
+    job: Job,
+    path: &Path,
+) -> Result<(), SaveError> {
+    let outcome = match world.get_resource::<WithAgents<P>>() {
+        Some(&WithAgents(run)) => run(world, saver, job, path),
+        None => scope(world, |world, sim: &mut Mut<Simulation<P>>| match job {
+            Job::Save => saver.save(path, world, sim),
+            Job::Load => saver.load(path, world, sim),
+        }),
+    };
+    let missing = "one of the resources `Simulation`, `Navigation` and `Tiles` is missing";
+    outcome.unwrap_or(Err(HostError::Refused(missing).into()))
+}
+
+fn parent(world: &World, child: Entity) -> Option<Entity> {
+    world.get::<ChildOf>(child).map(ChildOf::parent)
+}
+
+/// An entity whose parent is not saved comes back without one, so it is saved in world space.
+fn read_transform<P: Position>(
+    world: &World,
+    entity: Entity,
+) -> Option<([f32; 3], [f32; 4], [f32; 3])> {
+    let is_saved = |it: EntityRef<'_>| {
+        it.contains::<Tracked<P>>() || it.contains::<Track>() || it.contains::<Agent>()
+    };
+    let first = parent(world, entity).filter(|&it| !world.get_entity(it).is_ok_and(is_saved));
+    // Bevy allows a loop of parents, which no chain without one is as long as.
+    let ancestors = iter::successors(first, |&it| parent(world, it));
+    let ancestors = ancestors.take(world.entities().len() as usize);
+    let at = (ancestors.map_while(|it| world.get::<Transform>(it)))
+        .fold(*world.get::<Transform>(entity)?, |at, outer| *outer * at);
+    Some((at.translation.into(), at.rotation.into(), at.scale.into()))
+}
+
+impl<P: Position> SaveHost for Storage<P> {
+    fn position_type() -> TypeId {
+        TypeId::of::<P::Component>()
+    }
+
+    fn own_components(saver: Saver<P>) -> Saver<P> {
+        saver
+            .with::<Track, _>(
+                "tierra::Track",
+                |world, entity| world.get::<Track>(entity).map(|it| it.0),
+                |world, entity, tracking| Self::insert(world, entity, Track(tracking)),
+            )
+            .with::<TierObserver, _>(
+                "tierra::TierObserver",
+                |world, entity| {
+                    world
+                        .get::<TierObserver>(entity)
+                        .map(|it| (it.realm, it.rings))
+                },
+                |world, entity, (realm, rings)| {
+                    Self::insert(world, entity, TierObserver::in_realm(realm, rings));
+                },
+            )
+            .with::<Transform, _>(
+                "bevy::Transform",
+                read_transform::<P>,
+                |world, entity, (translation, rotation, scale)| {
+                    let at = Transform {
+                        translation: translation.into(),
+                        rotation: glam::Quat::from_array(rotation),
+                        scale: scale.into(),
+                    };
+                    Self::insert(world, entity, at);
+                },
+            )
+            .with::<Disabled, _>(
+                "bevy::Disabled",
+                |world, entity| world.get::<Disabled>(entity).map(|_| ()),
+                |world, entity, ()| Self::insert(world, entity, Disabled),
+            )
+            .link("bevy::ChildOf", parent, |world, child, parent| {
+                Self::insert(world, child, ChildOf(parent));
+            })
+    }
+
+    fn applicants(world: &mut World) -> Vec<Entity> {
+        // A query would skip those that are disabled.
+        let ids = [
+            world.register_component::<Track>(),
+            world.register_component::<Agent>(),
+        ];
+        let archetypes = world.archetypes().iter();
+        let archetypes = archetypes.filter(|it| ids.iter().any(|&id| it.contains(id)));
+        archetypes
+            .flat_map(|it| it.entities())
+            .map(|it| it.id())
+            .collect()
+    }
+
+    fn spawn(world: &mut World) -> Entity {
+        world.spawn_empty().id()
+    }
+
+    fn despawn(world: &mut World, entity: Entity) {
+        _ = world.try_despawn(entity);
+    }
+}
+
+impl<P: Position, C: Component> Stores<C> for Storage<P> {
+    fn read<R>(world: &World, entity: Entity, body: impl FnOnce(&C) -> R) -> Option<R> {
+        world.get(entity).map(body)
+    }
+
+    fn insert(world: &mut World, entity: Entity, component: C) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.insert(component);
+        }
+    }
+}

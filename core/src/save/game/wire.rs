@@ -1,0 +1,76 @@
+//! What a [`Saver`](super::Saver) writes. To change it, add a variant to [`SavedGame`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::{Agent, ClassId, Destination};
+use crate::path::Goal;
+use crate::save::{SaveError, SavedAgents, SavedSim, SavedTiles};
+use crate::sim::EntityId;
+
+pub(super) type Bytes = serde_bytes::ByteBuf;
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum SavedGame {
+    V1(Body),
+}
+
+/// Entities are named by their place in `ids`, followed by `waiting`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Body {
+    pub sim: SavedSim,
+    pub walkers: Option<(SavedTiles, SavedAgents)>,
+    pub ids: Vec<EntityId>,
+    /// The entities that no tick has seen, of which the other parts know nothing.
+    pub waiting: Vec<Option<Orders>>,
+    pub components: Components,
+}
+
+/// The game's own data, each kind under its name.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Components {
+    pub columns: Vec<(String, Vec<(u32, Bytes)>)>,
+    pub links: Vec<(String, Vec<[u32; 2]>)>,
+    pub globals: Vec<(String, Bytes)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Orders {
+    class: u8,
+    interval: u32,
+    goal: Option<Target>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Target {
+    Tile([i32; 3]),
+    Beside([i32; 3]),
+    Nearest(Vec<[i32; 3]>),
+}
+
+impl From<(ClassId, u32, Option<Goal>)> for Orders {
+    fn from((class, interval, goal): (ClassId, u32, Option<Goal>)) -> Self {
+        let goal = goal.map(|goal| match goal {
+            Goal::Tile(at) => Target::Tile(at.to_array()),
+            Goal::Beside(at) => Target::Beside(at.to_array()),
+            Goal::Nearest(set) => Target::Nearest(set.iter().map(|at| at.to_array()).collect()),
+        });
+        Self {
+            class: class.get(),
+            interval,
+            goal,
+        }
+    }
+}
+
+impl Orders {
+    pub fn into_components(self) -> Result<(Agent, Option<Destination>), SaveError> {
+        let agent = Agent::from_interval(ClassId::new(self.class), self.interval);
+        let goal = self.goal.map(|goal| match goal {
+            Target::Tile(at) => Goal::Tile(at.into()),
+            Target::Beside(at) => Goal::beside(at),
+            Target::Nearest(set) => Goal::Nearest(set.into_iter().map(Into::into).collect()),
+        });
+        let agent = agent.ok_or(SaveError::Invalid("the agents' components"))?;
+        Ok((agent, goal.map(Destination::new)))
+    }
+}

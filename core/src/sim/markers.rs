@@ -1,0 +1,53 @@
+//! Puts right the tier markers that a game has added or removed.
+//!
+//! A dispatch trusts the markers, so an entity that had lost its own would silently stop running.
+
+use super::Sim;
+use crate::host::{AgentStorage, MarkerChange, Rebin, RowSink, Rows};
+use crate::ids::{HostIndex, Slot};
+use crate::util::IdSet;
+
+/// Lists the rows of a scan.
+struct Indices(Vec<HostIndex>);
+
+impl<S: AgentStorage> RowSink<S> for Indices {
+    fn strayed(&mut self, index: HostIndex, _: S::Point, _: &mut S::Point) {
+        self.0.push(index);
+    }
+}
+
+impl<S: AgentStorage> Sim<S> {
+    /// Costs a count per marked tier, and a scan of that tier only if the count is wrong.
+    pub(super) fn repair_markers(&mut self, world: &mut S::World) {
+        for tier in self.state.settings.marked().iter() {
+            let (roster, awake) = (&self.state.roster, self.state.activities.awake(tier));
+            let count = self.storage.count_marked(world, tier);
+            if count.is_none_or(|count| count == awake.len()) {
+                continue;
+            }
+            let mut found = Indices(Vec::new());
+            // With no reach, every row counts as having strayed.
+            let mut rebin = Rebin::new(&mut found, 0.0, false);
+            self.storage.scan(world, Rows::Marked(tier), &mut rebin);
+            let mut marked = IdSet::<Slot>::default();
+            for slot in found
+                .0
+                .into_iter()
+                .filter_map(|it| roster.at_index(it).some())
+            {
+                marked.insert(slot);
+            }
+            let change = |slot, from, to| MarkerChange {
+                entity: S::from_bits(roster.handle(slot)),
+                from,
+                to,
+            };
+            let lost = awake.iter().filter(|&slot| !marked.contains(slot));
+            let stray = marked.iter().filter(|&slot| !awake.contains(slot));
+            let changes: Vec<_> = (lost.map(|slot| change(slot, None, Some(tier))))
+                .chain(stray.map(|slot| change(slot, Some(tier), None)))
+                .collect();
+            self.storage.mark(world, &changes);
+        }
+    }
+}
