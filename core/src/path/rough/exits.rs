@@ -68,7 +68,7 @@ fn is_repeated(map: &NavMap, link: &Link) -> bool {
         let [from, to] = ends.map(|pos| moved(pos, 2 * axis + 1));
         let repeats = |it: &Link| it.to == to && !it.uncertain && it.cost <= link.cost;
         ends.iter()
-            .all(|pos| (pos[axis] + shift) % LINK_SPACING != 0)
+            .all(|pos| !(pos[axis] + shift).is_multiple_of(LINK_SPACING))
             && map.links.leaving(from).iter().any(repeats)
     })
 }

@@ -190,6 +190,7 @@ impl Aim {
     /// Two lower bounds on the weight from gates with these distances: one from the landmarks
     /// that lie beyond the aim, and one from those that lie behind the gate.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "a lane indexes three arrays")]
     fn bounds(&self, rows: [&Row; WIDTH]) -> [Four; 2] {
         let (mut ahead, mut behind) = ([0.0; WIDTH], [0.0; WIDTH]);
         for lane in 0..LANES {
