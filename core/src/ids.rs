@@ -85,7 +85,8 @@ impl HostIndex {
 
 index_type! {
     /// A tracked entity's row in the simulation's tables. Slots are the same on every host, so
-    /// whatever can affect a result is done in slot order. A slot is reused after its entity leaves.
+    /// whatever can affect a result is done in slot order. A slot is reused after its entity
+    /// leaves.
     pub(crate) struct Slot;
 }
 

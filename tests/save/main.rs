@@ -10,4 +10,5 @@ mod revision;
 #[cfg(feature = "hecs")]
 mod saver;
 mod scenes;
+mod sim;
 mod tracing;

@@ -2,8 +2,8 @@
 
 use super::engine::GONE;
 use super::{AgentHost, Agents};
-use crate::diagnostics::{Findings, Index, ValidationError};
 use crate::sim::Sim;
+use crate::sim::findings::{Findings, Index, ValidationError};
 use crate::tile::{Schema, World};
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {

@@ -16,6 +16,7 @@ checks!(
     heartbeats_are_staggered,
     requests_and_timers_end_with_their_entity,
     time_asleep_is_dropped_or_caught_up,
+    an_entity_that_the_agents_keep_awake_never_sleeps,
 );
 
 fn drowsy<H: Host>(sleep: Sleep) -> (Rig<H>, Dispatch) {
@@ -227,4 +228,25 @@ fn requests_and_timers_end_with_their_entity<H: Host>() {
         .as_ref()
         .unwrap();
     assert!((1..100).contains(&sleep.timers().count()));
+}
+
+fn an_entity_that_the_agents_keep_awake_never_sleeps<H: Host>() {
+    let (mut rig, dispatch) = drowsy::<H>(Sleep::after(2));
+    let [kept, _] = [rig.add(1.0, 1.0), rig.add(100.0, 1.0)];
+    let handle = <H::Storage as crate::host::AgentStorage>::to_bits(kept);
+    let subscription = rig.sim.subscribe();
+    rig.ticks(4);
+    rig.sim.keep_awake(handle, true);
+    assert_eq!(visits_per_tick(&mut rig, dispatch), [1; 8]);
+    rig.sim.sleep(kept).unwrap();
+    assert_eq!(visits_per_tick(&mut rig, dispatch), [1; 2]);
+    rig.sim.keep_awake(handle, false);
+    rig.ticks(2);
+    assert!(rig.at(kept).asleep);
+
+    rig.sim.keep_awake(handle, true);
+    assert_eq!(visits_per_tick(&mut rig, dispatch), [1; 4]);
+    drop(subscription);
+    rig.ticks(2);
+    assert!(rig.at(kept).asleep);
 }

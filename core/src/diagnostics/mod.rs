@@ -2,11 +2,8 @@
 //! [`validate`](crate::sim::Sim::validate), which checks its indexes against the host. It needs the
 //! `diagnostics` feature.
 
-mod findings;
 mod overview;
 mod validate;
 
-pub use findings::{Disagreement, Index, ValidationError};
+pub use crate::sim::findings::{Disagreement, Index, ValidationError};
 pub use overview::{Memory, Overview};
-
-pub(crate) use findings::Findings;

@@ -1,8 +1,8 @@
 //! Checks a simulation's indexes against the host, and against each other.
 
-use super::{Findings, Index, ValidationError};
 use crate::host::{AgentStorage, Presence, Rows};
 use crate::ids::{CellId, EntityId, Slot};
+use crate::sim::findings::{Findings, Index, ValidationError};
 use crate::sim::state::{Activity, Request, State};
 use crate::sim::{HostRow, Sim, Sweep};
 use crate::tier::Tier;

@@ -17,6 +17,7 @@ mod game;
 mod hints;
 mod migration;
 mod sim;
+mod small_list;
 mod strict;
 mod tiles;
 mod v1;

@@ -301,7 +301,7 @@ impl<'a, S: AgentStorage, C: Colouring> RunPlan<'a, S, C> {
                 spread_over(phase, |&mut run_cell| {
                     let ways = &self.directions[&self.state.realms.cells()[run_cell.id].realm];
                     let links = &self.links[run_cell.links..][..ways.len()];
-                    // SAFETY: the cells of a phase are distinct cells of one colour, the links
+                    // SAFETY: the cells of a phase are distinct and of one colour, the links
                     // lead to their neighbours, and a phase ends before the next begins.
                     unsafe { items.visit(run_cell, (ways, links), &system) };
                 });

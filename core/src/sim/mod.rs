@@ -5,6 +5,8 @@ mod costs;
 mod deltas;
 mod entities;
 mod error;
+#[cfg(feature = "diagnostics")]
+pub(crate) mod findings;
 #[cfg(any(feature = "serde", feature = "diagnostics"))]
 mod inspect;
 mod iter;

@@ -85,8 +85,8 @@ impl<'a, I> SharedItems<'a, I> {
     /// Runs `system` on one of the run's cells, if the query matches a selected entity there.
     ///
     /// # Safety
-    /// `links` must name the neighbouring cell in each of `directions`, and any visit that overlaps this
-    /// one in time must be of another cell with the same colour, or in another realm.
+    /// `links` must name the neighbouring cell in each of `directions`, and any visit that overlaps
+    /// this one in time must be of another cell with the same colour, or in another realm.
     #[inline]
     pub unsafe fn visit<S: AgentStorage, C: Colouring>(
         &self,

@@ -252,8 +252,8 @@ impl Tiers {
         self
     }
 
-    /// Keeps the list bounded for callers who repeat assignments and never reset. An assignment makes
-    /// every earlier one with the same key redundant.
+    /// Keeps the list bounded for callers who repeat assignments and never reset. An assignment
+    /// makes every earlier one with the same key redundant.
     pub(super) fn drop_repeats(&mut self) {
         self.seen.clear();
         self.assignments.reverse();

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::feed::{Feed, Mailbox, Request};
+use super::feed::{Feed, FrameRequest, Mailbox};
 use super::payload::Outline;
 use super::{Frame, Reader};
 use crate::tile::{Bounds, Change, FieldMask, Schema, Version, World};
@@ -211,16 +211,16 @@ impl<S: Schema> Collector<S> {
         &self,
         world: &World<S>,
         news: &mut News<S>,
-        request: Request,
+        request: FrameRequest,
     ) -> Result<Frame<S>, DeltaError> {
         let tiles = |area: Option<Bounds>| area.unwrap_or(world.shape().bounds());
         match (request, &*news) {
             // A move is a step in its reader's chain of versions, so it needs a version of its own.
-            (Request::Move { .. }, News::Nothing) => {
+            (FrameRequest::Move { .. }, News::Nothing) => {
                 *news = News::Frame(self.next_frame(world, Outline::default())?);
                 self.serve(world, news, request)
             }
-            (Request::Move { from, to }, News::Frame(frame)) => {
+            (FrameRequest::Move { from, to }, News::Frame(frame)) => {
                 let stays = tiles(from).intersection(tiles(to));
                 let mut outline = stays
                     .map(|stays| frame.tiles.outline(stays))
@@ -231,7 +231,7 @@ impl<S: Schema> Collector<S> {
                     ..self.next_frame(world, outline)?
                 })
             }
-            (Request::Snapshot(area) | Request::Move { to: area, .. }, _) => {
+            (FrameRequest::Snapshot(area) | FrameRequest::Move { to: area, .. }, _) => {
                 let mut outline = Outline::default();
                 outline.add_area(world, tiles(area), None, self.fields);
                 let version = self.version + u64::from(!matches!(news, News::Nothing));

@@ -30,12 +30,12 @@ impl<S: Schema> Feed<S> {
 #[derive(Debug)]
 pub(super) enum Mailbox<S: Schema> {
     Empty,
-    Asked(Request),
+    Asked(FrameRequest),
     Ready(Frame<S>),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Request {
+pub(super) enum FrameRequest {
     /// Everything in an area.
     Snapshot(Option<Bounds>),
     /// The next frame for the tiles that stay in view, and everything for those that enter it.

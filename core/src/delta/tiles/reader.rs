@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::Frame;
-use super::feed::{Feed, Mailbox, Request};
+use super::feed::{Feed, FrameRequest, Mailbox};
 use crate::tile::{Bounds, Schema};
 use crate::util::lock;
 
@@ -150,8 +150,8 @@ impl<S: Schema> Reader<S> {
     /// a reader that moves all the time still makes progress.
     fn ask(&self, mailbox: &mut Mailbox<S>) {
         let request = match self.cursor {
-            None => Some(Request::Snapshot(self.wanted)),
-            Some(Cursor { area, .. }) => (area != self.wanted).then_some(Request::Move {
+            None => Some(FrameRequest::Snapshot(self.wanted)),
+            Some(Cursor { area, .. }) => (area != self.wanted).then_some(FrameRequest::Move {
                 from: area,
                 to: self.wanted,
             }),

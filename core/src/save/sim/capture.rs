@@ -1,15 +1,15 @@
 //! Reads a simulation's parts out as facts and hints.
 
-use super::{REVISION, SimHints};
-use crate::ids::Slot;
+use super::{Gap, REVISION, SimHints};
+use crate::ids::{RealmId, Slot};
 use crate::save::SaveError;
 use crate::save::hints::Hints;
 use crate::save::v2::sim::{
     Area, Assignment, Dispatch, Entity, Fact, Header, Pin, Realm, Sim, Zones,
 };
-use crate::sim::state::{self, DispatchState, PinTarget, Request, State};
+use crate::sim::state::{self, DispatchState, PinTarget, Request, Roster, State};
 use crate::tier::{self, Tier};
-use crate::util::IdVec;
+use crate::util::{IdSet, IdVec};
 
 pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
     let mut dispatches = Vec::from_iter(state.dispatches.iter());
@@ -18,20 +18,7 @@ pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
     let pins = sort_pins(state, &mut by_slot);
     add_requests(state, &mut by_slot);
 
-    let (mut entities, mut gaps) = (Vec::from(by_slot), Vec::new());
-    let (mut slots, mut live_since_gap) = ((0..).map(Slot::new), 0);
-    let departed = crate::util::IdSet::from_iter(state.roster.departed().iter().copied());
-    entities.retain(|entity| {
-        let slot = slots.next().unwrap_or(Slot::NONE);
-        let is_live = state.roster.live().contains(slot);
-        if is_live {
-            live_since_gap += 1;
-        } else {
-            let entity = departed.contains(slot).then(|| entity.clone());
-            gaps.push((std::mem::take(&mut live_since_gap), entity));
-        }
-        is_live
-    });
+    let (entities, gaps) = split_off_gaps(&state.roster, by_slot);
     let hints = SimHints {
         gaps,
         sweep_cursor: state.requests.sweep_cursor(),
@@ -66,6 +53,27 @@ pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
     })
 }
 
+/// Keeps the records of the live slots, and lists the other slots as hints.
+fn split_off_gaps(roster: &Roster, by_slot: IdVec<Slot, Entity>) -> (Vec<Entity>, Vec<Gap>) {
+    let departed = IdSet::from_iter(roster.departed().iter().copied());
+    let (mut entities, mut gaps) = (Vec::from(by_slot), Vec::new());
+    let (mut next_slot, mut live_before) = (0, 0);
+    entities.retain(|entity| {
+        let slot = Slot::new(next_slot);
+        next_slot += 1;
+        let is_live = roster.live().contains(slot);
+        match is_live {
+            true => live_before += 1,
+            false => gaps.push(Gap {
+                live_before: std::mem::take(&mut live_before),
+                departed: departed.contains(slot).then(|| Box::new(entity.clone())),
+            }),
+        }
+        is_live
+    });
+    (entities, gaps)
+}
+
 /// A record for every slot, live or not.
 fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity> {
     let clusters = state.sleep.as_ref().map(|it| it.clusters());
@@ -92,7 +100,7 @@ fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity>
             categories: state.roster.categories(slot),
             cell,
             owed: owed.collect(),
-            facts: sleep.as_slice().to_vec(),
+            facts: sleep.into_iter().collect(),
         }
     };
     let mut entities: IdVec<_, _> = state.roster.ids().iter().map(entity).collect();
@@ -112,7 +120,7 @@ fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity>
 fn sort_pins(
     state: &State,
     entities: &mut IdVec<Slot, Entity>,
-) -> Vec<(Pin, Option<(crate::sim::RealmId, Area)>)> {
+) -> Vec<(Pin, Option<(RealmId, Area)>)> {
     let mut others = Vec::new();
     for entry in state.pins.entries() {
         let pin = Pin {
@@ -137,7 +145,7 @@ fn add_requests(state: &State, entities: &mut IdVec<Slot, Entity>) {
     for &(slot, realm) in state.movement.joining() {
         // Only an entity's last transfer counts.
         let facts = &mut entities[slot].facts;
-        facts.pop_if(|it| matches!(it, Fact::Joining(_)));
+        facts.retain(|it| !matches!(it, Fact::Joining(_)));
         facts.extend(
             state
                 .roster

@@ -2,6 +2,7 @@
 
 mod capture;
 pub(super) mod rebuild;
+mod slots;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,14 +21,21 @@ const REVISION: u32 = 1;
 /// What decides in which tick an entity is visited or falls asleep, and the order of hits.
 #[derive(Debug, Serialize, Deserialize)]
 struct SimHints {
-    /// The slots that are not live, in order. Each comes after so many more live slots, and may
-    /// hold an entity that has left but keeps its place until the next tick.
-    gaps: Vec<(u32, Option<v2::sim::Entity>)>,
+    gaps: Vec<Gap>,
     sweep_cursor: u32,
     /// In the order of the saved dispatches.
     clocks: Vec<VisitClocks>,
     clusters: Vec<ClusterHints>,
     neighbours: NeighbourHints,
+}
+
+/// A slot that is not live. The saved entities fill the other slots in order.
+#[derive(Debug, Serialize, Deserialize)]
+struct Gap {
+    /// The live slots between the previous gap and this one.
+    live_before: u32,
+    /// An entity that has left, but keeps its place until the next tick.
+    departed: Option<Box<v2::sim::Entity>>,
 }
 
 /// The state of a [`Sim`]: its realms, cells, tiers, sleep, timers, pins, owed time, neighbour
@@ -63,10 +71,10 @@ impl<S: AgentStorage> Sim<S> {
     /// Replaces the state with a saved one. `entities` pairs each saved id with the entity that
     /// stands for it now, in any order. All others stop being tracked.
     ///
-    /// Realms and grids come from the save, and [`Settings`](crate::sim::Settings) stay as they are.
-    /// Wakers stay valid, and so do dispatches and readers unless the save lacks their realm. A
-    /// dispatch is matched by name, before or after this call, and owes what it owed even if it is
-    /// registered with other rates.
+    /// Realms and grids come from the save, and [`Settings`](crate::sim::Settings) stay as they
+    /// are. Wakers stay valid, and so do dispatches and readers unless the save lacks their realm.
+    /// A dispatch is matched by name, before or after this call, and owes what it owed even if it
+    /// is registered with other rates.
     ///
     /// A save of this release resumes tick for tick. One of another release loses nothing, but an
     /// entity's next visit may come up to a period sooner or later, and idle counts start again.

@@ -199,7 +199,8 @@ struct SavedTree {
     height: u8,
     nodes: Vec<(u8, f32)>,
     clusters: Vec<(u32, u16, f32)>,
-    /// Each entry's slot, categories and position. On a grid that is flat in y, the axes are x, z, y.
+    /// Each entry's slot, categories and position. On a grid that is flat in y, the axes are x, z,
+    /// y.
     entries: Vec<(u32, u32, [f64; 3])>,
 }
 

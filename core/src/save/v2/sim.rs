@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::save::hints::Hints;
 use crate::sim::{EntityId, RealmId};
@@ -19,7 +20,8 @@ super::sections! {
         /// The tracked entities, in the order of `Sim::entities`.
         Entities => entities: Vec<Entity>,
         /// The pins that no tracked entity has, each with its area. One with no area was on an
-        /// entity or a realm that has just gone: it holds nothing, but the game may still remove it.
+        /// entity or a realm that has just gone: it holds nothing, but the game may still remove
+        /// it.
         Pins => pins: Vec<(Pin, Option<(RealmId, Area)>)>,
         Hints => hints: Hints,
     }
@@ -46,8 +48,10 @@ pub(in crate::save) struct Entity {
     /// The cell that stores it, unless it waits for its first.
     pub cell: Option<(RealmId, Cell)>,
     /// The nanoseconds that each of [`Sim::dispatches`] owes it.
-    pub owed: Vec<u64>,
-    pub facts: Vec<Fact>,
+    #[serde(with = "crate::save::small_list")]
+    pub owed: SmallVec<[u64; 2]>,
+    #[serde(with = "crate::save::small_list")]
+    pub facts: SmallVec<[Fact; 1]>,
 }
 
 /// Something that is true of only some entities. A later feature adds a variant at the end.

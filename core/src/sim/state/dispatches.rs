@@ -133,6 +133,7 @@ impl Dispatches {
         }
     }
 
+    #[cfg(any(feature = "serde", feature = "diagnostics"))]
     pub fn iter(&self) -> std::slice::Iter<'_, DispatchState> {
         self.all.iter()
     }

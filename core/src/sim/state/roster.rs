@@ -142,7 +142,7 @@ impl Roster {
         }
     }
 
-    /// Makes the departed slots vacant, and lists them in order. Each keeps its id until it is reused.
+    /// Makes the departed slots vacant, and lists them in order. Each keeps its id until reused.
     pub fn release_departed(&mut self) -> Vec<Slot> {
         let mut departed = std::mem::take(&mut self.departed);
         departed.sort_unstable();

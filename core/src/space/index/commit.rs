@@ -14,7 +14,7 @@ pub(super) struct Scratch {
     suspects: Vec<u32>,
     /// Trees that lost their last cluster.
     emptied: Vec<u32>,
-    /// A tree above a place among the arrivals.
+    /// Sort keys: an arrival's tree in the high half, and its position in the list in the low.
     bound_for: Vec<u64>,
     pub probed: Vec<u32>,
     pub worst: Vec<(f32, u32)>,
@@ -83,7 +83,7 @@ impl Index {
         changes.sort_unstable_by_key(|(change, entry)| (entry.id, *change, entry.slot));
     }
 
-    /// Fits the bounds of every changed cluster. These steps commute.
+    /// Fits the bounds of every changed cluster. The order of the clusters changes nothing.
     fn refit_changed(&mut self) {
         let mut changed = std::mem::take(&mut self.changed);
         for (place, &number) in changed.iter().enumerate() {
@@ -200,7 +200,7 @@ impl Index {
             self.stats.bulk_placements += group.len() as u64;
         }
         self.refit_nodes();
-        // Filling a world must not leave its lists behind.
+        // The first filling of a world grows these lists far past what later commits need.
         let usual = 1024 + self.len / 8;
         arrivals.clear();
         arrivals.shrink_to(2 * usual);

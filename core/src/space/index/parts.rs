@@ -403,7 +403,7 @@ impl<T> Arena<T> {
             return number;
         }
         if self.items.len() == self.items.capacity() {
-            // Populations hover, so doubling would mostly buy slack.
+            // A population changes little, so doubling would leave most of the room unused.
             self.items.reserve_exact(self.items.len() / 4 + 1);
         }
         self.items.push(item);

@@ -46,7 +46,8 @@ pub(super) struct Repairs {
     pub queue: Vec<u32>,
     /// Entries handled beyond the budgets so far.
     pub debt: usize,
-    /// Candidates per hit over the last few probes. Zero before the first.
+    /// The entries that a query tests for each one that it finds, over the last few probes. Zero
+    /// before the first.
     pub recent: f32,
     /// The same over a long time. It falls readily and rises slowly.
     pub usual: f32,
@@ -62,7 +63,7 @@ impl Index {
             ..
         } = self.upkeep;
         let allowed = self.nodes[cluster.parent].target * WORN.min(1.0 + drift_margin as f32);
-        // A cluster that cannot be made small is left in peace until it has grown some more.
+        // A cluster that cannot be made small is not looked at again until it has grown some more.
         cluster.limit = allowed.min(resort_extent as f32).max(1.125 * extent);
     }
 
@@ -118,7 +119,7 @@ impl Index {
             since,
         });
         self.repairs.queue.push(tree);
-        // Long enough to keep the budget busy.
+        // The queue holds about one commit's budget of work. Past that, the least urgent goes.
         if self.repairs.queue.len() > (self.upkeep.repair_budget / WIDTH).clamp(64, 1024) {
             let places = 0..self.repairs.queue.len();
             let last = places.rev().min_by_key(|&place| self.urgency(place));
@@ -302,7 +303,7 @@ struct Sixteen([f64; WIDTH]);
 
 impl Seeker for Sixteen {
     fn limit(&self) -> f64 {
-        // Ties are of no use here.
+        // Only distances are kept, so an entry that ties with the worst would change nothing.
         self.0[WIDTH - 1].next_down()
     }
 

@@ -279,7 +279,7 @@ impl Index {
             } else {
                 let cluster = &mut self.clusters[child];
                 entries.extend(lanes::each(cluster.live).map(|lane| cluster.entry(lane)));
-                // No old hint may find its handle in a free cluster.
+                // A scan's cached seat may still point here, and must not match its old entity.
                 (cluster.live, cluster.at[0]) = (0, [f64::NAN; WIDTH]);
                 self.clusters.release(child);
             }

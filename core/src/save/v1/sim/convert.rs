@@ -91,8 +91,8 @@ impl Entities {
                 id: sim::EntityId::new(slot.id),
                 categories: slot.categories,
                 cell: slot.cell.map(cell).transpose()?,
-                owed: Vec::new(),
-                facts: Vec::new(),
+                owed: Default::default(),
+                facts: Default::default(),
             })
         };
         let slots = old

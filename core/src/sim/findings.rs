@@ -1,8 +1,9 @@
-//! What a validation reports.
+//! What a validation reports. It lies below `diagnostics`, its public home, because the agents
+//! validate themselves.
 
 use std::fmt;
 
-use crate::sim::{EntityId, HostError};
+use super::{EntityId, HostError};
 
 /// The part of Tierra that a [`Disagreement`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
