@@ -220,6 +220,19 @@ fn a_save_of_this_revision_resumes_exactly_through_json() -> Outcome {
 }
 
 #[test]
+fn hints_that_do_not_fit_the_facts_are_dropped() -> Outcome {
+    let mut played = Game::played(20, &mut Rng::with_seed(1))?;
+    let (mut saved, mut other) = (
+        played.json()?,
+        Game::played(9, &mut Rng::with_seed(2))?.json()?,
+    );
+    *section(&mut saved, "Hints") = section(&mut other, "Hints").take();
+    let mut loaded = Game::load(saved)?;
+    assert_eq!(loaded.facts()?, played.facts()?);
+    Ok(loaded.stage.sim.validate(&mut loaded.stage.world)?)
+}
+
+#[test]
 fn facts_that_no_simulation_could_have_are_refused_by_name() -> Outcome {
     let mut game = Game::played(9, &mut Rng::with_seed(1))?;
     let good = of_another_revision(game.json()?);

@@ -11,6 +11,7 @@ use super::{SaveError, v1, v2};
 use crate::host::{AgentStorage, Presence};
 use crate::sim::state::{NeighbourHints, State};
 use crate::sim::{EntityId, Sim};
+use crate::space::Sealed;
 use crate::tier::{ClusterHints, VisitClocks};
 use crate::trace::span;
 
@@ -90,10 +91,21 @@ impl<S: AgentStorage> Sim<S> {
             Presence::Gone => Err(SaveError::MissingEntity(id)),
             _ => Ok((id, S::to_bits(entity))),
         };
-        let handles = entities.into_iter().map(live).collect::<Result<_, _>>()?;
-        let mut state = self.blank_state();
-        let is_planar = <S::Point as crate::space::Sealed>::PLANAR;
-        rebuild::rebuild(&mut state, &saved.0, handles, is_planar)?;
+        let mut handles = entities
+            .into_iter()
+            .map(live)
+            .collect::<Result<Vec<_>, _>>()?;
+        handles.sort_unstable_by_key(|it| it.0);
+        let rebuild = |hints| {
+            let (mut state, is_planar) = (self.blank_state(), <S::Point as Sealed>::PLANAR);
+            rebuild::rebuild(&mut state, &saved.0, hints, &handles, is_planar).map(|()| state)
+        };
+        let hints = saved.0.hints.open::<SimHints>(REVISION);
+        let state = match rebuild(hints.as_ref()) {
+            // Hints that do not fit the facts are no reason to lose a save.
+            Err(SaveError::Invalid(_)) if hints.is_some() => rebuild(None),
+            outcome => outcome,
+        }?;
         self.replace_state(world, state);
         Ok(())
     }

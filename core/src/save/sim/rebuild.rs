@@ -1,8 +1,8 @@
 //! Builds a simulation's parts from facts, and from hints where there are any. It checks all that
 //! it reads, because the parts rely on their invariants.
 
+use super::SimHints;
 use super::slots::{Slots, roster};
-use super::{REVISION, SimHints};
 use crate::ids::{EntityId, HostIndex, RealmId, Slot};
 use crate::save::SaveError;
 use crate::save::v2::sim::{Area, Entity, Fact, Pin, Sim, Zones};
@@ -12,11 +12,12 @@ use crate::space::{CellRange, Coords, Grid};
 use crate::tier::{self, Observer, Occupant, Rates, Tier};
 use crate::util::{Invalid, MAX_COUNT, ensure};
 
-/// Fills a blank `state`. `handles` pairs ids with live entities.
+/// Fills a blank `state`. `handles` pairs ids with live entities, in order of id.
 pub(super) fn rebuild(
     state: &mut State,
     saved: &Sim,
-    handles: Vec<(EntityId, u64)>,
+    hints: Option<&SimHints>,
+    handles: &[(EntityId, u64)],
     is_planar: bool,
 ) -> Result<(), SaveError> {
     let header = saved.header;
@@ -28,8 +29,6 @@ pub(super) fn rebuild(
     };
     state.meter.restore_ring_scale(header.ring_scale);
 
-    let hints = saved.hints.open::<SimHints>(REVISION);
-    let hints = hints.as_ref();
     let slots = Slots::new(&saved.entities, hints.map_or(&[], |it| &it.gaps))?;
     state.roster = roster(&slots, handles, header.next_entity)?;
     if header.has_sleep != state.sleep.is_some() {

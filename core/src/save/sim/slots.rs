@@ -59,10 +59,10 @@ impl<'a> Slots<'a> {
     }
 }
 
-/// The roster of `slots`. `given` must pair exactly their live ids with handles.
+/// The roster of `slots`. `given` must pair exactly their live ids with handles, in order of id.
 pub(super) fn roster(
     slots: &Slots<'_>,
-    mut given: Vec<(EntityId, u64)>,
+    given: &[(EntityId, u64)],
     next_id: u64,
 ) -> Result<Roster, SaveError> {
     let mut ids = Vec::from_iter(
@@ -77,11 +77,10 @@ pub(super) fn roster(
         "the entity ids",
     )?;
 
-    given.sort_unstable_by_key(|it| it.0);
     if let Some(twice) = given.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(SaveError::DuplicateEntity(twice[0].0));
     }
-    let (mut given, mut handles) = (given.into_iter(), IdVec::from(vec![0; slots.0.len()]));
+    let (mut given, mut handles) = (given.iter().copied(), IdVec::from(vec![0; slots.0.len()]));
     for (id, slot, _) in ids.into_iter().filter(|it| it.2) {
         handles[slot] = match given.next() {
             Some((other, handle)) if other == id => handle,
