@@ -7,5 +7,8 @@ mod game;
 mod patches;
 mod released;
 mod revision;
+#[cfg(feature = "hecs")]
+mod saver;
 mod scenes;
+mod sim;
 mod tracing;

@@ -23,6 +23,29 @@ use crate::util::IdSet;
 /// The path agents of one simulation, on one tile world whose schema is `T`.
 ///
 /// Each adapter names this type for its host, as in `tierra::hecs::Agents<Terrain, Pos>`.
+///
+/// ```
+/// use tierra_core::path::{MovementClass, Moves, Passable};
+/// use tierra_core::tile::{self, schema, shape};
+/// use tierra_hecs::{hecs::World, prelude::*};
+///
+/// schema! { struct Terrain { Wall: bool } }
+///
+/// let tiles = tile::World::<Terrain>::dense(shape!([8, 8], [8, 8]))?;
+/// let mut sim = Sim::<[f32; 2]>::new(Grid::flat([0.0; 2], [8.0; 2], 4.0)?, Sweep::Off)?;
+/// let walker = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
+/// let mut agents = Agents::new(&mut sim, &tiles, walker, AgentSettings::new())?;
+///
+/// let mut world = World::new();
+/// let porter = world.spawn(([0.5_f32, 0.5], Agent::new(), Destination::new([3, 0])));
+/// for _ in 0..3 {
+///     sim.tick(&mut world, 0.1)?;
+///     agents.tick(&mut sim, &mut world, &tiles)?;
+/// }
+/// assert_eq!(agents.status(porter)?, Status::Arrived);
+/// assert_eq!(*world.get::<&[f32; 2]>(porter)?, [3.5, 0.5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Agents<S: AgentHost, T: Schema> {
     pub(super) engine: Engine,
     pub(super) pathfinders: Vec<Pathfinder<T>>,

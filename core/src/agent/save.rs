@@ -277,10 +277,19 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.peek(sim, world, (&entities, &read), |_, _| {});
 
         let mut statuses = Vec::new();
-        self.engine.table_mut().take_statuses(|handle, status| {
-            sim.keep_awake(handle, status.has_route());
+        let (table, mut outdated) = (self.engine.table_mut(), Vec::new());
+        table.take_statuses(|handle, status, record| {
+            sim.keep_awake(handle, record.is_kept_awake);
             statuses.push((S::from_bits(handle), Some(status)));
+            // It was parked or placed just before the save, which only the next tick passes on.
+            outdated.extend((record.is_kept_awake != status.has_route()).then_some(handle));
         });
+        for handle in outdated {
+            table
+                .find(handle)
+                .into_iter()
+                .for_each(|agent| table.show_again(agent));
+        }
         sim.storage.write_statuses(world, &statuses);
     }
 }

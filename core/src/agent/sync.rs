@@ -432,8 +432,9 @@ impl<S: AgentHost> Exchange<'_, S> {
             }
         }
         statuses.rotate_left(kept);
-        table.take_statuses(|handle, status| {
-            sim.keep_awake(handle, status.has_route());
+        table.take_statuses(|handle, status, record| {
+            record.is_kept_awake = status.has_route();
+            sim.keep_awake(handle, record.is_kept_awake);
             statuses.push((S::from_bits(handle), Some(status)));
         });
         if !statuses.is_empty() {

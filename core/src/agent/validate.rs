@@ -3,9 +3,9 @@
 use super::edits::agents_in_walls;
 use super::table::GONE;
 use super::{AgentHost, Agents};
-use crate::diagnostics::{Findings, Index, ValidationError};
 use crate::ids::AgentIndex;
 use crate::sim::Sim;
+use crate::sim::findings::{Findings, Index, ValidationError};
 use crate::tile::{Schema, World};
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {

@@ -66,6 +66,7 @@ impl Engine {
             match facts.status {
                 Status::Planning | Status::Following | Status::Waiting => {
                     self.table.await_route(agent);
+                    self.table.record_mut(agent).is_kept_awake = facts.status.has_route();
                     self.overdue.insert(agent);
                 }
                 Status::Unreachable => self.planning(maps).file_stranded(agent),

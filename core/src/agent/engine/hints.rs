@@ -51,6 +51,7 @@ struct RowHints {
     frustration: u8,
     progress: Progress,
     is_urgent: bool,
+    is_kept_awake: bool,
     has_sought_room: bool,
 }
 
@@ -99,6 +100,7 @@ impl Engine {
             frustration: body.frustration,
             progress: record.progress,
             is_urgent: record.is_urgent,
+            is_kept_awake: record.is_kept_awake,
             has_sought_room: record.has_sought_room,
         })
     }
@@ -154,6 +156,7 @@ impl Engine {
         (body.stuck, body.alert, body.frustration) = (row.stuck, row.alert, row.frustration);
         (record.owed, record.left, record.progress) = (row.owed, row.left, row.progress);
         (record.is_urgent, record.has_sought_room) = (row.is_urgent, row.has_sought_room);
+        record.is_kept_awake = row.is_kept_awake;
         // A patch may have changed the periods, so that one is frozen, or is near and behind.
         self.table.wake(agent);
         let walks = self.table.agenda().due().contains(agent);

@@ -311,12 +311,12 @@ impl Table {
         self.outbox.note_status(agent);
     }
 
-    /// Visits the handles of the agents whose status is not the one that their component holds.
-    pub fn take_statuses(&mut self, mut visit: impl FnMut(u64, Status)) {
+    /// Visits the agents whose status is not the one that their component holds, by handle.
+    pub fn take_statuses(&mut self, mut visit: impl FnMut(u64, Status, &mut Record)) {
         self.outbox.take_restated(|agent| {
             let (status, handle) = (self.bodies[agent].status, self.handles[agent]);
             if self.records[agent].shown.replace(status) != Some(status) && handle != GONE {
-                visit(handle, status);
+                visit(handle, status, &mut self.records[agent]);
             }
         });
     }

@@ -200,6 +200,8 @@ pub(in crate::agent) struct Record {
     pub is_urgent: bool,
     /// Whether the planner has been asked for a free tile of its goal since it got its route.
     pub has_sought_room: bool,
+    /// Whether the simulation has been told to keep it awake, as it has while it has a route.
+    pub is_kept_awake: bool,
     /// What the host's component says.
     pub(super) shown: Option<Status>,
 }
@@ -219,6 +221,7 @@ impl Record {
             is_present: false,
             is_urgent: false,
             has_sought_room: false,
+            is_kept_awake: false,
             shown: None,
         }
     }
