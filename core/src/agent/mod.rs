@@ -35,30 +35,6 @@ mod validate;
 /// Each class's map, up to date.
 type Maps<'a> = &'a [&'a crate::path::NavMap];
 
-static C: [std::sync::atomic::AtomicU64; 12] = [const { std::sync::atomic::AtomicU64::new(0) }; 12];
-#[inline(always)]
-fn c(i: usize) {
-    if option_env!("COUNT").is_none() {
-        return;
-    }
-    use std::sync::atomic::Ordering::*;
-    C[i].store(C[i].load(Relaxed) + 1, Relaxed);
-}
-#[inline(always)]
-fn p(index: usize, default: i64) -> i64 {
-    if option_env!("TUNE").is_none() && !matches!(index, 11..=14 | 19 | 21..=26 | 33..) {
-        return default;
-    }
-    static ALL: std::sync::LazyLock<[Option<i64>; 64]> = std::sync::LazyLock::new(|| {
-        std::array::from_fn(|i| {
-            std::env::var(format!("P{i}"))
-                .ok()
-                .map(|it| it.parse().unwrap())
-        })
-    });
-    ALL[index].unwrap_or(default)
-}
-
 pub use agents::Agents;
 pub use components::{Agent, ClassId, Destination};
 pub use error::{AgentError, Failure, Refusal};

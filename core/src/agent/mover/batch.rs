@@ -36,7 +36,6 @@ impl Walk<'_> {
     fn take_far_turn(&mut self, agent: AgentIndex) {
         let (body, tick) = (self.table.body(agent), self.table.tick());
         if self.mover.jams.note_turn(self.board.compass(), body.tile) || body.alert > 0 {
-            crate::agent::c(8);
             return self.bring_clock_to_now(agent);
         }
         // One that was woken for another reason than its turn only has that worked out anew.
@@ -46,7 +45,6 @@ impl Walk<'_> {
                 return self.table.agenda_mut().postpone(agent, turn);
             }
         }
-        crate::agent::c(9);
         let stop = self.take_batch(agent, self.end, usize::MAX);
         if self.table.body(agent).route.len() == 0 {
             self.end_route(agent);

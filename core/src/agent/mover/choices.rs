@@ -3,7 +3,6 @@
 use super::Walk;
 use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, TRANSITION, opposite};
-use crate::agent::p;
 use crate::agent::route::{Bend, trace};
 use crate::ids::AgentIndex;
 use crate::path::Cost;
@@ -86,6 +85,12 @@ const STEP: i64 = 16;
 const DEAREST_YIELD: i64 = 16 * STEP;
 /// Each step of delay, on top of its cost.
 const DELAY: i64 = 4;
+/// A tile whose occupant heads across the step. One that heads the same way counts for nothing.
+const CROSSING: i64 = 4;
+/// A tile whose occupant heads against the step.
+const ONCOMING: i64 = 6;
+/// A step back onto the tile that the pusher wants next.
+const IN_THE_WAY: i64 = 12;
 /// A choice that would shut the agent in, in front of its pusher.
 const TRAP: i64 = 8 * STEP;
 /// The low bits of a score, which break ties by chance.
@@ -106,7 +111,7 @@ impl Walk<'_> {
             );
         }
         let choice = self.mover.scratch.choices.get(listed);
-        choice.is_some_and(|it| it.score >> CHANCE_BITS <= p(3, 0))
+        choice.is_some_and(|it| it.score >> CHANCE_BITS <= 0)
     }
 
     /// Appends the other choices of an agent in a chain that `root` began.
@@ -115,15 +120,11 @@ impl Walk<'_> {
         let body = self.table.body(agent);
         let (from, next, has_route) = (body.spot(), body.route.next(), body.status().has_route());
         let (exits, unit) = (self.exits(agent, from), self.step_price(agent));
-        crate::agent::c(4);
         let dodges_freely = self.dodges_freely(agent) && next < TRANSITION;
         let waited = self.table.body(root).stuck.min(32);
         let (most_delay, most_loss) = match motive {
             Motive::Advance if self.table.body(agent).route.is_guided() => (0, STEP / 2 - 1),
-            Motive::Advance => (
-                u8::from(i64::from(waited) > p(26, 0)),
-                STEP * (1 + i64::from(waited)) - 1,
-            ),
+            Motive::Advance => (u8::from(waited > 0), STEP * (1 + i64::from(waited)) - 1),
             _ => (u8::MAX, DEAREST_YIELD << waited),
         };
         for direction in exits.directions().filter(|&it| it != next) {
@@ -188,10 +189,10 @@ impl Walk<'_> {
         if let Some(other) = self.board.occupant(step.to.cell) {
             let next = self.table.body(other).route.next();
             score += match next {
-                _ if step.direction == TRANSITION => p(6, 4),
-                _ if next == step.direction => p(7, 0),
-                _ if next == opposite(step.direction) => p(8, 6),
-                _ => p(6, 4),
+                _ if step.direction == TRANSITION => CROSSING,
+                _ if next == step.direction => 0,
+                _ if next == opposite(step.direction) => ONCOMING,
+                _ => CROSSING,
             };
         }
         if let Motive::Yield(pusher) = motive {
@@ -215,7 +216,7 @@ impl Walk<'_> {
             return 0;
         }
         let is_trap = !self.settings.swaps && self.would_trap(pusher, agent, from, step.to);
-        i64::from(step.delay() > 0) * p(10, 12) + i64::from(is_trap) * TRAP
+        i64::from(step.delay() > 0) * IN_THE_WAY + i64::from(is_trap) * TRAP
     }
 
     /// The tile that an agent's route enters after so many other steps.

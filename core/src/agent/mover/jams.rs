@@ -4,13 +4,22 @@
 use foldhash::HashMap;
 
 use crate::agent::compass::{Block, Compass};
-use crate::agent::p;
 use crate::tile::Coord;
 
 /// A jam is judged for a block of 8 × 8 tiles.
 const BLOCK_BITS: u32 = 3;
 /// The ticks between two coolings.
 const COOLING_PERIOD: u64 = 8;
+/// The heat that each cooling takes. This and the heats below were tuned on the door scenes.
+const COOLING: u16 = 4;
+/// The heat from which a block is a jam.
+const JAM: u16 = 32;
+/// The most heat, which bounds how long a jam outlasts its cause.
+const HOTTEST: u32 = 256;
+/// The heat of a lost turn, where a single step takes away one.
+const LOST_TURN: u32 = 8;
+/// The heat of a batch that is stopped, for each tick of its period.
+const STANDSTILL: u32 = 2;
 
 /// The heat of each block that has any. A lost turn adds to it, and a single step or time takes
 /// from it, so a block stays a jam while more than about one turn in nine is lost there.
@@ -30,41 +39,39 @@ impl Jams {
 
     #[inline]
     pub fn contains(&self, block: Block) -> bool {
-        self.0
-            .get(&block)
-            .is_some_and(|&heat| heat >= p(20, 32) as u16)
+        self.0.get(&block).is_some_and(|&heat| heat >= JAM)
     }
 
     /// Counts a far agent's turn on a tile, and returns whether that is in a jam.
     #[inline]
     pub fn note_turn(&mut self, compass: &Compass, tile: Coord) -> bool {
         let heat = self.0.get_mut(&Self::block(compass, tile));
-        heat.filter(|heat| **heat >= p(20, 32) as u16)
+        heat.filter(|heat| **heat >= JAM)
             .map(|heat| *heat -= 1)
             .is_some()
     }
 
     #[inline]
     pub fn note_loss(&mut self, compass: &Compass, tile: Coord) {
-        self.heat(compass, tile, p(21, 8) as u32);
+        self.heat(compass, tile, LOST_TURN);
     }
 
     /// Counts a batch that could not get past an agent. Only one in `period` of those that pass a
     /// tile rests on it, so one such meeting stands for many.
     pub fn note_standstill(&mut self, compass: &Compass, tile: Coord, period: u32) {
-        self.heat(compass, tile, period.saturating_mul(p(22, 2) as u32));
+        self.heat(compass, tile, period.saturating_mul(STANDSTILL));
     }
 
     #[inline]
     fn heat(&mut self, compass: &Compass, tile: Coord, by: u32) {
         let heat = self.0.entry(Self::block(compass, tile)).or_default();
-        *heat = by.saturating_add((*heat).into()).min(p(23, 256) as u32) as u16;
+        *heat = by.saturating_add((*heat).into()).min(HOTTEST) as u16;
     }
 
     pub fn cool(&mut self, tick: u64) {
         if tick.is_multiple_of(COOLING_PERIOD) && !self.0.is_empty() {
             self.0.retain(|_, heat| {
-                *heat = heat.saturating_sub(p(24, 4) as u16);
+                *heat = heat.saturating_sub(COOLING);
                 *heat > 0
             });
             self.0.shrink_to(4 * self.0.len());

@@ -112,15 +112,6 @@ impl<'a> Walk<'a> {
         let tick = self.table.tick();
         self.table.agenda_mut().open(tick);
         self.mover.jams.cool(tick);
-        if tick % 100 == 0 && super::p(40, 0) > 0 {
-            eprintln!(
-                "ranked slip lane contend others bend lose guide finefar batch {:?}",
-                super::C
-                    .iter()
-                    .map(|it| it.swap(0, std::sync::atomic::Ordering::Relaxed) / 100)
-                    .collect::<Vec<_>>()
-            );
-        } //C
         self.walk_far();
 
         let mut next = self.mover.alert.next(0);
@@ -161,7 +152,6 @@ impl<'a> Walk<'a> {
             self.table.body(agent).stuck == 0,
         );
         let exits = self.exits(agent, at);
-        crate::agent::c(0);
         // In a longer passage, that would let the two ends take the right of way from each other.
         // One that was pushed in has no such right, or it could keep an older agent back for good.
         let is_in_a_door = is_moving

@@ -54,7 +54,6 @@ impl Walk<'_> {
 
     fn contend(&mut self, root: AgentIndex, ahead: Spot) {
         let from = self.table.body(root).spot();
-        crate::agent::c(3);
         let is_fixture = self.is_fixture(ahead, root);
         let blocker = self.board.occupant(ahead.cell).filter(|_| !is_fixture);
         self.mover.scratch.decided.insert(root);

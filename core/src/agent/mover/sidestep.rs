@@ -20,6 +20,8 @@ const LOOKAHEAD: usize = 24;
 const LANE: usize = 32;
 /// The steps in a lane that the route does not turn into: enough to overtake a slow agent.
 const SHORT_LANE: usize = 3;
+/// A guided step against its lane is dearer by one of so many parts. Tuned on the crowd scenes.
+const WRONG_WAY_PARTS: i64 = 4;
 
 #[inline(always)]
 fn length(direction: Direction) -> i64 {
@@ -61,12 +63,7 @@ impl Walk<'_> {
         let is_guided = self.table.body(agent).route.is_guided();
         let is_wrong = is_guided && is_wrong_way(self.board.compass(), to, direction);
         let price = self.tile_cost(agent, to) * length(direction);
-        price
-            + if is_wrong {
-                price * super::super::p(1, 4) / 16
-            } else {
-                0
-            }
+        price + i64::from(is_wrong) * price / WRONG_WAY_PARTS
     }
 
     /// Whether an agent can step off its route nearly for free, wherever there is room. Then
@@ -86,11 +83,10 @@ impl Walk<'_> {
         direction: Direction,
         to: Spot,
     ) -> Option<Bend> {
-        crate::agent::c(2);
         let (body, map) = (self.table.body(agent), self.map(agent));
         let (skipped, offset) = lane_of(direction, body.route.next());
         let ahead = body.route.ahead();
-        let ahead = &ahead[..ahead.len().min(super::super::p(25, LANE as i64) as usize)];
+        let ahead = &ahead[..ahead.len().min(LANE)];
         let (mut lane, mut at, mut found) = (to, skipped, None);
         while at < ahead.len() {
             // On open ground every step can be taken, so only the last place to join matters.
@@ -133,7 +129,6 @@ impl Walk<'_> {
         to: Spot,
     ) -> Option<(Bend, i64)> {
         let (body, compass) = (self.table.body(agent), *self.board.compass());
-        crate::agent::c(5);
         let (ahead, first) = (body.route.ahead(), body.route.next());
         let (class, map) = (body.class, self.map(agent));
         let (skipped, offset) = lane_of(direction, first);

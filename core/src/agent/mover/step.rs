@@ -3,7 +3,6 @@
 use super::Walk;
 use super::choices::{Course, Move};
 use crate::agent::compass::{TRANSITION, opposite};
-use crate::agent::p;
 use crate::agent::route::{MOST_BENT, push_step};
 use crate::agent::table::{Arrival, Need, Notice, TICK};
 use crate::agent::{EventKind, Status};
@@ -12,6 +11,15 @@ use crate::ids::AgentIndex;
 /// The steps of progress for which a hindered agent keeps moving before the unhindered. It has to
 /// gain more in that time than it can lose when that lapses.
 const ALERT_STEPS: u8 = 4;
+/// The frustration of a lost step, where a step of progress takes away one. This and the three
+/// values below were tuned on the crowd scenes.
+const LOSS: u8 = 8;
+/// The same for an agent that can both swap and dodge, and so gains less from guidance.
+const NIMBLE_LOSS: u8 = 2;
+/// The frustration at which an agent asks for guidance.
+const TOLERANCE: u8 = 24;
+/// The frustration at which a guided agent asks again.
+const GUIDED_TOLERANCE: u8 = 240;
 
 /// What an agent has lost its turn to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +131,6 @@ impl Walk<'_> {
         self.make_alert(agent);
         let is_nimble = self.settings.swaps && self.map(agent).moves().has_diagonals();
         let (body, patience) = (self.table.body_mut(agent), self.settings.patience);
-        crate::agent::c(6);
         // The count wraps to well above any usual patience, so that detours are still tried.
         body.stuck = body.stuck.checked_add(1).unwrap_or(1 << 15);
         let (stuck, tile) = (body.stuck, body.tile);
@@ -138,16 +145,14 @@ impl Walk<'_> {
             _ => is_overdue.then_some(Need::Detour),
         };
         if cause == Cause::Crowd && has_lost_a_step {
-            body.frustration =
-                body.frustration
-                    .saturating_add(if is_nimble { p(42, 2) } else { p(11, 8) } as u8);
-            let limit = if body.route.is_guided() {
-                p(12, 240)
-            } else {
-                p(13, 24)
+            let rise = if is_nimble { NIMBLE_LOSS } else { LOSS };
+            body.frustration = body.frustration.saturating_add(rise);
+            let limit = match body.route.is_guided() {
+                true => GUIDED_TOLERANCE,
+                false => TOLERANCE,
             };
-            if i64::from(body.frustration) >= limit {
-                body.frustration = body.frustration.min(p(14, 120) as u8);
+            if body.frustration >= limit {
+                body.frustration = body.frustration.min(GUIDED_TOLERANCE / 2);
                 need = need.or(Some(Need::Guidance));
             }
             self.mover.jams.note_loss(self.board.compass(), tile);
@@ -170,7 +175,7 @@ impl Walk<'_> {
     pub(super) fn make_alert(&mut self, agent: AgentIndex) {
         let body = self.table.body_mut(agent);
         if body.status().has_route() {
-            body.alert = p(16, ALERT_STEPS.into()) as u8;
+            body.alert = ALERT_STEPS;
             self.mover.alert.insert(agent);
         }
     }

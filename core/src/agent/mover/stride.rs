@@ -88,7 +88,6 @@ impl Walk<'_> {
             self.table.body(agent).route.next(),
         );
         let exits = self.exits(agent, from);
-        crate::agent::c(1);
         if !exits.allows(next) {
             return false;
         }

@@ -147,18 +147,9 @@ impl Planning<'_> {
         let client = &mut self.planner.clients[agent];
         let was_guided = std::mem::replace(&mut client.was_guided, draft.is_guided);
         if was_guided && draft.is_whole {
-            let compass = self.board.compass();
-            let busy = trace(compass, draft.start, &draft.steps)
-                .map(|it| {
-                    i64::from(
-                        self.planner
-                            .traffic
-                            .on(compass, it.from)
-                            .opposing(it.direction),
-                    )
-                })
-                .max();
-            if busy.unwrap_or(0) >= crate::agent::p(19, 32) {
+            let (compass, traffic) = (self.board.compass(), &self.planner.traffic);
+            let mut steps = trace(compass, draft.start, &draft.steps);
+            if steps.any(|it| traffic.on(compass, it.from).contests(it.direction)) {
                 client.needs.insert(Need::Guidance);
             }
         }

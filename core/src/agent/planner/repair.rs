@@ -6,7 +6,6 @@ use super::queue::Queue;
 use super::traffic::STEP;
 use super::{Planning, anchor, distance_to, exact_work};
 use crate::agent::compass::span;
-use crate::agent::p;
 use crate::agent::route::{RouteStep, trace};
 use crate::agent::rule::is_fixture;
 use crate::agent::table::Need;
@@ -25,6 +24,13 @@ const LIMIT_PER_TURN: u32 = 4096;
 const STRAIGHTENED_SETBACK: u8 = 6;
 /// Whole new routes stand in for repairs while all of them fit in one of so many parts of a tick.
 const WHOLE_ROUTE_PARTS: u64 = 4;
+/// The steps of a route that guidance may change. This and the two values below were tuned on the
+/// crowd scenes.
+const GUIDED_STEPS: usize = 160;
+/// The [haste](Query::haste) of guidance.
+const GUIDANCE_HASTE: u8 = 4;
+/// The tiles after which guidance gives up.
+const GUIDANCE_LIMIT: u32 = 4096;
 
 /// A place on a route: the bytes before it, and its tile.
 type Place = (usize, Coord);
@@ -171,17 +177,15 @@ impl Planning<'_> {
             return Stage::Fruitless;
         }
         let here = (0, body.tile);
-        crate::agent::c(7);
-        let horizon = p(34, 160) as usize;
         let to = self.place(agent, |step| {
-            step.start >= horizon && !self.is_shut(agent, step.from)
+            step.start >= GUIDED_STEPS && !self.is_shut(agent, step.from)
         });
         // It does not ask again so soon, even if this search gives up.
         self.table.body_mut(agent).route.set_guided(minds_traffic);
         let query = Query {
             minds_traffic,
-            haste: p(35, 4) as u8,
-            limit: p(36, 4096) as u32,
+            haste: GUIDANCE_HASTE,
+            limit: GUIDANCE_LIMIT,
             ..Query::default()
         };
         self.replace(queue, job, here, to, query)

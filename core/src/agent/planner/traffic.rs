@@ -6,7 +6,6 @@ use foldhash::HashMap;
 
 use crate::agent::compass::{Block, Compass, Direction, TRANSITION};
 use crate::agent::lanes::is_wrong_way;
-use crate::agent::p;
 use crate::agent::route::RouteStep;
 use crate::path::topology::DIRECTIONS;
 use crate::tile::Coord;
@@ -18,6 +17,14 @@ const BLOCK_BITS: u32 = 3;
 const ONE_ROUTE: u16 = 16;
 /// The ticks between two fadings.
 const FADING_PERIOD: u64 = 16;
+/// What a fading leaves of a count. This and the tolls were tuned on the crowd scenes.
+const KEPT_SIXTEENTHS: u32 = 12;
+/// The toll for each route that runs against a step.
+const OPPOSING_TOLL: u32 = 10;
+/// The toll for each route on a tile.
+const CROWDING_TOLL: u32 = 3;
+/// A step is contested if this many routes run against it.
+const CONTESTING_ROUTES: u32 = 2;
 
 /// How many routes enter a tile going east, west, south and north.
 type Counts = [u16; 4];
@@ -43,8 +50,13 @@ fn sides(direction: Direction) -> impl Iterator<Item = usize> {
 pub(super) struct TileTraffic(Counts);
 
 impl TileTraffic {
+    /// Whether enough routes run against a step that one which takes it should be guided.
+    pub fn contests(self, direction: Direction) -> bool {
+        self.opposing(direction) >= CONTESTING_ROUTES * u32::from(ONE_ROUTE)
+    }
+
     #[inline(always)]
-    pub fn opposing(self, direction: Direction) -> u32 {
+    fn opposing(self, direction: Direction) -> u32 {
         sides(direction)
             .map(|side| u32::from(self.0[side ^ 1]))
             .sum()
@@ -54,12 +66,10 @@ impl TileTraffic {
     #[inline(always)]
     pub fn toll(self, compass: &Compass, tile: Coord, direction: Direction) -> u32 {
         let all: u32 = self.0.iter().map(|&it| u32::from(it)).sum();
-        let opposing: u32 = sides(direction)
-            .map(|side| u32::from(self.0[side ^ 1]))
-            .sum();
-        let routes = (opposing * p(30, 10) as u32 + all * p(31, 3) as u32) / u32::from(ONE_ROUTE);
+        let opposing = self.opposing(direction);
+        let routes = (opposing * OPPOSING_TOLL + all * CROWDING_TOLL) / u32::from(ONE_ROUTE);
         let is_wrong = all > 0 && is_wrong_way(compass, tile, direction);
-        routes + u32::from(is_wrong) * STEP * p(32, 16) as u32 / 16
+        routes + u32::from(is_wrong) * STEP
     }
 }
 
@@ -85,12 +95,11 @@ impl Traffic {
         if !tick.is_multiple_of(FADING_PERIOD) || self.0.is_empty() {
             return;
         }
-        let kept = p(33, 12) as u32;
         self.0.retain(|_, block| {
             let counts = block.as_flattened_mut();
             counts
                 .iter_mut()
-                .for_each(|it| *it = (u32::from(*it) * kept / 16) as u16);
+                .for_each(|it| *it = (u32::from(*it) * KEPT_SIXTEENTHS / 16) as u16);
             counts.iter().any(|&it| it > 0)
         });
     }
