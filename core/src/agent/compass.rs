@@ -117,6 +117,21 @@ impl Compass {
         Block([x >> bits, y >> bits, z])
     }
 
+    /// How many steps in one direction are sure to stay within that square.
+    #[inline(always)]
+    pub fn steps_within_block(&self, tile: Coord, direction: Direction, bits: u32) -> i32 {
+        let ([x, y, _], last) = (self.local(tile), (1 << bits) - 1);
+        let room = |at: i32, by: i32| match by {
+            0 => last,
+            1.. => last - (at & last),
+            _ => at & last,
+        };
+        match DIRECTIONS.get(usize::from(direction)) {
+            Some(&[east, south, 0]) => room(x, east).min(room(y, south)),
+            _ => 0,
+        }
+    }
+
     /// A tile's place within that square, row by row.
     #[inline(always)]
     pub fn place_in_block(&self, tile: Coord, bits: u32) -> usize {

@@ -20,14 +20,36 @@ pub(super) struct Route {
     bytes: Box<[u8]>,
     /// Where the steps that are still ahead begin.
     at: u32,
-    /// A copy of the first of them, so that a step need not wait for `bytes` to be loaded.
-    next: Direction,
+    /// The first of them, so that most steps need not wait for `bytes` to be loaded.
+    run: Run,
     /// How many of the steps ahead may differ from those that the planner gave.
     bent: u8,
     /// How much longer the route is now than it has been at its shortest.
     setback: u8,
     /// Whether the planner has weighed the traffic.
     is_guided: bool,
+}
+
+/// A direction in the low four bits, and in the high four how often it is known to repeat.
+#[derive(Clone, Copy, Debug)]
+struct Run(u8);
+
+impl Run {
+    const REPEAT: u8 = 16;
+
+    /// The run that these steps begin with.
+    #[inline(always)]
+    fn of(steps: &[u8]) -> Self {
+        let first = steps.first().copied().unwrap_or(NOWHERE);
+        let repeats = match steps.first_chunk() {
+            Some(&chunk) => {
+                let changes = u128::from_le_bytes(chunk) ^ u128::from_le_bytes([first; 16]);
+                (changes >> 8 | 1 << 120).trailing_zeros() as u8 / 8
+            }
+            None => steps.iter().skip(1).take_while(|&&it| it == first).count() as u8,
+        };
+        Self(first | (repeats * Self::REPEAT))
+    }
 }
 
 /// How a route goes on after a step off it: it runs beside the old one, and then joins it.
@@ -58,7 +80,7 @@ impl Route {
         Self {
             bytes: [&[NOWHERE; HEADROOM][..headroom], steps].concat().into(),
             at: headroom as u32,
-            next: steps.first().copied().unwrap_or(NOWHERE),
+            run: Run::of(steps),
             bent: 0,
             setback: 0,
             is_guided: false,
@@ -68,12 +90,25 @@ impl Route {
     /// The direction of the next step, or [`NOWHERE`] at the end.
     #[inline(always)]
     pub fn next(&self) -> Direction {
-        self.next
+        self.run.0 % Run::REPEAT
     }
 
     #[inline(always)]
     pub fn ahead(&self) -> &[u8] {
         &self.bytes[self.at as usize..]
+    }
+
+    /// Whether the next [`step`](Self::step) has to read the bytes.
+    #[inline(always)]
+    pub fn may_turn(&self) -> bool {
+        self.run.0 < Run::REPEAT
+    }
+
+    /// Reads the next bytes, only to bring them into the cache.
+    #[inline(always)]
+    pub fn warm(&self) -> u8 {
+        let byte = |place: usize| self.bytes.get(self.at as usize + place).unwrap_or(&0);
+        byte(1) ^ byte(Run::REPEAT.into())
     }
 
     /// The number of steps ahead, in which a transition counts as several.
@@ -86,7 +121,10 @@ impl Route {
     #[inline(always)]
     pub fn step(&mut self) {
         self.bent = self.bent.saturating_sub(1);
-        self.go_to(self.at as usize + 1);
+        match self.run.0.checked_sub(Run::REPEAT) {
+            Some(rest) => (self.at, self.run) = (self.at + 1, Run(rest)),
+            None => self.go_to(self.at as usize + 1),
+        }
     }
 
     /// Takes the steps in so many bytes, and returns whether the route has never been shorter.
@@ -103,10 +141,13 @@ impl Route {
     /// Takes the next step of any kind, and returns as [`skip`](Self::skip) does.
     #[inline]
     pub fn advance(&mut self) -> bool {
-        self.skip(match self.next {
-            TRANSITION => TRANSITION_BYTES,
-            _ => 1,
-        })
+        if self.next() == TRANSITION {
+            return self.skip(TRANSITION_BYTES);
+        }
+        let is_progress = self.setback == 0;
+        self.setback = self.setback.saturating_sub(1);
+        self.step();
+        is_progress
     }
 
     /// Takes a step off the route, and returns as [`skip`](Self::skip) does.
@@ -172,7 +213,7 @@ impl Route {
     #[inline(always)]
     fn go_to(&mut self, at: usize) {
         self.at = at as u32;
-        self.next = self.bytes.get(at).copied().unwrap_or(NOWHERE);
+        self.run = Run::of(&self.bytes[at..]);
     }
 
     #[inline]
@@ -240,6 +281,27 @@ pub(super) fn trace<'a>(
         };
         (from, start) = (to, end);
         Some(step)
+    })
+}
+
+/// A route that starts on `from`, in straight stretches whose tiles lie in one block of this size.
+/// Each comes as the place of its first byte, and its last tile. This is much faster than [`trace`].
+#[inline]
+pub(super) fn outline<'a>(
+    compass: &'a Compass,
+    mut from: Coord,
+    bytes: &'a [u8],
+    block_bits: u32,
+) -> impl Iterator<Item = (usize, Coord)> + use<'a> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = &bytes[start..];
+        let step = trace(compass, from, rest).next()?;
+        let room = compass.steps_within_block(step.to, step.direction, block_bits);
+        let repeats = room.min((Run::of(rest).0 / Run::REPEAT).into());
+        from = (step.to).offset(compass.offset(step.direction).map(|it| it * repeats));
+        let next = start + step.end + repeats as usize;
+        Some((std::mem::replace(&mut start, next), from))
     })
 }
 

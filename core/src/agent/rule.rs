@@ -4,6 +4,7 @@ use super::board::{Board, Spot};
 use super::table::Table;
 use super::{AgentSettings, Status};
 use crate::ids::AgentIndex;
+use crate::path::NavMap;
 
 /// Whether an agent stays where it is, whoever wants its tile.
 #[inline]
@@ -13,7 +14,7 @@ pub(super) fn stands_firm(table: &Table, settings: &AgentSettings, agent: AgentI
 }
 
 /// Whether a tile is shut to `agent` for as long as the game leaves it so.
-#[inline]
+#[inline(always)]
 pub(super) fn is_fixture(
     table: &Table,
     board: &Board,
@@ -23,5 +24,13 @@ pub(super) fn is_fixture(
 ) -> bool {
     let stays = |other| other != agent && stands_firm(table, settings, other);
     !board.is_clear(at.cell)
-        && (board.bars(at, agent) || board.occupant(at.cell).is_some_and(stays))
+        && (board.bars(at, agent)
+            || !settings.step_aside && board.occupant(at.cell).is_some_and(stays))
+}
+
+/// Whether agents on this map can both swap and dodge. They get past each other by themselves
+/// nearly everywhere, so the dear remedies for a crowd are kept for those that are really stuck.
+#[inline]
+pub(super) fn is_nimble(settings: &AgentSettings, map: &NavMap) -> bool {
+    settings.swaps && map.moves().has_diagonals()
 }

@@ -29,6 +29,19 @@ impl NavMap {
             .map_or(0, |pos| self.grid.cost(self.grid.id(pos)))
     }
 
+    /// A bit for each direction that can be walked from a tile, unless a link touches that.
+    #[inline]
+    pub(crate) fn walks_from(&self, at: Coord) -> Option<u16> {
+        let mut bits = 0;
+        if let Some(id) = self.open_id(at) {
+            if self.links.touch(id) {
+                return None;
+            }
+            (self.grid).any_neighbours(id, |direction, _, _| bits |= 1 << direction);
+        }
+        Some(bits)
+    }
+
     /// The units that a walk costs at least, for a way on the axes of the directions.
     #[inline]
     pub(crate) fn least_cost(&self, way: [i32; 3]) -> u64 {

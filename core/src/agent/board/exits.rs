@@ -34,6 +34,12 @@ impl Exits {
         matches!(self.bits(), 0b11 | 0b1100 | 0b11_0000)
     }
 
+    /// Whether all eight tiles around can be stepped onto.
+    #[inline]
+    pub fn is_open(self) -> bool {
+        self.bits() == 0b11_1100_1111
+    }
+
     #[inline]
     pub fn has_transitions(self) -> bool {
         self.0 & Self::TRANSITIONS != 0
@@ -68,7 +74,7 @@ impl ExitTable {
     }
 
     #[inline(always)]
-    pub fn is_open(&self, cell: u32) -> bool {
+    fn is_open(&self, cell: u32) -> bool {
         self.open[cell as usize / 64] >> (cell % 64) & 1 == 1
     }
 

@@ -9,7 +9,7 @@ use self::cells::Cells;
 pub(super) use self::cells::Spot;
 use self::exits::ExitTable;
 pub(super) use self::exits::Exits;
-use super::compass::{Compass, Direction, TRANSITION};
+use super::compass::{Compass, Direction};
 use crate::ids::AgentIndex;
 use crate::path::NavMap;
 use crate::tile::{Bounds, Coord, Shape};
@@ -82,49 +82,79 @@ impl Board {
     }
 
     /// A tile of the world with its cell.
-    #[inline(never)]
+    #[inline]
     pub fn spot(&mut self, tile: Coord) -> Spot {
-        let cell = self.cells.find(tile).unwrap_or_else(|| {
+        let cell = self.cell_of(tile.x, tile.y, tile.z);
+        Spot { tile, cell }
+    }
+
+    /// This and [`survey`](Self::survey) take a tile apart, so that it can stay in their callers'
+    /// registers.
+    #[inline(never)]
+    fn cell_of(&mut self, x: i32, y: i32, z: i32) -> u32 {
+        let tile = Coord::new(x, y, z);
+        self.cells.find(tile).unwrap_or_else(|| {
             let cell = self.cells.add(tile);
             self.fit_tables();
             cell
-        });
-        Spot { tile, cell }
+        })
     }
 
     /// Where a step leads that is among `exits`.
     #[inline(always)]
     pub fn beside(&mut self, from: Spot, exits: Exits, direction: Direction) -> Spot {
         let tile = self.compass.step(from.tile, direction);
-        let cell = self.cells.step(from.cell, direction);
-        match exits.0 & Exits::ON_EDGE {
-            0 => Spot { tile, cell },
-            _ => self.spot(tile),
-        }
+        let cell = match exits.0 & Exits::ON_EDGE {
+            0 => self.cells.step(from.cell, direction),
+            _ => self.cell_of(tile.x, tile.y, tile.z),
+        };
+        Spot { tile, cell }
     }
 
     #[inline(always)]
     pub fn exits(&mut self, map: &NavMap, class: u8, at: Spot) -> Exits {
         match self.exits[usize::from(class)].get(at.cell) {
             Some(known) => known,
-            None => self.survey(map, class, at),
+            None => self.survey(map, class, at.tile.x, at.tile.y, at.tile.z),
         }
     }
 
-    /// Moves `at` along these steps for as long as each leaves open ground, where a class can step
-    /// in all of its directions. Returns the number of steps.
+    /// Tries these steps from `at`, and notes in `seen` the exits of the tile that each begins on.
+    /// Returns how many it has noted: it stops after the first step that cannot be taken.
     #[inline]
-    pub fn run_on_open_ground(&self, class: u8, at: &mut Spot, steps: &[Direction]) -> usize {
-        let exits = &self.exits[usize::from(class)];
-        let takes = |&&direction: &&Direction| {
-            let is_open = exits.is_open(at.cell) && direction < TRANSITION;
-            if is_open {
-                at.cell = self.cells.step(at.cell, direction);
-                at.tile = self.compass.step(at.tile, direction);
+    pub fn scout(
+        &mut self,
+        (map, class): (&NavMap, u8),
+        mut at: Spot,
+        steps: &[Direction],
+        seen: &mut [Exits],
+    ) -> usize {
+        let mut taken = 0;
+        loop {
+            // Most steps need no tile, but only a cell.
+            let (table, first) = (&self.exits[usize::from(class)], taken);
+            for (&step, seen) in steps[first..].iter().zip(&mut seen[first..]) {
+                let Some(exits) = table.get(at.cell).filter(|it| it.0 & Exits::ON_EDGE == 0) else {
+                    break;
+                };
+                (*seen, taken) = (exits, taken + 1);
+                if !exits.allows(step) {
+                    return taken;
+                }
+                at.cell = self.cells.step(at.cell, step);
             }
-            is_open
-        };
-        steps.iter().take_while(takes).count()
+            let Some(&step) = steps.get(taken) else {
+                return taken;
+            };
+            let walked = steps[first..taken].iter();
+            at.tile = walked.fold(at.tile, |tile, &step| self.compass.step(tile, step));
+            let exits = self.exits(map, class, at);
+            (seen[taken], taken) = (exits, taken + 1);
+            if !exits.allows(step) {
+                return taken;
+            }
+            at = self.beside(at, exits, step);
+        }
     }
 
     /// Reads what a step from a cell will, only to bring it into the cache.
@@ -136,14 +166,18 @@ impl Board {
 
     #[cold]
     #[inline(never)]
-    fn survey(&mut self, map: &NavMap, class: u8, at: Spot) -> Exits {
-        let (mut exits, walkable) = (0, self.exits[usize::from(class)].directions());
-        for step in map.steps(at.tile) {
-            let bit = 1 << self.compass.direction(at.tile, step.to) & walkable;
-            exits |= if bit == 0 { Exits::TRANSITIONS } else { bit };
-            if bit != 0 && !self.cells.share_a_page(at.tile, step.to) {
-                exits |= Exits::ON_EDGE;
-            }
+    fn survey(&mut self, map: &NavMap, class: u8, x: i32, y: i32, z: i32) -> Exits {
+        let at = self.spot(Coord::new(x, y, z));
+        let mut exits = map.walks_from(at.tile).unwrap_or_else(|| {
+            let walkable = self.exits[usize::from(class)].directions();
+            map.steps(at.tile).fold(0, |exits, step| {
+                let bit = 1 << self.compass.direction(at.tile, step.to) & walkable;
+                exits | if bit == 0 { Exits::TRANSITIONS } else { bit }
+            })
+        });
+        let leaves = |it| !(self.cells).share_a_page(at.tile, self.compass.step(at.tile, it));
+        if self.cells.page_count().is_some() && Exits(exits).directions().any(leaves) {
+            exits |= Exits::ON_EDGE;
         }
         self.exits[usize::from(class)].set(at.cell, Some(Exits(exits)));
         Exits(exits)

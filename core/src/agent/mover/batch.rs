@@ -5,12 +5,15 @@
 //! comes to its goal, a stair or a [jam](super::jams), and takes single steps while it is hindered.
 
 use super::Walk;
-use super::jams::Jams;
+use super::stride::DODGES;
 use crate::agent::Status;
-use crate::agent::board::{Exits, Spot};
+use crate::agent::board::{Board, Exits, Spot};
 use crate::agent::compass::{Direction, TRANSITION, opposite};
+use crate::agent::route::Bend;
 use crate::agent::table::{RESTING, TICK, members};
 use crate::ids::{AgentIndex, Id};
+use crate::path::NavMap;
+use crate::tile::Coord;
 
 /// Why a batch ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +24,17 @@ enum Stop {
     Hindered,
 }
 
+/// A free tile on which a batch can end.
+#[derive(Clone, Copy)]
+struct Landing {
+    at: Spot,
+    steps: usize,
+    /// The direction of the last of those steps.
+    heading: Direction,
+    /// How the route goes on, if that step is a dodge.
+    bend: Option<Bend>,
+}
+
 impl Walk<'_> {
     /// Moves the far agents whose turn it is. Those that stay due then take a single step.
     pub(super) fn walk_far(&mut self) {
@@ -29,6 +43,7 @@ impl Walk<'_> {
             let index = first.index() / 64;
             from = (index + 1) * 64;
             let far = self.table.agenda().due().word(index) & self.table.far().word(index);
+            self.table.warm_routes(members(index, far));
             members(index, far).for_each(|agent| self.take_far_turn(agent));
         }
     }
@@ -84,17 +99,12 @@ impl Walk<'_> {
 
         let due = ((regular + 1) * TICK - ready).div_ceil(interval) as usize;
         let ahead = &body.route.ahead()[..due.min(body.route.len())];
-        let mut event = ahead.iter().position(|&it| it == TRANSITION);
-        if !self.mover.jams.is_empty() {
-            let (mut tile, mut block) = (body.tile, Jams::block(compass, body.tile));
-            let enters_a_jam = |&direction: &Direction| {
-                tile = compass.step(tile, direction);
-                let last = std::mem::replace(&mut block, Jams::block(compass, tile));
-                block != last && self.mover.jams.contains(block)
-            };
-            let walked = &ahead[..event.unwrap_or(ahead.len())];
-            event = walked.iter().position(enters_a_jam).or(event);
-        }
+        let stair = ahead.iter().position(|&it| it == TRANSITION);
+        let event = self
+            .mover
+            .jams
+            .first_on(compass, body.tile, ahead)
+            .or(stair);
         let event = event.unwrap_or(body.route.len().saturating_sub(1)) as u64;
         regular.min(first.max((ready + event * interval) / TICK))
     }
@@ -103,87 +113,120 @@ impl Walk<'_> {
     fn take_batch(&mut self, agent: AgentIndex, until: u64, most: usize) -> Stop {
         let (body, record) = self.table.rows_mut(agent);
         body.ready = body.ready.saturating_sub(std::mem::take(&mut record.owed));
-        let (body, map, compass) = (
-            self.table.body(agent),
-            self.map(agent),
-            *self.board.compass(),
-        );
         let due = until
             .saturating_sub(body.ready)
             .div_ceil(body.interval.into());
-        let ahead = body.route.ahead();
-        let ahead = &ahead[..ahead.len().min(most).min(due as usize)];
+        let (start, due) = (body.spot(), body.route.len().min(most).min(due as usize));
+        let (landing, stop) = self.rehearse(agent, due);
+        let Some(landing) = landing else {
+            return if due == 0 { stop } else { Stop::Hindered };
+        };
 
-        let (start, class, has_jams) = (body.spot(), body.class, !self.mover.jams.is_empty());
-        let (mut at, mut block) = (start, Jams::block(&compass, start.tile));
-        let (mut landing, mut taken, mut stop) = (start, 0, Stop::OnTime);
-        for (steps, &direction) in (1..).zip(ahead) {
-            let exits = self.board.exits(map, class, at);
-            if !exits.allows(direction) {
-                stop = Stop::Hindered;
-                break;
-            }
-            let to = self.board.beside(at, exits, direction);
-            let last = std::mem::replace(&mut block, Jams::block(&compass, to.tile));
-            if has_jams && block != last && self.mover.jams.contains(block) {
-                stop = Stop::Hindered;
-                break;
-            }
-            if self.board.is_clear(to.cell) || to == start {
-                (landing, taken) = (to, steps);
-            } else if self.is_fixture(to, agent) || steps == body.route.len() {
-                stop = Stop::Hindered;
-                break;
-            } else if !has_room_beside(self.board, (map, class), exits, to, direction) {
-                let period = self.table.period(agent).unwrap_or(1);
-                self.mover.jams.note_standstill(&compass, to.tile, period);
-                stop = Stop::Hindered;
-                break;
-            }
-            at = to;
-        }
-        if taken == 0 {
-            return if ahead.is_empty() {
-                stop
-            } else {
-                Stop::Hindered
-            };
-        }
-
-        let heading = ahead[taken - 1];
         self.board.lift(start.cell);
-        self.board.put(landing.cell, agent);
+        self.board.put(landing.at.cell, agent);
         let body = self.table.body_mut(agent);
-        body.go_to(landing);
-        body.ready += taken as u64 * u64::from(body.interval);
-        body.heading = heading | RESTING;
-        body.frustration = body.frustration.saturating_sub(taken.min(255) as u8);
-        if body.route.skip(taken) {
+        body.go_to(landing.at);
+        body.ready += landing.steps as u64 * u64::from(body.interval);
+        body.heading = landing.heading | RESTING;
+        body.frustration = body
+            .frustration
+            .saturating_sub(landing.steps.min(255) as u8);
+        let along = landing.steps - usize::from(landing.bend.is_some());
+        if body.route.skip(along) | landing.bend.is_some_and(|it| body.route.bend(it)) {
             (body.stuck, body.alert) = (0, 0);
         }
         self.table.outbox_mut().moved_mut().insert(agent);
         self.table.set_status(agent, Status::Following);
         stop
     }
+
+    /// Finds the farthest free tile that an agent comes to within so many steps of its route.
+    #[inline]
+    fn rehearse(&mut self, agent: AgentIndex, steps: usize) -> (Option<Landing>, Stop) {
+        let (body, map, is_nimble) = (
+            self.table.body(agent),
+            self.map(agent),
+            self.is_nimble(agent),
+        );
+        let (start, class, ahead) = (body.spot(), body.class, &body.route.ahead()[..steps]);
+        let jam = (self.mover.jams).first_on(self.board.compass(), start.tile, ahead);
+        let (mut at, mut free, mut taken) = (start, start, 0);
+        let mut stop = jam.map_or(Stop::OnTime, |_| Stop::Hindered);
+        for (steps, &heading) in (1..).zip(&ahead[..jam.unwrap_or(steps)]) {
+            let exits = self.board.exits(map, class, at);
+            if !exits.allows(heading) {
+                stop = Stop::Hindered;
+                break;
+            }
+            at = self.board.beside(at, exits, heading);
+            if self.board.is_clear(at.cell) || at.cell == start.cell {
+                (free, taken) = (at, steps);
+            } else if self.is_fixture(at, agent) || steps == body.route.len() {
+                stop = Stop::Hindered;
+                break;
+            } else if !has_room_beside(self.board, (map, class), exits, at, heading, is_nimble) {
+                let period = self.table.period(agent).unwrap_or(1);
+                (self.mover.jams).note_standstill(self.board.compass(), at.tile, period);
+                stop = Stop::Hindered;
+                break;
+            }
+        }
+        let on_route = ahead[..taken].last().map(|&heading| Landing {
+            at: free,
+            steps: taken,
+            heading,
+            bend: None,
+        });
+        match stop == Stop::OnTime && taken < steps && self.dodges_freely(agent) {
+            true => (self.land_aside(agent, at.tile, steps).or(on_route), stop),
+            false => (on_route, stop),
+        }
+    }
+
+    /// A dodge in place of the last of so many steps, which ends on a tile that is `taken`.
+    /// Stopping short instead would pack a stream into a clump.
+    fn land_aside(&mut self, agent: AgentIndex, taken: Coord, steps: usize) -> Option<Landing> {
+        let last = self.table.body(agent).route.ahead()[steps - 1];
+        let from = self.board.compass().step(taken, opposite(last));
+        let from = self.board.spot(from);
+        let exits = self.exits(agent, from);
+        let dodges = DODGES[usize::from(last)].into_iter();
+        dodges.filter(|&it| exits.allows(it)).find_map(|heading| {
+            let at = self.board.beside(from, exits, heading);
+            self.board.is_clear(at.cell).then_some(())?;
+            let bend = Some(self.find_lane(agent, heading, at, (steps - 1, 1))?);
+            Some(Landing {
+                at,
+                steps,
+                heading,
+                bend,
+            })
+        })
+    }
 }
 
 /// Whether an agent that steps in `direction`, from a tile with these exits, could walk round
 /// whoever stands on `taken`: a lane beside both tiles is open, and is clear beside that agent.
-#[inline]
+/// A nimble one gets through any crowd where the ground is open, and through none where it is not.
+#[inline(always)]
 fn has_room_beside(
-    board: &mut crate::agent::board::Board,
-    (map, class): (&crate::path::NavMap, u8),
+    board: &mut Board,
+    (map, class): (&NavMap, u8),
     exits: Exits,
     taken: Spot,
     direction: Direction,
+    is_nimble: bool,
 ) -> bool {
     let beyond = board.exits(map, class, taken);
     let is_sideways = |&side: &Direction| side != direction && side != opposite(direction);
     let mut sides = beyond.directions().filter(is_sideways);
-    sides.any(|side| {
-        exits.allows(side) && {
-            let lane = board.beside(taken, beyond, side);
-            board.is_clear(lane.cell)
-        }
-    })
+    let has_room = |side| {
+        let lane = board.beside(taken, beyond, side);
+        exits.allows(side)
+            && match is_nimble {
+                true => board.exits(map, class, lane).is_open(),
+                false => board.is_clear(lane.cell),
+            }
+    };
+    is_nimble && beyond.is_open() || sides.any(has_room)
 }

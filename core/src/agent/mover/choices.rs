@@ -174,8 +174,9 @@ impl Walk<'_> {
         let Course::Unbent(delay) = step.course else {
             return Some(step);
         };
-        let bend = self.find_lane(agent, step.direction, step.to)?;
-        (is_pushed || bend.delay() <= delay).then(|| Move::aside(step.to, step.direction, bend))
+        let most_delay = if is_pushed { u8::MAX } else { delay };
+        let bend = self.find_lane(agent, step.direction, step.to, (0, most_delay))?;
+        Some(Move::aside(step.to, step.direction, bend))
     }
 
     /// Lists one step, with what counts against it besides its own loss.

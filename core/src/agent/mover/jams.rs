@@ -1,13 +1,16 @@
 //! The places where agents lose turns to each other. Far agents take single steps there, as near
 //! ones do, so a door lets as many through whether or not anybody watches.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::agent::compass::{Block, Compass};
+use crate::agent::compass::{Block, Compass, TRANSITION};
+use crate::agent::route::outline;
 use crate::tile::Coord;
 
 /// A jam is judged for a block of 8 × 8 tiles.
 const BLOCK_BITS: u32 = 3;
+/// A district is 32 × 32 tiles, so a usual batch stays within those beside its first.
+const DISTRICT_BITS: u32 = 5;
 /// The ticks between two coolings.
 const COOLING_PERIOD: u64 = 8;
 /// The heat that each cooling takes. This and the heats below were tuned on the door scenes.
@@ -24,28 +27,61 @@ const STANDSTILL: u32 = 2;
 /// The heat of each block that has any. A lost turn adds to it, and a single step or time takes
 /// from it, so a block stays a jam while more than about one turn in nine is lost there.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Jams(HashMap<Block, u16>);
+pub(super) struct Jams {
+    heats: HashMap<Block, u16>,
+    /// It holds every [`district`] that has a jam or lies beside one, and may hold others.
+    /// So it only saves work, and is not saved.
+    districts: HashSet<Block>,
+}
+
+/// The square of blocks that holds a block, on all levels.
+#[inline(always)]
+fn district(Block([x, y, _]): Block, [east, south]: [i32; 2]) -> Block {
+    let bits = DISTRICT_BITS - BLOCK_BITS;
+    Block([(x >> bits) + east, (y >> bits) + south, 0])
+}
+
+/// The district of a block, and the eight around it.
+fn districts_around(block: Block) -> impl Iterator<Item = Block> {
+    (0..9).map(move |place| district(block, [place % 3 - 1, place / 3 - 1]))
+}
 
 impl Jams {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     #[inline(always)]
-    pub fn block(compass: &Compass, tile: Coord) -> Block {
+    fn block(compass: &Compass, tile: Coord) -> Block {
         compass.block(tile, BLOCK_BITS)
     }
 
     #[inline]
-    pub fn contains(&self, block: Block) -> bool {
-        self.0.get(&block).is_some_and(|&heat| heat >= JAM)
+    pub fn contains(&self, compass: &Compass, tile: Coord) -> bool {
+        let heat = self.heats.get(&Self::block(compass, tile));
+        heat.is_some_and(|&heat| heat >= JAM)
+    }
+
+    /// The place of the first of these steps from a tile that enters a jam. Those after a transition
+    /// do not count.
+    #[inline]
+    pub fn first_on(&self, compass: &Compass, from: Coord, steps: &[u8]) -> Option<usize> {
+        let mut last = Self::block(compass, from);
+        let is_short = steps.len() <= 1 << DISTRICT_BITS;
+        if self.districts.is_empty()
+            || is_short && !self.districts.contains(&district(last, [0, 0]))
+        {
+            return None;
+        }
+        let enters_a_jam = |&(_, tile): &(usize, Coord)| {
+            let block = Self::block(compass, tile);
+            std::mem::replace(&mut last, block) != block && self.contains(compass, tile)
+        };
+        let walked = steps.split(|&it| it == TRANSITION).next()?;
+        let (place, _) = outline(compass, from, walked, BLOCK_BITS).find(enters_a_jam)?;
+        Some(place)
     }
 
     /// Counts a far agent's turn on a tile, and returns whether that is in a jam.
     #[inline]
     pub fn note_turn(&mut self, compass: &Compass, tile: Coord) -> bool {
-        let heat = self.0.get_mut(&Self::block(compass, tile));
+        let heat = self.heats.get_mut(&Self::block(compass, tile));
         heat.filter(|heat| **heat >= JAM)
             .map(|heat| *heat -= 1)
             .is_some()
@@ -64,29 +100,45 @@ impl Jams {
 
     #[inline]
     fn heat(&mut self, compass: &Compass, tile: Coord, by: u32) {
-        let heat = self.0.entry(Self::block(compass, tile)).or_default();
+        let block = Self::block(compass, tile);
+        let heat = self.heats.entry(block).or_default();
+        let was_a_jam = *heat >= JAM;
         *heat = by.saturating_add((*heat).into()).min(HOTTEST) as u16;
-    }
-
-    pub fn cool(&mut self, tick: u64) {
-        if tick.is_multiple_of(COOLING_PERIOD) && !self.0.is_empty() {
-            self.0.retain(|_, heat| {
-                *heat = heat.saturating_sub(COOLING);
-                *heat > 0
-            });
-            self.0.shrink_to(4 * self.0.len());
+        if *heat >= JAM && !was_a_jam {
+            self.districts.extend(districts_around(block));
         }
     }
 
+    pub fn cool(&mut self, tick: u64) {
+        if tick.is_multiple_of(COOLING_PERIOD) && !self.heats.is_empty() {
+            self.heats.retain(|_, heat| {
+                *heat = heat.saturating_sub(COOLING);
+                *heat > 0
+            });
+            self.heats.shrink_to(4 * self.heats.len());
+            self.find_districts();
+        }
+    }
+
+    fn find_districts(&mut self) {
+        let jams = self.heats.iter().filter(|it| *it.1 >= JAM);
+        self.districts = jams.flat_map(|it| districts_around(*it.0)).collect();
+    }
+
     pub fn bytes(&self) -> usize {
-        self.0.capacity() * size_of::<(Block, u16)>()
+        self.heats.capacity() * size_of::<(Block, u16)>()
+            + self.districts.capacity() * size_of::<Block>()
     }
 }
 
 #[cfg(feature = "serde")]
 impl Jams {
     pub fn sorted(&self) -> Vec<(Block, u16)> {
-        let mut all: Vec<_> = self.0.iter().map(|(&block, &heat)| (block, heat)).collect();
+        let mut all: Vec<_> = self
+            .heats
+            .iter()
+            .map(|(&block, &heat)| (block, heat))
+            .collect();
         all.sort_unstable();
         all
     }
@@ -94,6 +146,9 @@ impl Jams {
 
 impl FromIterator<(Block, u16)> for Jams {
     fn from_iter<I: IntoIterator<Item = (Block, u16)>>(blocks: I) -> Self {
-        Self(blocks.into_iter().collect())
+        let mut jams = Self::default();
+        jams.heats.extend(blocks);
+        jams.find_districts();
+        jams
     }
 }

@@ -1,8 +1,9 @@
 //! Takes the agents' steps, in an order that is the same on every host.
 //!
 //! Far agents go first, in batches, unless they have come to a jam. Then come the agents that have
-//! lately been hindered, by rank, each free to push others. Then everyone whose next tile is clear
-//! takes it, in one tight loop. Of the rest, those that have room slip past, and the last push too.
+//! lately been hindered and do not get by on their own, by rank, each free to push others. Then
+//! everyone whose next tile is clear takes it, in one tight loop. Of the rest, those that have room
+//! slip past, and the last push too.
 
 mod batch;
 mod choices;
@@ -25,6 +26,7 @@ pub(super) use self::hints::MoverHints;
 use self::jams::Jams;
 use self::push::Link;
 use super::board::{Board, Exits, Spot};
+use super::rule::is_nimble;
 use super::table::{TICK, Table, TickSet};
 use super::{Agent, AgentSettings, Maps};
 use crate::ids::AgentIndex;
@@ -36,6 +38,8 @@ use crate::util::IdSet;
 /// An agent that got on in its last turn ranks as if it had set out so many ticks earlier, which
 /// keeps a stream flowing. A larger bonus would starve those that wait beside it.
 const MOMENTUM: u32 = 20;
+/// The turns in a row that a [nimble](is_nimble) agent loses before it is ranked. Tuned on a city.
+const NIMBLE_PATIENCE: u16 = 8;
 
 /// What the mover keeps from tick to tick.
 #[derive(Debug, Default)]
@@ -119,7 +123,7 @@ impl<'a> Walk<'a> {
             next = self.mover.alert.next(agent.get() as usize + 1);
             if self.table.body(agent).alert == 0 {
                 self.mover.alert.remove(agent);
-            } else if self.table.agenda().due().contains(agent) {
+            } else if self.table.agenda().due().contains(agent) && !self.gets_by(agent) {
                 self.rank(agent);
             }
         }
@@ -180,6 +184,21 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn map(&self, agent: AgentIndex) -> &'a NavMap {
         self.maps[usize::from(self.table.body(agent).class)]
+    }
+
+    #[inline]
+    fn is_nimble(&self, agent: AgentIndex) -> bool {
+        is_nimble(self.settings, self.map(agent))
+    }
+
+    /// Whether an agent is nimble, and is neither held up for long nor in a jam. It then needs no
+    /// rank: pushing would only gain it a step now and then, for many times the work of a dodge.
+    #[inline]
+    fn gets_by(&self, agent: AgentIndex) -> bool {
+        let body = self.table.body(agent);
+        self.is_nimble(agent)
+            && body.stuck < NIMBLE_PATIENCE
+            && !self.mover.jams.contains(self.board.compass(), body.tile)
     }
 
     /// The steps that an agent's class can take from a tile.

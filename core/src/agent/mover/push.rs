@@ -15,6 +15,10 @@ use crate::agent::compass::TRANSITION;
 use crate::agent::table::Arrival;
 use crate::ids::AgentIndex;
 
+/// This near its goal, an agent is more likely to be held up by those that rest there than by a
+/// stream, and a dodge would not help.
+const LAST_STEPS: usize = 8;
+
 /// One agent of a chain.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
@@ -42,7 +46,10 @@ impl Walk<'_> {
         let Some(ahead) = self.ahead(agent) else {
             return self.stall(agent, Cause::Map);
         };
-        if next != TRANSITION && self.slip(agent) {
+        // A step that is lost in a dodge is far cheaper than a push, and spreads the crowd.
+        let may_lose_a_step =
+            self.gets_by(agent) && self.table.body(agent).route.len() > LAST_STEPS;
+        if next != TRANSITION && self.slip(agent, may_lose_a_step.into()) {
             return;
         }
         match self.approach_goal(agent, ahead) {

@@ -4,7 +4,7 @@
 //! that lane, the two steps have only changed places, and nothing is lost.
 
 use super::Walk;
-use crate::agent::board::Spot;
+use crate::agent::board::{Exits, Spot};
 use crate::agent::compass::{
     Direction, FIRST_DIAGONAL, NOWHERE, STILL, TRANSITION, difference, opposite,
 };
@@ -75,49 +75,51 @@ impl Walk<'_> {
     }
 
     /// The way back to its route that keeps an agent in its lane for longest, which spreads a crowd
-    /// whose routes all hug the same corners.
+    /// whose routes all hug the same corners. The agent leaves the route `after` some steps, and
+    /// the trip takes at most `most_delay` more.
     #[inline]
     pub(super) fn find_lane(
         &mut self,
         agent: AgentIndex,
         direction: Direction,
         to: Spot,
+        (after, most_delay): (usize, u8),
     ) -> Option<Bend> {
         let (body, map) = (self.table.body(agent), self.map(agent));
-        let (skipped, offset) = lane_of(direction, body.route.next());
-        let ahead = body.route.ahead();
-        let ahead = &ahead[..ahead.len().min(LANE)];
-        let (mut lane, mut at, mut found) = (to, skipped, None);
-        while at < ahead.len() {
-            // On open ground every step can be taken, so only the last place to join matters.
-            let open =
-                self.board
-                    .run_on_open_ground(body.class, &mut lane, &ahead[at..ahead.len() - 1]);
-            let exits = self.board.exits(map, body.class, lane);
-            let (step, first) = (ahead[at + open], at);
-            at += open;
-            let is_join = |&place: &usize| match difference(ahead[place], offset) {
-                STILL => true,
-                join if place == at => exits.allows(join),
-                join => join != NOWHERE,
-            };
-            found = (first..=at).rfind(is_join).or(found);
-            if !exits.allows(step) {
-                break;
-            }
-            (lane, at) = (self.board.beside(lane, exits, step), at + 1);
+        let ahead = &body.route.ahead()[after..];
+        let (skipped, offset) = lane_of(direction, ahead.first().copied().unwrap_or(NOWHERE));
+        let mut steps = ahead.get(skipped..ahead.len().min(LANE))?;
+        let may_add_a_step = 2 - skipped as u8 <= most_delay;
+        if !may_add_a_step {
+            let last = (steps.iter()).rposition(|&it| difference(it, offset) != NOWHERE)?;
+            steps = &steps[..=last];
         }
-        let (joins_at, join) = match found {
-            Some(at) => (at, difference(ahead[at], offset)),
-            None => (skipped, opposite(offset)),
-        };
-        let bend = Bend {
+        let mut seen = [Exits::default(); LANE];
+        let reach = self.board.scout((map, body.class), to, steps, &mut seen);
+        let bend = |at: usize, join, replaces| Bend {
             skipped: skipped as u8,
-            joins_at: joins_at as u8,
-            join: if join == STILL { NOWHERE } else { join },
-            replaces: found.is_some(),
+            joins_at: (skipped + at) as u8,
+            join,
+            replaces,
         };
-        (found.is_some() || self.board.exits(map, body.class, to).allows(join)).then_some(bend)
+        let merge = (0..reach)
+            .rev()
+            .find_map(|at| match difference(steps[at], offset) {
+                STILL => Some(bend(at, NOWHERE, true)),
+                join => seen[at].allows(join).then(|| bend(at, join, true)),
+            });
+        let step_back = || {
+            // A dodge on the last step of a route has no lane to walk in.
+            seen[0] = self.board.exits(map, body.class, to);
+            let back = opposite(offset);
+            let at = seen[..reach.max(1)]
+                .iter()
+                .rposition(|it| it.allows(back))?;
+            Some(bend(at, back, false))
+        };
+        merge
+            .or_else(step_back)
+            .filter(|it| it.delay() <= most_delay)
     }
 
     /// The cheapest way back to its route after a step to `to`, and how much dearer the trip gets.

@@ -21,6 +21,10 @@ const TOLERANCE: u8 = 24;
 /// The frustration at which a guided agent asks again.
 const GUIDED_TOLERANCE: u8 = 240;
 
+/// The turns in a row that a nimble agent loses before they count towards guidance or a jam. With a
+/// third as many, the streams of a city kept the planner busy and flowed no better.
+const NIMBLY_STUCK: u16 = 24;
+
 /// What an agent has lost its turn to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cause {
@@ -129,7 +133,7 @@ impl Walk<'_> {
     /// this calls for.
     fn lose_turn(&mut self, agent: AgentIndex, cause: Cause) {
         self.make_alert(agent);
-        let is_nimble = self.settings.swaps && self.map(agent).moves().has_diagonals();
+        let is_nimble = self.is_nimble(agent);
         let (body, patience) = (self.table.body_mut(agent), self.settings.patience);
         // The count wraps to well above any usual patience, so that detours are still tried.
         body.stuck = body.stuck.checked_add(1).unwrap_or(1 << 15);
@@ -144,7 +148,7 @@ impl Walk<'_> {
             Cause::Fixture if stuck.is_power_of_two() => Some(Need::Detour),
             _ => is_overdue.then_some(Need::Detour),
         };
-        if cause == Cause::Crowd && has_lost_a_step {
+        if cause == Cause::Crowd && has_lost_a_step && (!is_nimble || stuck >= NIMBLY_STUCK) {
             let rise = if is_nimble { NIMBLE_LOSS } else { LOSS };
             body.frustration = body.frustration.saturating_add(rise);
             let limit = match body.route.is_guided() {
@@ -173,9 +177,10 @@ impl Walk<'_> {
 
     #[inline]
     pub(super) fn make_alert(&mut self, agent: AgentIndex) {
+        let steps = if self.gets_by(agent) { 1 } else { ALERT_STEPS };
         let body = self.table.body_mut(agent);
         if body.status().has_route() {
-            body.alert = ALERT_STEPS;
+            body.alert = steps;
             self.mover.alert.insert(agent);
         }
     }

@@ -10,8 +10,8 @@ use crate::agent::table::{TICK, members};
 use crate::ids::{AgentIndex, Id};
 
 impl Walk<'_> {
-    /// Moves the agents whose next tile is clear, and lists the others as hindered. Those that are
-    /// alert have had their turn, so nobody here has a status or a setback to keep up to date.
+    /// Moves the agents whose next tile is clear, and lists the others as hindered. So it does those
+    /// that are alert, as only they have a status or a setback to keep up to date.
     #[inline(never)]
     pub(super) fn step_unhindered(&mut self) {
         let (table, board, scratch) = (&mut *self.table, &mut *self.board, &mut self.mover.scratch);
@@ -27,11 +27,14 @@ impl Walk<'_> {
             from = (index + 1) * 64;
             let due = table.agenda().due().word(index) & !scratch.decided.word(index);
             // These loads are independent, so their cache misses overlap as they cannot below.
-            let bodies = members(index, due).map(|agent| table.body(agent));
-            black_box(bodies.fold(0, |sum, it| {
-                sum ^ board.warm(it.class, it.cell)
-                    ^ u32::from(*it.route.ahead().get(1).unwrap_or(&0))
-            }));
+            let (mut sum, mut turning) = (0, 0);
+            for agent in members(index, due) {
+                let body = table.body(agent);
+                sum ^= board.warm(body.class, body.cell);
+                turning |= u64::from(body.route.may_turn()) << (agent.index() % 64);
+            }
+            black_box(sum);
+            table.warm_routes(members(index, turning));
             let mut stepped = 0;
             for agent in members(index, due) {
                 let body = table.body_mut(agent);
@@ -41,7 +44,7 @@ impl Walk<'_> {
                 }
                 let (map, direction) = (self.maps[usize::from(body.class)], body.route.next());
                 let exits = board.exits(map, body.class, body.spot());
-                let is_plain = exits.allows(direction) && direction < unchecked;
+                let is_plain = exits.allows(direction) && direction < unchecked && body.alert == 0;
                 let to = is_plain.then(|| board.beside(body.spot(), exits, direction));
                 let Some(to) = to.filter(|to| board.is_clear(to.cell)) else {
                     scratch.hindered.push(agent);
@@ -76,13 +79,16 @@ impl Walk<'_> {
         let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
         // A queue that was met from its tail is now met from its head.
         hindered.reverse();
-        hindered.retain(|&agent| !(self.mover.scratch.decided.contains(agent) || self.slip(agent)));
+        self.table.warm_routes(hindered.iter().copied());
+        hindered
+            .retain(|&agent| !(self.mover.scratch.decided.contains(agent) || self.slip(agent, 0)));
         self.mover.scratch.hindered = hindered;
     }
 
-    /// Takes the next step or a dodge, if either needs nobody to make way. Returns whether it did.
+    /// Takes the next step, or a dodge that adds at most so many steps, if either needs nobody to
+    /// make way. Returns whether it did.
     #[inline(always)]
-    pub(super) fn slip(&mut self, agent: AgentIndex) -> bool {
+    pub(super) fn slip(&mut self, agent: AgentIndex, most_delay: u8) -> bool {
         let (from, next) = (
             self.table.body(agent).spot(),
             self.table.body(agent).route.next(),
@@ -104,11 +110,12 @@ impl Walk<'_> {
                     other => other,
                 },
             };
-            let Some(step) = self.free_step(agent, direction, to) else {
+            let Some(step) = self.free_step(agent, direction, to, most_delay) else {
                 continue;
             };
             if let Some(other) = other {
-                let Some(back) = self.free_step(other, opposite(direction), from) else {
+                let Some(back) = self.free_step(other, opposite(direction), from, most_delay)
+                else {
                     continue;
                 };
                 self.take(other, back);
@@ -130,17 +137,21 @@ impl Walk<'_> {
         self.commit(agent, step);
     }
 
-    /// An agent's step in a direction that is its next or a dodge, if that loses no time and costs
-    /// less than waiting.
+    /// An agent's step in a direction that is its next or a dodge, if that adds at most so many
+    /// steps. Where costs differ it has to add none, and cost less than waiting.
     #[inline(always)]
-    fn free_step(&mut self, agent: AgentIndex, direction: Direction, to: Spot) -> Option<Move> {
+    fn free_step(
+        &mut self,
+        agent: AgentIndex,
+        direction: Direction,
+        to: Spot,
+        most_delay: u8,
+    ) -> Option<Move> {
         if direction == self.table.body(agent).route.next() {
             return Some(Move::along(to, direction));
         }
         let bend = match self.map(agent).is_weighted() {
-            false => self
-                .find_lane(agent, direction, to)
-                .filter(|bend| bend.delay() == 0)?,
+            false => self.find_lane(agent, direction, to, (0, most_delay))?,
             true => {
                 let (bend, loss) = self.find_bend(agent, direction, to)?;
                 (bend.delay() == 0 && loss < self.step_price(agent)).then_some(bend)?
@@ -174,7 +185,7 @@ impl Walk<'_> {
 
 /// For each direction, those an eighth of a turn to either side. Everyone tries the same side
 /// first, so that opposing streams part into lanes.
-const DODGES: [[Direction; 2]; 16] = {
+pub(super) const DODGES: [[Direction; 2]; 16] = {
     let (ring, mut dodges, mut at) = ([0, 6, 2, 7, 1, 9, 3, 8], [[NOWHERE; 2]; 16], 0);
     while at < 8 {
         dodges[ring[at] as usize] = [ring[(at + 7) % 8], ring[(at + 1) % 8]];

@@ -11,7 +11,7 @@ use crate::tile::{Bounds, Coord};
 
 impl Walk<'_> {
     /// Whether a tile is shut to `agent` for as long as the game leaves it so.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_fixture(&self, at: Spot, agent: AgentIndex) -> bool {
         is_fixture(self.table, self.board, self.settings, at, agent)
     }

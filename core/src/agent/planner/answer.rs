@@ -1,10 +1,12 @@
 //! What becomes of a job's result.
 
+use super::index::BLOCK_BITS;
 use super::job::{Draft, Job, Method, Stage};
 use super::queue::Queue;
 use super::{Effort, Flaw, Planning};
 use crate::agent::compass::TRANSITION;
-use crate::agent::route::{Route, push_step, trace};
+use crate::agent::route::{Route, outline, push_step, trace};
+use crate::agent::rule::is_nimble;
 use crate::agent::table::{Need, Progress};
 use crate::agent::{EventKind, Failure, Status};
 use crate::ids::AgentIndex;
@@ -144,9 +146,10 @@ impl Planning<'_> {
         }
         self.planner.doors.stop_waiting(agent);
         self.set_out(agent, draft, job.need);
+        let is_nimble = is_nimble(self.settings, self.map(agent));
         let client = &mut self.planner.clients[agent];
         let was_guided = std::mem::replace(&mut client.was_guided, draft.is_guided);
-        if was_guided && draft.is_whole {
+        if was_guided && draft.is_whole && !is_nimble {
             let (compass, traffic) = (self.board.compass(), &self.planner.traffic);
             let mut steps = trace(compass, draft.start, &draft.steps);
             if steps.any(|it| traffic.on(compass, it.from).contests(it.direction)) {
@@ -240,10 +243,9 @@ impl Planning<'_> {
         body.route.forget_bends();
         record.end = body.tile;
         let compass = self.board.compass();
-        let tiles = trace(compass, body.tile, body.route.ahead()).map(|step| {
-            record.end = step.to;
-            step.to
-        });
+        let tiles = outline(compass, body.tile, body.route.ahead(), BLOCK_BITS)
+            .map(|(_, tile)| tile)
+            .inspect(|&tile| record.end = tile);
         self.planner
             .index
             .file(compass, agent, std::iter::once(body.tile).chain(tiles));

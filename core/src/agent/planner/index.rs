@@ -47,9 +47,7 @@ impl RouteIndex {
                 list.retain(is_valid);
                 list.reserve_exact(list.len() / 2 + 4);
             }
-            if list.last() != Some(&entry) {
-                list.push(entry);
-            }
+            list.push(entry);
         }
         if self.blocks.len() > self.block_limit {
             self.blocks.retain(|_, list| list.iter().any(is_valid));
@@ -62,6 +60,7 @@ impl RouteIndex {
         *stamp = stamp.wrapping_add(1);
     }
 
+    /// An agent whose route enters the block twice comes twice.
     pub fn agents_in(&self, block: Block) -> impl Iterator<Item = AgentIndex> {
         let entries = self.blocks.get(&block).into_iter().flatten();
         entries.filter_map(|&(agent, stamp)| (self.stamps[agent] == stamp).then_some(agent))

@@ -22,6 +22,8 @@ use crate::util::bytes;
 const TURN: u32 = 1;
 /// The work of one tile of this search, in that of one tile of plain A*.
 const WORK_PER_TILE: u64 = 2;
+/// The same where it weighs the traffic in eight directions, as measured on a city map.
+const WORK_PER_EIGHT_TOLLS: u64 = 8;
 /// Nodes are kept in blocks of 8 × 8 tiles.
 const BLOCK_BITS: u32 = 3;
 const BLOCK_NODES: usize = 1 << (2 * BLOCK_BITS);
@@ -118,6 +120,10 @@ impl LocalSearch {
 
     /// Goes on for about `budget` units of work, and returns those that it took.
     pub fn resume(&mut self, around: &mut Surroundings<'_>, budget: u64) -> (u64, Finding) {
+        let price = match self.query.minds_traffic && around.map.moves().has_diagonals() {
+            true => WORK_PER_EIGHT_TOLLS,
+            false => WORK_PER_TILE,
+        };
         let mut work = 0;
         while work < budget {
             let Some(Reverse(entry)) = self.open.pop().filter(|_| self.query.limit > 0) else {
@@ -127,7 +133,7 @@ impl LocalSearch {
             if std::mem::replace(&mut self.nodes[node].is_closed, true) {
                 continue;
             }
-            (work, self.query.limit) = (work + WORK_PER_TILE, self.query.limit - 1);
+            (work, self.query.limit) = (work + price, self.query.limit - 1);
             let tile = self.tile_of(around.board, node);
             if self.is_wanted(around, tile) {
                 let way = self.way_to(around.board, tile);

@@ -112,6 +112,12 @@ impl Table {
         (&mut self.bodies[agent], &mut self.records[agent])
     }
 
+    /// Brings the next steps of these agents into the cache. Here their misses overlap.
+    #[inline]
+    pub fn warm_routes(&self, agents: impl Iterator<Item = AgentIndex>) {
+        std::hint::black_box(agents.fold(0, |sum, it| sum ^ self.bodies[it].route.warm()));
+    }
+
     /// The ticks since an agent got its order.
     #[inline]
     pub fn age(&self, agent: AgentIndex) -> u32 {
