@@ -219,3 +219,16 @@ fn a_long_way_round_and_a_slow_pace_are_no_blockage() {
         assert_eq!(stage.blocked(agent), None);
     });
 }
+
+#[test]
+fn an_agent_that_loses_its_tile_takes_another_of_its_goal() {
+    each(NEAR, |setup| {
+        let mut stage = Stage::<Micro>::new(&Land::open([9, 9]), setup);
+        let seats = [[4, 4], [7, 7]];
+        let first = stage.spawn(seats[0], 1.0);
+        stage.order(first, Destination::new(stage.nearest(seats)));
+        let second = stage.trip([0, 4], seats[0]);
+        stage.ticks(30);
+        assert_eq!([second, first].map(|it| stage.at(it)), seats);
+    });
+}

@@ -42,6 +42,7 @@ mod hosts;
 mod land;
 mod orders;
 mod outcomes;
+mod positions;
 mod setup;
 mod stage;
 mod turmoil;

@@ -210,3 +210,19 @@ fn an_agent_that_meets_nobody_walks_straight_while_a_crowd_mills_elsewhere() {
         },
     );
 }
+
+#[test]
+fn an_agent_follows_a_set_of_goals_that_changes_every_tick() {
+    let land = Land::noise(256);
+    each(pairs([false, true], [3, 100]), |(is_exact, size)| {
+        let settings = AgentSettings::new().exact_routes(is_exact);
+        let mut stage = Stage::<Micro>::with(&land, PLAIN, settings);
+        let agent = stage.spawn([0, 0], 1.0);
+        for tick in 0..60 {
+            let prey = stage.nearest(tiles([255, 150 - tick], [1, size]));
+            stage.order(agent, Destination::new(prey));
+            stage.tick();
+        }
+        assert!(stage.moves(agent) >= 45, "{} steps", stage.moves(agent));
+    });
+}

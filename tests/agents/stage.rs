@@ -40,7 +40,7 @@ pub struct Stage<H: Host> {
     pub agents: Agents<H::Storage, Ground>,
     pub sim: Sim<H::Storage>,
     pub world: World<H>,
-    tiles: tile::World<Ground>,
+    pub tiles: tile::World<Ground>,
     pub land: Land,
     pub members: Vec<Member<Entity<H>>>,
     /// Each member's number, by the bits of its entity.

@@ -153,7 +153,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     }
 
     /// As [`sync`](Self::sync), and spends one tick's budget if any agent waits for a route, so that
-    /// a paused game has routes to show. Later ticks have that much less to plan, so peers in lockstep must call it
+    /// a paused game has routes to show. A far agent that gets an order, or is promoted, first takes
+    /// the steps that it was owed. Later ticks have that much less to plan, so peers in lockstep must call it
     /// equally often.
     pub fn plan(
         &mut self,

@@ -28,9 +28,9 @@ pub(super) fn is_fixture(
             || !settings.step_aside && board.occupant(at.cell).is_some_and(stays))
 }
 
-/// Whether agents on this map can both swap and dodge. They get past each other by themselves
+/// Whether agents on this map can swap, and dodge at no cost. They get past each other by themselves
 /// nearly everywhere, so the dear remedies for a crowd are kept for those that are really stuck.
 #[inline]
 pub(super) fn is_nimble(settings: &AgentSettings, map: &NavMap) -> bool {
-    settings.swaps && map.moves().has_diagonals()
+    settings.swaps && map.moves().has_diagonals() && !map.is_weighted()
 }

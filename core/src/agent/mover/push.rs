@@ -14,6 +14,7 @@ use crate::agent::board::Spot;
 use crate::agent::compass::TRANSITION;
 use crate::agent::table::Arrival;
 use crate::ids::AgentIndex;
+use crate::path::Goal;
 
 /// This near its goal, an agent is more likely to be held up by those that rest there than by a
 /// stream, and a dodge would not help.
@@ -109,7 +110,10 @@ impl Walk<'_> {
         for Link { agent, claim, .. } in chain.drain(..) {
             let Some(step) = claim else { continue };
             let (body, record) = self.table.rows_mut(agent);
-            if is_goal_claimed && body.status() == Status::Arrived {
+            if is_goal_claimed
+                && body.status() == Status::Arrived
+                && matches!(record.goal, Some(Goal::Tile(_)))
+            {
                 record.arrival = Arrival::Yielded;
             }
             is_goal_claimed = body.route.len() == 1 && record.end == step.to.tile;

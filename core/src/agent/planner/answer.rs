@@ -14,7 +14,7 @@ use crate::path::{Cost, GoalKey};
 use crate::tile::Coord;
 
 /// The steps of a route that are copied, filed or checked in the time of one tile of A*.
-const STEPS_PER_UNIT: u64 = 16;
+pub(super) const STEPS_PER_UNIT: u64 = 16;
 /// What a search costs in time beyond the nodes that it counts.
 const WORK_PER_SEARCH: u64 = 40;
 /// How far along a draft an agent is looked for that has moved while it was being planned.
@@ -26,6 +26,9 @@ impl Planning<'_> {
         let (agent, mut effort) = (job.agent, Effort::default());
         if matches!(stage, Stage::Drafted | Stage::Failed(_)) {
             self.count_search(&job);
+            // With jump points, setting a search up takes as long as a short one itself.
+            effort.work +=
+                u64::from(job.method == Method::ExactOnly && job.work > 0) * WORK_PER_SEARCH;
         }
         if matches!(stage, Stage::Drafted) && !self.start_where_it_stands(agent, &mut job.draft) {
             stage = self.begin_join(queue, &mut job);
@@ -52,8 +55,9 @@ impl Planning<'_> {
             }
             Stage::Fruitless => {}
             Stage::Drafted => {
-                effort = self.hand_over(&job, has_goal_moved);
-                effort.work += job.draft.steps.len() as u64 / STEPS_PER_UNIT;
+                let handing = self.hand_over(&job, has_goal_moved);
+                effort.answered = handing.answered;
+                effort.work += handing.work + job.draft.steps.len() as u64 / STEPS_PER_UNIT;
             }
         }
         self.enqueue(agent);

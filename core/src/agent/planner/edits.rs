@@ -59,7 +59,7 @@ impl Planning<'_> {
             let body = self.table.body(agent);
             match body.status() {
                 _ if body.class != class => {}
-                Status::Unreachable => self.check_stranded(agent),
+                Status::Unreachable => self.check_stranded(agent, &edits.areas),
                 status if status.has_route() => self.check_edited(agent, &touched),
                 _ => {}
             }

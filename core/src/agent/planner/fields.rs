@@ -56,9 +56,11 @@ impl Fields {
         (self.kept.iter_mut()).find(|it| it.class == class && it.goal == goal)
     }
 
-    /// Whether a goal's index has been paid for.
-    pub fn knows(&mut self, class: u8, goal: &Goal) -> bool {
-        self.ledger.contains_key(&(class, GoalKey(goal.clone()))) || self.get(class, goal).is_some()
+    /// An equal goal whose index has been paid for.
+    pub fn known(&mut self, class: u8, goal: &Goal) -> Option<Goal> {
+        let entry = self.ledger.get_key_value(&(class, GoalKey(goal.clone())));
+        let listed = entry.map(|((_, known), _)| known.0.clone());
+        listed.or_else(|| Some(self.get(class, goal)?.goal.0.clone()))
     }
 
     /// The work that has been spent on a goal so far.

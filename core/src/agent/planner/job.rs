@@ -8,7 +8,9 @@ use crate::agent::route::push_path;
 use crate::agent::table::Need;
 use crate::agent::{Failure, Status};
 use crate::ids::AgentIndex;
-use crate::path::{Goal, LiveSearch, Outcome, Path, Progress, Quality, RoughOutcome, RoughSearch};
+use crate::path::{
+    Goal, GoalKey, LiveSearch, Outcome, Path, Progress, Quality, RoughOutcome, RoughSearch,
+};
 use crate::tile::Coord;
 use crate::util::bytes;
 
@@ -92,15 +94,18 @@ impl Worker {
         self.job = None;
     }
 
-    /// The goal of a job whose agent has no route until it is done.
+    /// The goal of a job whose agent has no route to that goal until it is done.
     pub fn awaited_goal(&self) -> Option<&Goal> {
-        let job = self.job.as_ref().filter(|job| job.need == Need::Route);
+        let job = self
+            .job
+            .as_ref()
+            .filter(|job| matches!(job.need, Need::Route | Need::NewEnd));
         job.map(|job| &job.goal)
     }
 
     /// Whether the job only improves a route that `need` says is wrong.
     pub fn gives_way_to(&self, need: Need) -> bool {
-        need == Need::Mend && self.job.as_ref().is_some_and(|job| job.need > Need::Room)
+        need <= Need::NewEnd && self.job.as_ref().is_some_and(|job| job.need > Need::Room)
     }
 
     pub fn bytes(&self) -> usize {
@@ -188,9 +193,17 @@ impl Planning<'_> {
             is_whole: true,
             ..Draft::default()
         };
-        if job.goal.index_work() > 0 && !self.planner.fields.knows(class, &job.goal) {
-            job.method = Method::Indexing(0);
-            return Stage::Working;
+        if job.goal.index_work() > 0 {
+            // The map indexes each copy of a set, so all agents are given the one that is paid for.
+            let Some(known) = self.planner.fields.known(class, &job.goal) else {
+                job.method = Method::Indexing(0);
+                return Stage::Working;
+            };
+            let own = &mut self.table.record_mut(job.agent).goal;
+            if own.clone().map(GoalKey) == Some(GoalKey(job.goal.clone())) {
+                *own = Some(known.clone());
+            }
+            job.goal = known;
         }
         let estimate = exact_work(map, distance_to(start, &job.goal));
         let has_field = self.planner.fields.get(class, &job.goal).is_some();
@@ -279,7 +292,10 @@ impl Planning<'_> {
                     && searches.exact.work() > self.settings.budget.saturating_mul(EXACT_TICKS);
                 match progress {
                     Progress::Done(outcome) => self.judge(job, &outcome),
-                    Progress::Outrun(path) => self.draw(job, &path),
+                    Progress::Outrun(path) => {
+                        planner.clients[job.agent].plan_again_after(job.need);
+                        self.draw(job, &path)
+                    }
                     _ if is_too_dear => self.switch(queue, job, Method::Rough),
                     _ => Stage::Working,
                 }
@@ -291,8 +307,8 @@ impl Planning<'_> {
                 job.work += searches.rough.work() - before;
                 match outcome {
                     RoughOutcome::Found(path, quality) => {
-                        if quality == Quality::Coarse && job.need != Need::Improvement {
-                            planner.clients[job.agent].needs.insert(Need::Improvement);
+                        if quality == Quality::Coarse {
+                            planner.clients[job.agent].plan_again_after(job.need);
                         }
                         self.draw(job, &path)
                     }

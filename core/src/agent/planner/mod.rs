@@ -71,6 +71,15 @@ struct Client {
     openings_seen: u32,
 }
 
+impl Client {
+    /// Asks for a better route than a makeshift one, unless that is what the job was for.
+    fn plan_again_after(&mut self, need: Need) {
+        if need != Need::Improvement {
+            self.needs.insert(Need::Improvement);
+        }
+    }
+}
+
 /// A step of a route that an edit has touched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -279,11 +288,16 @@ impl<'a> Planning<'a> {
         };
         let is_near = |tile: Coord, steps: usize| {
             let most = (steps / 2).min(SHORT_TRIP as usize) as u32;
-            !self.settings.exact_routes
-                && anchor(goal).is_some_and(|it| tile_span(it, tile) <= most)
+            anchor(goal).is_some_and(|it| tile_span(it, tile) <= most)
         };
-        let walks_on = body.status().has_route() && is_near(record.end, body.route.len());
+        // If orders keep coming before the last is answered, the agent would never set out unless
+        // it made do with an answer to an earlier one. How near two sets are is not known.
         let client = self.planner.clients[agent];
+        let will_do = |is_near: bool| match client.is_hurried {
+            true => is_near || anchor(goal).is_none(),
+            false => is_near && !self.settings.exact_routes,
+        };
+        let walks_on = body.status().has_route() && will_do(is_near(record.end, body.route.len()));
         let mut is_hurried =
             client.needs.contains(Need::Route) || client.needs.contains(Need::NewEnd);
         let mut is_nearly_planned = false;
@@ -293,10 +307,12 @@ impl<'a> Planning<'a> {
             .iter_mut()
             .filter(|it| it.serves(agent))
         {
-            let target = worker.awaited_goal().and_then(anchor);
-            is_hurried |= target.is_some();
-            is_nearly_planned =
-                target.is_some_and(|it| is_near(it, tile_span(body.tile, it) as usize));
+            if let Some(old) = worker.awaited_goal() {
+                let is_near = |it| is_near(it, tile_span(body.tile, it) as usize);
+                is_nearly_planned =
+                    !body.status().has_route() && will_do(anchor(old).is_some_and(is_near));
+                is_hurried = true;
+            }
             if !walks_on && !is_nearly_planned {
                 worker.drop_job();
             }

@@ -5,6 +5,7 @@
 //! new route wherever a straight walk through the opening would be cheaper than the present one.
 
 use super::Planning;
+use super::answer::STEPS_PER_UNIT;
 use crate::agent::compass::{Compass, FIRST_DIAGONAL};
 use crate::agent::table::Need;
 use crate::ids::{AgentIndex, Id};
@@ -135,6 +136,9 @@ impl Planning<'_> {
             };
             openings.next_row = agent.index() + 1;
             work += 2 + openings.reviewed.len() as u64 / 4;
+            if self.map(agent).is_weighted() {
+                work += self.table.body(agent).route.len() as u64 / STEPS_PER_UNIT;
+            }
             if self.could_gain(agent) {
                 self.request(agent, Need::Improvement);
             }

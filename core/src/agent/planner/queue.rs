@@ -1,6 +1,7 @@
 //! The requests that wait for the planner, and the order in which they are served.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use crate::agent::table::Need;
 use crate::ids::AgentIndex;
@@ -9,6 +10,9 @@ use crate::util::IdVec;
 
 /// Every so many requests, a queue serves its oldest one of any tier, so that no tier starves.
 const OLDEST_EVERY: u8 = 4;
+
+/// The void entries that a heap may hold, beyond as many as its queue has tickets.
+const SPARE_ENTRIES: usize = 64;
 
 /// Each queue has a search and a share of the budget of its own, so no request ever waits behind
 /// one of another kind.
@@ -65,8 +69,10 @@ pub(super) struct Ticket {
 
 #[derive(Debug, Default)]
 pub(super) struct Queues {
-    /// By queue and tier.
-    waiting: [[BTreeSet<(u64, AgentIndex)>; 4]; 4],
+    /// The numbers and agents of tickets, by queue and tier. Withdrawing one leaves a void entry.
+    waiting: [[BinaryHeap<Reverse<(u64, AgentIndex)>>; 4]; 4],
+    /// The tickets of each queue.
+    lens: [usize; 4],
     tickets: IdVec<AgentIndex, Option<Ticket>>,
     /// The sum of the tickets' estimates.
     load: u64,
@@ -105,25 +111,42 @@ impl Queues {
     }
 
     pub fn insert(&mut self, agent: AgentIndex, ticket: Ticket) {
-        self.waiting[ticket.queue as usize][ticket.tier as usize].insert((ticket.number, agent));
-        self.load += u64::from(ticket.estimate);
         *self.tickets.grow_to(agent, None) = Some(ticket);
+        self.lens[ticket.queue as usize] += 1;
+        self.load += u64::from(ticket.estimate);
+        let heap = &mut self.waiting[ticket.queue as usize][ticket.tier as usize];
+        heap.push(Reverse((ticket.number, agent)));
+        if heap.len() > 2 * self.lens[ticket.queue as usize] + SPARE_ENTRIES {
+            let mut entries = std::mem::take(heap).into_vec();
+            entries.retain(|entry| is_valid(&self.tickets, ticket.queue, ticket.tier, entry.0));
+            entries.sort_unstable();
+            entries.dedup();
+            *heap = entries.into();
+        }
     }
 
     pub fn withdraw(&mut self, agent: AgentIndex) -> Option<Ticket> {
         let ticket = self.tickets.get_mut(agent)?.take()?;
-        self.waiting[ticket.queue as usize][ticket.tier as usize].remove(&(ticket.number, agent));
+        self.lens[ticket.queue as usize] -= 1;
         self.load -= u64::from(ticket.estimate);
         Some(ticket)
     }
 
     /// Takes the oldest request of the nearest tier, or now and then the oldest of all.
     pub fn take(&mut self, queue: Queue) -> Option<AgentIndex> {
-        let mut fronts = self.waiting[queue as usize]
-            .iter()
-            .filter_map(BTreeSet::first);
+        let heaps = &mut self.waiting[queue as usize];
+        for tier in Tier::ALL {
+            let heap = &mut heaps[tier as usize];
+            while heap
+                .peek()
+                .is_some_and(|it| !is_valid(&self.tickets, queue, tier, it.0))
+            {
+                heap.pop();
+            }
+        }
+        let mut fronts = heaps.iter().filter_map(|heap| Some(heap.peek()?.0));
         let served = &mut self.counters.served[queue as usize];
-        let &(_, agent) = match served.wrapping_add(1).is_multiple_of(OLDEST_EVERY) {
+        let (_, agent) = match served.wrapping_add(1).is_multiple_of(OLDEST_EVERY) {
             true => fronts.min()?,
             false => fronts.next_back()?,
         };
@@ -133,7 +156,7 @@ impl Queues {
     }
 
     pub fn len(&self, queue: Queue) -> usize {
-        self.waiting[queue as usize].iter().map(BTreeSet::len).sum()
+        self.lens[queue as usize]
     }
 
     /// The work that exact searches for all of them are expected to take.
@@ -152,7 +175,21 @@ impl Queues {
     }
 
     pub fn bytes(&self) -> usize {
-        let waiting: usize = Queue::ALL.into_iter().map(|it| self.len(it)).sum();
-        self.tickets.bytes() + waiting * size_of::<(u64, AgentIndex)>()
+        let entries: usize = self
+            .waiting
+            .as_flattened()
+            .iter()
+            .map(BinaryHeap::capacity)
+            .sum();
+        self.tickets.bytes() + entries * size_of::<(u64, AgentIndex)>()
     }
+}
+
+fn is_valid(
+    tickets: &IdVec<AgentIndex, Option<Ticket>>,
+    queue: Queue,
+    tier: Tier,
+    (number, agent): (u64, AgentIndex),
+) -> bool {
+    tickets[agent].is_some_and(|it| (it.number, it.queue, it.tier) == (number, queue, tier))
 }

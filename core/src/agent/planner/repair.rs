@@ -184,7 +184,7 @@ impl Planning<'_> {
         self.table.body_mut(agent).route.set_guided(minds_traffic);
         let query = Query {
             minds_traffic,
-            haste: GUIDANCE_HASTE,
+            haste: if minds_traffic { GUIDANCE_HASTE } else { 0 },
             limit: GUIDANCE_LIMIT,
             ..Query::default()
         };
@@ -230,7 +230,7 @@ impl Planning<'_> {
         let query = Query {
             from: here,
             to,
-            limit: REPAIR_LIMIT.max((reach * reach) as u32),
+            limit: REPAIR_LIMIT.max(reach.min(u16::MAX.into()).pow(2) as u32),
             ..Query::default()
         };
         self.begin_local(queue, job, query)

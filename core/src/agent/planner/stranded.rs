@@ -3,7 +3,9 @@
 //! A goal can only come within reach if regions merge, or if one of its own tiles opens. So most
 //! edits cost nothing here, however many agents are stranded.
 
-use foldhash::HashMap;
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Planning, anchor};
 use crate::agent::Failure;
@@ -17,13 +19,14 @@ const RETRY_PERIOD: u64 = 32;
 /// An edit of more tiles than this is taken to hold a tile of every set of goals.
 const LARGEST_INSPECTED: u64 = 256;
 
+type SetKey = (u8, GoalKey);
+
 #[derive(Debug, Default)]
 pub(super) struct Stranded {
     all: IdSet<AgentIndex>,
-    /// Those whose goal is a set, by class and goal. A list may hold some that have left it.
-    by_set: HashMap<(u8, GoalKey), Vec<AgentIndex>>,
-    /// The entries of those lists.
-    listed: usize,
+    /// Those whose goal is a set, by class and goal, and the other way round.
+    by_set: HashMap<SetKey, HashSet<AgentIndex>>,
+    sets: HashMap<AgentIndex, SetKey>,
     /// Those of which the region graph cannot tell: they wait for a chunk, or one-way steps lead
     /// from their goal and not to it.
     uncertain: IdSet<AgentIndex>,
@@ -37,14 +40,12 @@ impl Stranded {
             for set in [&mut self.all, &mut self.uncertain, &mut self.doubtful] {
                 set.remove(agent);
             }
-            if self.listed > 2 * self.all.len() {
-                self.by_set.retain(|_, list| {
-                    list.retain(|&it| self.all.contains(it));
-                    list.sort_unstable();
-                    list.dedup();
-                    !list.is_empty()
-                });
-                self.listed = self.all.len();
+            if let Some(key) = self.sets.remove(&agent)
+                && let Entry::Occupied(mut members) = self.by_set.entry(key)
+                && members.get_mut().remove(&agent)
+                && members.get().is_empty()
+            {
+                members.remove();
             }
         }
     }
@@ -93,8 +94,12 @@ impl Planning<'_> {
             }
             None => {
                 let key = (body.class, GoalKey(goal.clone()));
-                stranded.by_set.entry(key).or_default().push(agent);
-                stranded.listed += 1;
+                stranded
+                    .by_set
+                    .entry(key.clone())
+                    .or_default()
+                    .insert(agent);
+                stranded.sets.insert(agent, key);
             }
         }
     }
@@ -129,18 +134,21 @@ impl Planning<'_> {
     }
 
     /// Has a stranded agent try again, if an edit may have opened a way.
-    pub(super) fn check_stranded(&mut self, agent: AgentIndex) {
+    pub(super) fn check_stranded(&mut self, agent: AgentIndex, areas: &[Bounds]) {
         let (tile, record) = (self.table.body(agent).tile, self.table.record(agent));
-        // One that waits for a chunk has to hear if that turned out to hold no way.
-        let awaits_a_chunk = matches!(record.failure, Some(Failure::Unloaded(_)));
+        let awaited = match record.failure {
+            Some(Failure::Unloaded(chunk)) => self.board.shape().chunk_bounds(chunk),
+            _ => None,
+        };
         let may_reach = |goal| self.map(agent).may_reach(tile, goal);
-        if !awaits_a_chunk && !record.goal.as_ref().is_some_and(may_reach) {
-            return;
-        }
-        // One-way links can make the graph say yes for good, and a failing search is dear.
-        match !awaits_a_chunk && self.planner.stranded.uncertain.contains(agent) {
-            true => self.planner.stranded.doubtful.insert(agent),
-            false => self.table.await_route(agent),
+        if awaited.is_some_and(|chunk| areas.iter().any(|it| it.intersection(chunk).is_some())) {
+            self.table.await_route(agent);
+        } else if awaited.is_some() || record.goal.as_ref().is_some_and(may_reach) {
+            // The graph can say yes for good, and a failing search is dear.
+            match self.planner.stranded.uncertain.contains(agent) {
+                true => self.planner.stranded.doubtful.insert(agent),
+                false => self.table.await_route(agent),
+            }
         }
     }
 
