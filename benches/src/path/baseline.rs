@@ -56,7 +56,7 @@ impl Baseline {
                 let mut steps = [(0, 0); 8];
                 let mut count = 0;
                 let mut offer = |to: u32, open: bool, length: u32| {
-                    steps[count] = (to, length);
+                    steps[count] = (to, length * cost(to));
                     count += usize::from(open);
                 };
                 let sides = straight(node);

@@ -1,6 +1,7 @@
 //! Pathfinding on Moving AI maps, against the `pathfinding` crate's A*.
 
 mod baseline;
+mod edits;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::path::Path;
 
 pub use baseline::Baseline;
 use fastrand::Rng;
-use tierra::path::{Cost, Outcome};
+use tierra::path::{Cost, Outcome, Pathfinder};
 pub use workload::{Class, Query, Terrain, Workload};
 
 use crate::board::{Board, Figure, timed, with_threads};
@@ -35,6 +36,19 @@ pub fn rows(board: &mut Board) {
     board.map_row("path.weighted", |folder| {
         races.mean(&folder, Class::Weighted)
     });
+    for (row, class) in [
+        ("path.terrain", Class::Terrain),
+        ("path.terrain_eight", Class::TerrainEight),
+    ] {
+        board.map_row(row, |folder| races.mean(&folder, class));
+    }
+    board.map_row("path.edited", |folder| edits::edited(&folder));
+    board.map_row("path.huge", |folder| {
+        Race::run(&Workload::tiled(&folder, BERLIN, 4, Class::Terrain)).figure()
+    });
+    board.map_row("path.hitch", |folder| edits::hitch(&folder));
+    board.map_row("path.field_repair", |folder| edits::field_repair(&folder));
+    board.map_row("path.bytes", |folder| bytes(&folder));
     board.map_row("path.unreachable", |folder| {
         let mut workload = Workload::read(&folder, BERLIN, Class::Octile);
         workload.wall_off_goal();
@@ -43,7 +57,12 @@ pub fn rows(board: &mut Board) {
         race.figure()
     });
     board.map_row("path.shared_goal", |folder| shared_goal(&folder));
-    board.map_row("path.prepare", |folder| races.worst_preparation(&folder));
+    board.map_row("path.prepare", |folder| {
+        races.worst_preparation(&folder, |race| race.preparation)
+    });
+    board.map_row("path.prepare_all", |folder| {
+        races.worst_preparation(&folder, |race| race.all_preparation)
+    });
     board.map_row("path.repair", |folder| repair(&folder));
 }
 
@@ -73,7 +92,9 @@ struct Race {
     /// The median of the passes over the queries, and the first pass of a new pathfinder.
     ours: f64,
     first: f64,
+    /// What must come before the first query, and all that came before these.
     preparation: f64,
+    all_preparation: f64,
     bytes: usize,
     found: usize,
 }
@@ -81,7 +102,7 @@ struct Race {
 impl Race {
     fn run(workload: &Workload) -> Self {
         let (Workload { world, queries, .. }, baseline) = (workload, Baseline::new(workload));
-        let mut paths = workload.prepare();
+        let (mut paths, all_preparation) = micros(|| workload.prepare_all());
         let (mut expected, mut theirs, mut passes) = (Vec::new(), 0.0, Vec::new());
         // The two take turns, so that both meet the same noise and neither keeps a warm cache.
         for part in queries.chunks(queries.len() / PASSES) {
@@ -100,6 +121,14 @@ impl Race {
             ours: median(passes.iter().map(|(_, time)| time / queries.len() as f64)),
             first: passes[0].1 / queries.len() as f64,
             preparation: preparation(workload),
+            all_preparation: median(
+                [
+                    all_preparation,
+                    micros(|| workload.prepare_all()).1,
+                    micros(|| workload.prepare_all()).1,
+                ]
+                .into_iter(),
+            ),
             bytes: paths.sync(world).expect("the map is small").bytes(),
             found: expected.iter().flatten().count(),
         }
@@ -110,7 +139,7 @@ impl Race {
             baseline,
             ours,
             first,
-            preparation,
+            all_preparation: preparation,
             bytes,
             ..
         } = self;
@@ -144,8 +173,10 @@ impl Races {
             .product();
         let parts = races.map(|(map, race)| {
             format!(
-                "{map}: A* {:.0} µs, ours {:.1} µs",
-                race.baseline, race.ours
+                "{map}: A* {:.0} µs, ours {:.1} µs, after {:.0} ms of preparation",
+                race.baseline,
+                race.ours,
+                race.all_preparation / 1e3
             )
         });
         Figure {
@@ -154,9 +185,9 @@ impl Races {
         }
     }
 
-    fn worst_preparation(&mut self, folder: &Path) -> Figure {
-        let worst = [Class::Octile, Class::Four, Class::Weighted].map(|class| {
-            let ratio = |(_, race): &(&str, Race)| race.preparation / race.baseline;
+    fn worst_preparation(&mut self, folder: &Path, time: fn(&Race) -> f64) -> Figure {
+        let worst = Class::ALL.map(|class| {
+            let ratio = |(_, race): &(&str, Race)| time(race) / race.baseline;
             let races = MAPS
                 .map(|map| (map, self.get(folder, map, class)))
                 .into_iter();
@@ -164,10 +195,11 @@ impl Races {
                 .max_by(|a, b| ratio(a).total_cmp(&ratio(b)))
                 .expect("there are maps");
             (
-                race.preparation / race.baseline,
+                time(&race) / race.baseline,
                 format!(
                     "{class:?} on {map}: {:.0} µs, A* {:.0} µs",
-                    race.preparation, race.baseline
+                    time(&race),
+                    race.baseline
                 ),
             )
         });
@@ -175,6 +207,25 @@ impl Races {
             value: worst.iter().map(|(ratio, _)| *ratio).fold(0.0, f64::max),
             detail: worst.map(|(_, detail)| detail).join("; "),
         }
+    }
+}
+
+fn bytes(folder: &Path) -> Figure {
+    let workload = Workload::read(folder, BERLIN, Class::Weighted);
+    let size = |mut paths: Pathfinder<Terrain>| {
+        paths
+            .sync(&workload.world)
+            .expect("the map is small")
+            .bytes() as f64
+    };
+    let (before, after) = (size(workload.prepare()), size(workload.prepare_all()));
+    Figure {
+        value: after / workload.world.shape().bounds().tile_count() as f64,
+        detail: format!(
+            "{:.1} MB with all preparation, {:.1} MB before it",
+            after / 1e6,
+            before / 1e6
+        ),
     }
 }
 

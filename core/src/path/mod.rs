@@ -10,14 +10,16 @@
 //! | One path within a budget, or on another thread | [`Searcher`] |
 //! | One path within a budget, while the map changes | [`LiveSearch`] |
 //! | A nearly cheapest path for a few hundred units of work | [`RoughSearch`] |
+//! | A path to as near as one can get | [`Pathfinder::find_closest`] |
 //! | Many paths | [`NavMap::find_all`] |
 //! | The way to one goal from everywhere | [`DistanceField`] |
 //! | The same answers again | [`RouteCache`], [`FieldCache`] |
 //! | Whether a search could succeed | [`NavMap::may_reach`] |
 //! | The legal steps from a tile | [`NavMap::steps`], [`NavMap::step_cost`] |
 //!
-//! Which of several equally short paths an exact search returns, and the work that it counts, depend on
-//! the present map and the query alone.
+//! Which of several equally short paths an exact search returns, and the work that it counts,
+//! depend on the present map and the query alone. Only with a [`LiveSearch`] and a repaired field
+//! do the edits matter too.
 
 mod cache;
 mod class;
@@ -46,6 +48,7 @@ pub use passable::Passable;
 pub use pathfinder::Pathfinder;
 pub use rough::{Quality, RoughMap, RoughOutcome, RoughSearch};
 pub use route::{Cursor, Path, Tiles};
+pub use search::closest::Closest;
 pub use search::field::{Distance, DistanceField};
 pub use search::live::{LiveSearch, Progress};
 pub use search::{Method, Searcher};

@@ -1,7 +1,8 @@
 //! Keeps one class's map in step with a world.
 
 use super::map::compile::Compiler;
-use super::{Goal, MovementClass, NavMap, Outcome, PathError, Searcher};
+use super::search::closest::find_closest;
+use super::{Closest, Goal, MovementClass, NavMap, Outcome, PathError, Searcher};
 use crate::tile::{Coord, Schema, Version, World};
 
 /// Finds optimal paths for one movement class, on a world that may change between calls.
@@ -34,7 +35,8 @@ pub struct Pathfinder<S: Schema> {
 }
 
 impl<S: Schema> Pathfinder<S> {
-    /// Compiles a class for a world. Nothing is left to be built by a later query.
+    /// Compiles a class for a world. A class without jump points gets faster still as it is
+    /// used: see [`prepare`](Self::prepare).
     pub fn new(world: &World<S>, class: MovementClass<S>) -> Result<Self, PathError> {
         if let Some(fault) = class.fault {
             return Err(fault);
@@ -66,7 +68,35 @@ impl<S: Schema> Pathfinder<S> {
         goal: impl Into<Goal>,
     ) -> Result<&Outcome, PathError> {
         self.sync(world)?;
-        Ok(self.searcher.find(&self.map, start, goal))
+        Ok(self
+            .searcher
+            .find_fastest(&self.map, start.into(), goal.into()))
+    }
+
+    /// As [`find`](Self::find), but if `goal` is blocked or cannot be reached, the path leads to the
+    /// reachable tile that is nearest to it in a straight line. Of several, it takes the cheapest
+    /// to reach. On a sparse world it chooses among the tiles that resident ones lead to.
+    pub fn find_closest(
+        &mut self,
+        world: &World<S>,
+        start: impl Into<Coord>,
+        goal: impl Into<Coord>,
+    ) -> Result<Closest, PathError> {
+        self.sync(world)?;
+        let (map, start) = (&self.map, start.into());
+        let find = |goal| self.searcher.find_fastest(map, start, goal).clone();
+        Ok(find_closest(map, start, goal.into(), find))
+    }
+
+    /// Does up to `budget` units of the preparation that [`find`](Self::find) and
+    /// [`NavMap::find_all`] would otherwise earn bit by bit, and returns whether none is left.
+    /// It changes no answer, and is for a loading screen or for idle time.
+    ///
+    /// All of it is about 20 units and 32 bytes a tile. A class with jump points needs none.
+    /// After edits it renews every table, so give it a modest budget in a running game.
+    pub fn prepare(&mut self, world: &World<S>, budget: u64) -> Result<bool, PathError> {
+        let map = self.sync(world)?;
+        Ok(map.jump_graph().is_some() || map.preparation.prepare(map, budget))
     }
 
     /// Brings the map up to date, and lends it for as long as the world stays borrowed. It fails

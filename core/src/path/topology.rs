@@ -105,27 +105,41 @@ impl Grid {
     /// the tile's cost. `WAYS` is the class's number of directions.
     #[inline(always)]
     pub fn neighbours<const WAYS: usize>(&self, id: u32, mut visit: impl FnMut(usize, u32, u16)) {
-        let mut enter = |direction: usize, to: u32| {
-            let cost = self.cost(to);
-            if cost != 0 {
-                visit(direction, to, cost);
-            }
-            cost != 0
-        };
         let (east, west) = (self.beside(id, 0), self.beside(id, 1));
-        let across = [(east, enter(0, east)), (west, enter(1, west))];
-        let along = [enter(2, self.beside(id, 2)), enter(3, self.beside(id, 3))];
+        let visit = &mut visit;
+        let across = [
+            (east, self.enter(0, east, visit)),
+            (west, self.enter(1, west, visit)),
+        ];
+        let along = [
+            self.enter(2, self.beside(id, 2), visit),
+            self.enter(3, self.beside(id, 3), visit),
+        ];
         if WAYS == 6 {
-            enter(4, self.beside(id, 4));
-            enter(5, self.beside(id, 5));
+            self.enter(4, self.beside(id, 4), visit);
+            self.enter(5, self.beside(id, 5), visit);
         }
         if WAYS == 8 {
             for corner in 0..4 {
                 let (side, open) = across[corner % 2];
                 if open && along[corner / 2] {
-                    enter(FIRST_DIAGONAL + corner, self.beside(side, 2 + corner / 2));
+                    self.enter(
+                        FIRST_DIAGONAL + corner,
+                        self.beside(side, 2 + corner / 2),
+                        visit,
+                    );
                 }
             }
         }
+    }
+
+    /// Visits a tile if it is passable, and returns whether it is.
+    #[inline(always)]
+    fn enter(&self, direction: usize, to: u32, visit: &mut impl FnMut(usize, u32, u16)) -> bool {
+        let cost = self.cost(to);
+        if cost != 0 {
+            visit(direction, to, cost);
+        }
+        cost != 0
     }
 }

@@ -3,7 +3,9 @@
 mod budgets;
 mod caches;
 mod cases;
+mod closest;
 mod oracle;
+mod prepared;
 mod random;
 mod repair;
 mod rough;

@@ -19,9 +19,10 @@ fn fault(text: &str) -> (usize, Fault) {
 #[test]
 fn maps_are_read_as_editors_save_them() {
     let marked = format!("\u{feff}{MAP}");
-    let files: [Vec<u8>; 10] = [
+    let files: [Vec<u8>; 11] = [
         MAP.into(),
         MAP.trim_end().into(),
+        MAP.replace('S', "E").into(),
         MAP.replace('\n', "\r\n").into(),
         MAP.replace('\n', "\r").into(),
         MAP.replace('\n', " \t\n\n").into(),

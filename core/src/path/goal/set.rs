@@ -45,6 +45,8 @@ pub(in crate::path) struct GoalSet {
     numbers: HashMap<Pos, u32>,
     /// The box around the tiles.
     pub bounds: Option<Area>,
+    /// How many tiles were added, with repeats.
+    pub len: usize,
 }
 
 impl GoalSet {
@@ -66,6 +68,18 @@ impl GoalSet {
         })
     }
 
+    /// Every tile, by rank.
+    pub fn tiles(&self, grid: &Grid) -> impl Iterator<Item = Pos> {
+        (self.pages.iter())
+            .flat_map(move |page| page.places().map(move |it| grid.pos_in(page.origin, it)))
+    }
+
+    /// Whether all of its pages are resident, and none has changed after a revision.
+    pub fn is_quiet_since(&self, grid: &Grid, revision: u64) -> bool {
+        let mut slots = self.pages.iter().map(|it| grid.slot(grid.id(it.origin)));
+        slots.all(|slot| slot != ABSENT && grid.pages[slot as usize].changed <= revision)
+    }
+
     pub fn has_page(&self, origin: Pos) -> bool {
         self.numbers.contains_key(&origin)
     }
@@ -79,6 +93,7 @@ impl GoalSet {
             self.pages.len() as u32 - 1
         }) as usize;
         self.pages[number].bits[place as usize / 64] |= 1 << (place % 64);
+        self.len += 1;
         let [min, max] = self.bounds.get_or_insert([pos; 2]);
         for axis in 0..3 {
             (min[axis], max[axis]) = (min[axis].min(pos[axis]), max[axis].max(pos[axis]));

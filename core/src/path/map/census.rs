@@ -48,6 +48,16 @@ impl Census {
             .unwrap_or(1) as u64
     }
 
+    /// The median cost of a passable tile.
+    pub fn median(&self) -> u16 {
+        let mut below = 0;
+        let is_past_half = |&count: &u32| {
+            below += u64::from(count);
+            2 * below > self.passable
+        };
+        self.by_cost.iter().position(is_past_half).unwrap_or(1) as u16
+    }
+
     pub fn bytes(&self) -> usize {
         self.by_cost.capacity() * size_of::<u32>()
     }

@@ -11,6 +11,7 @@ use super::regions::Regions;
 use crate::path::goal::set::GoalIndexes;
 use crate::path::search::estimate::Metric;
 use crate::path::search::jump::JumpGraph;
+use crate::path::search::landmarks::Preparation;
 use crate::path::topology::Pos;
 use crate::path::{MovementClass, NavMap, PathError, Revision, Transition, route};
 use crate::tile::{Bounds, Change, ChangeKind, Chunk, ChunkKey, Coord, Schema, Version, World};
@@ -71,6 +72,8 @@ impl<S: Schema> Compiler<S> {
             rules_changed: 0,
             log: VecDeque::new(),
             forgotten: 0,
+            preparation: Preparation::default(),
+            frontier: Vec::new(),
             goal_indexes: GoalIndexes::default(),
             grid,
         };
@@ -267,6 +270,8 @@ impl NavMap {
         }
         if std::mem::take(&mut damage.residency) {
             self.links.residency_changed(&self.grid);
+            self.frontier.clear();
+            self.frontier.extend(self.grid.frontier());
         }
         damage.tiles.iter().for_each(|&pos| self.links.flipped(pos));
         let mut relinked = false;

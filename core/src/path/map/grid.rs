@@ -271,6 +271,19 @@ impl Grid {
         self.pages_around(slot).any(|other| other == ABSENT)
     }
 
+    /// Boxes around the absent pages beside resident ones, each with a margin of one tile.
+    pub fn frontier(&self) -> impl Iterator<Item = [Pos; 2]> {
+        let sides = self.page_size();
+        self.pages.iter().flat_map(move |page| {
+            let absent = (0..self.moves.faces()).filter(|&face| page.around[face] == ABSENT);
+            absent.map(move |face| {
+                let origin = self.origin_beyond(page.origin, face);
+                let min = origin.map(|it| it.saturating_sub(1));
+                [min, std::array::from_fn(|axis| origin[axis] + sides[axis])]
+            })
+        })
+    }
+
     /// Whether one of the tiles around a resident one is absent.
     #[inline]
     pub fn borders_on_absent(&self, id: u32) -> bool {
@@ -379,9 +392,12 @@ impl Grid {
     }
 
     fn slot_beyond(&self, origin: Pos, direction: usize) -> u32 {
+        self.slot(self.id(self.origin_beyond(origin, direction)))
+    }
+
+    fn origin_beyond(&self, origin: Pos, direction: usize) -> Pos {
         let step = |axis: usize| DIRECTIONS[direction][axis] << self.bits[axis];
-        let pos = std::array::from_fn(|axis| origin[axis].wrapping_add_signed(step(axis)));
-        self.slot(self.id(pos))
+        std::array::from_fn(|axis| origin[axis].wrapping_add_signed(step(axis)))
     }
 
     fn page_at(&self, origin: Pos) -> Page {

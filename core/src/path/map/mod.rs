@@ -16,11 +16,16 @@ use self::grid::Grid;
 use self::links::Links;
 use self::regions::Regions;
 use crate::path::goal::set::GoalIndexes;
-use crate::path::search::estimate::Metric;
+use crate::path::search::estimate::{Area, Metric};
 use crate::path::search::jump::JumpGraph;
+use crate::path::search::landmarks::Preparation;
 use crate::path::topology::{length, moved};
 use crate::path::{Cost, Cursor, Goal, Moves, Path, Region};
 use crate::tile::{Bounds, Coord};
+
+/// Each link adds two corners that scan the map in every direction. With more shortcuts than this,
+/// which also leave jump points without an estimate, tiles and landmarks were the faster.
+const MOST_SHORTCUTS: usize = 256;
 
 /// A moment in the history of one [`NavMap`]. It moves on only when something changes for that
 /// map's class. It is for noticing changes, not for saving.
@@ -60,6 +65,9 @@ pub struct NavMap {
     pub(super) log: VecDeque<(u64, Bounds)>,
     pub(super) forgotten: u64,
     pub(super) goal_indexes: GoalIndexes,
+    pub(super) preparation: Preparation,
+    /// Boxes around the absent pages beside resident ones, each with a margin of one tile.
+    pub(super) frontier: Vec<Area>,
 }
 
 impl NavMap {
@@ -198,6 +206,8 @@ impl NavMap {
             + self.census.bytes()
             + self.log.capacity() * size_of::<(u64, Bounds)>()
             + self.links.bytes()
+            + self.preparation.bytes()
+            + self.frontier.capacity() * size_of::<Area>()
             + self.goal_indexes.bytes()
             + self.regions.bytes()
             + self.jumps.as_ref().map_or(0, JumpGraph::bytes)
@@ -234,6 +244,14 @@ impl NavMap {
                 );
             }
         }
+    }
+
+    /// The jump points, if they are the fastest way to search the map.
+    #[inline]
+    pub(super) fn jump_graph(&self) -> Option<&JumpGraph> {
+        self.jumps
+            .as_ref()
+            .filter(|_| self.links.shortcuts.len() <= MOST_SHORTCUTS)
     }
 
     /// Whether a path might lead from one region to another. `None` is a tile in an absent chunk.

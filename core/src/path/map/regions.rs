@@ -65,6 +65,11 @@ impl Regions {
         Region(self.regions[self.index(slot, area) as usize])
     }
 
+    /// Whether a page holds a tile of the region.
+    pub fn is_in_page(&self, region: Region, slot: u32) -> bool {
+        (1..=self.nodes[slot as usize].areas).any(|area| self.of_area(slot, area) == region)
+    }
+
     pub fn leaks(&self, region: Region) -> bool {
         self.leaks[region.0 as usize]
     }

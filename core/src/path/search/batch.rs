@@ -1,8 +1,11 @@
 //! Many queries at once.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use foldhash::HashMap;
 
 use super::JUMP_WEIGHT;
+use super::landmarks::SLICE;
 use crate::path::goal::{GoalKey, GoalTiles};
 use crate::path::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
 use crate::tile::Coord;
@@ -13,6 +16,12 @@ const PROBES: usize = 3;
 const SEARCH_WEIGHT: u64 = 40;
 /// How far a field grows before it looks whether its start is settled.
 const FIELD_STRIDE: u64 = 1024;
+
+/// Probes do without landmarks, or the choice of a field, and with it the ties, would depend on
+/// what is prepared. This is about how much faster than a probe the other searches will be.
+const LANDMARK_SPEED_UP: usize = 8;
+/// The searches for each thread before the first slice of preparation. Short ones get longer rounds.
+const FIRST_ROUND: usize = 8;
 
 /// Outcomes, each with its request's place in the batch.
 type Answers = Vec<(usize, Outcome)>;
@@ -53,32 +62,64 @@ impl Batch<'_> {
             groups.resize_with(groups.len().max(place + 1), Vec::new);
             groups[place].push(index);
         }
-        groups.retain(|group| group.len() > PROBES);
+        let speed_up = if self.map.jump_graph().is_some() {
+            1
+        } else {
+            LANDMARK_SPEED_UP
+        };
+        groups.retain(|group| group.len() > PROBES * speed_up);
 
         let mut outcomes = vec![Outcome::OutOfBudget; self.requests.len()];
         for (index, outcome) in share_out(&groups, |searcher, group, answers| {
-            self.answer_group(searcher, group, answers)
+            self.answer_group(searcher, group, speed_up, answers)
         }) {
             outcomes[index] = outcome;
         }
         let rest: Vec<usize> = (0..outcomes.len())
             .filter(|&index| outcomes[index] == Outcome::OutOfBudget)
             .collect();
-        for (index, outcome) in share_out(&rest, |searcher, &index, answers| {
-            answers.push(self.search(searcher, index))
-        }) {
-            outcomes[index] = outcome;
-        }
+        self.search_each(&rest, &mut outcomes);
         outcomes
     }
 
-    fn search(&self, searcher: &mut Searcher, index: usize) -> (usize, Outcome) {
-        let (start, goal) = &self.requests[index];
-        (index, searcher.find(self.map, *start, goal).clone())
+    /// Searches in rounds until the landmarks are ready, since each round pays for a slice of them.
+    fn search_each(&self, mut rest: &[usize], outcomes: &mut [Outcome]) {
+        let (map, has_jumps) = (self.map, self.map.jump_graph().is_some());
+        let mut size = if has_jumps {
+            rest.len()
+        } else {
+            FIRST_ROUND * threads()
+        };
+        while !rest.is_empty() {
+            let round;
+            (round, rest) = rest.split_at(size.min(rest.len()));
+            let (landmarks, work) = (map.preparation.lend(map), AtomicU64::new(0));
+            let tables = landmarks.as_deref();
+            for (index, outcome) in share_out(round, |searcher, &index, answers| {
+                let outcome = searcher.find_with(map, self.requests[index].clone(), tables);
+                answers.push((index, outcome.clone()));
+                work.fetch_add(searcher.work(), Ordering::Relaxed);
+            }) {
+                outcomes[index] = outcome;
+            }
+            drop(landmarks);
+            let work = work.into_inner();
+            if has_jumps || map.preparation.earn(map, work) {
+                size = rest.len();
+            } else if work < SLICE {
+                size *= 2;
+            }
+        }
     }
 
     /// Answers as many requests for one goal as is cheaper than searching for each.
-    fn answer_group(&self, searcher: &mut Searcher, group: &[usize], answers: &mut Answers) {
+    fn answer_group(
+        &self,
+        searcher: &mut Searcher,
+        group: &[usize],
+        speed_up: usize,
+        answers: &mut Answers,
+    ) {
         let goal = &self.requests[group[0]].1;
         let mut goals = GoalTiles::new();
         let mut needs_search = |&index: &usize| {
@@ -96,7 +137,12 @@ impl Batch<'_> {
 
         let mut spent = 0;
         for &index in probes {
-            answers.push(self.search(searcher, index));
+            answers.push((
+                index,
+                searcher
+                    .find(self.map, self.requests[index].0, goal)
+                    .clone(),
+            ));
             spent += SEARCH_WEIGHT
                 + searcher.work()
                     * if searcher.is_jumping() {
@@ -105,7 +151,9 @@ impl Batch<'_> {
                         1
                     };
         }
-        if (spent / PROBES as u64).saturating_mul(rest.len() as u64) < self.map.passable_tiles() {
+        if (spent / (PROBES * speed_up) as u64).saturating_mul(rest.len() as u64)
+            < self.map.passable_tiles()
+        {
             return;
         }
         let mut field = DistanceField::new(goal);
@@ -128,6 +176,13 @@ impl Batch<'_> {
     }
 }
 
+fn threads() -> usize {
+    #[cfg(feature = "threads")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "threads"))]
+    1
+}
+
 fn share_out<T: Sync>(
     jobs: &[T],
     work: impl Fn(&mut Searcher, &T, &mut Answers) + Sync,
@@ -139,10 +194,10 @@ fn share_out<T: Sync>(
         answers
     };
     #[cfg(feature = "threads")]
-    if jobs.len() > 1 && rayon::current_num_threads() > 1 {
+    if jobs.len() > 1 && threads() > 1 {
         use rayon::prelude::*;
         // Enough pieces to even out the load, and few enough that each warms its searcher once.
-        let piece = jobs.len().div_ceil(8 * rayon::current_num_threads());
+        let piece = jobs.len().div_ceil(8 * threads());
         return jobs.par_chunks(piece).flat_map_iter(run).collect();
     }
     run(jobs)

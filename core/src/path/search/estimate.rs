@@ -37,6 +37,16 @@ impl Metric {
         self.of(std::array::from_fn(|axis| a[axis].abs_diff(b[axis])))
     }
 
+    /// The least cost between a tile of one area and a tile of another.
+    pub fn across(self, a: Area, b: Area) -> u64 {
+        let gap = |axis: usize| {
+            a[0][axis]
+                .saturating_sub(b[1][axis])
+                .max(b[0][axis].saturating_sub(a[1][axis]))
+        };
+        self.of(std::array::from_fn(gap))
+    }
+
     #[inline]
     pub fn to_area(self, pos: Pos, [min, max]: Area) -> u64 {
         self.between(
@@ -85,6 +95,27 @@ impl Estimate {
             .min();
         self.areas
             .extend(enclose(shortcuts.iter().map(|link| link.from)).zip(last));
+    }
+
+    /// A lower bound on the cost of a path from `start` that may pass through an absent chunk.
+    pub fn through_absent(&self, map: &NavMap, start: Pos) -> u64 {
+        if !map.grid.is_sparse() {
+            return u64::MAX;
+        }
+        // A shortcut may bring any of them near to the start.
+        let is_walked = u64::from(map.links.shortcuts.is_empty());
+        let links = map.links.by_source.iter().filter(|link| link.uncertain);
+        let areas = map
+            .frontier
+            .iter()
+            .copied()
+            .chain(links.map(|link| [link.to; 2]));
+        let through = |area: Area| {
+            let rest = |&(goals, rest): &(Area, u64)| self.metric.across(area, goals) + rest;
+            is_walked * self.metric.to_area(start, area)
+                + self.areas.iter().map(rest).min().unwrap_or(0)
+        };
+        areas.map(through).min().unwrap_or(u64::MAX)
     }
 
     /// The goal, if the estimate is no more than the distance to one tile.

@@ -116,13 +116,9 @@ impl DistanceField {
         let grid = &map.grid;
         let same_goals = || {
             let mut now = Targets::default();
-            let is_quiet = |pos| {
-                let slot = grid.slot(grid.id(pos));
-                slot != ABSENT && grid.pages[slot as usize].changed <= since.number
-            };
             now.gather(map, &self.goal).is_ok()
                 && now.tiles == self.targets.tiles
-                && (now.set.iter()).all(|set| set.pages.iter().all(|it| is_quiet(it.origin)))
+                && (now.set.iter()).all(|set| set.is_quiet_since(grid, since.number))
         };
         // With a goal in an absent chunk the horizon is zero, and any load may be that chunk.
         since == map.revision

@@ -8,10 +8,11 @@ use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, Pos, length, moved, oppo
 use crate::path::{Moves, NavMap, Path, Revision};
 
 /// A tile's mark holds its cost so far, whether it was expanded at that cost, and how it was
-/// reached: in a direction, by a link, or as a seed.
+/// reached: in a direction, by a link, or as a seed. A trace overwrites the last part.
 const COST_SHIFT: u32 = 5;
 const CLOSED: u64 = 16;
 const VIA: u64 = 15;
+const RULED_OUT: usize = 13;
 const LINK: usize = 14;
 const SEED: usize = 15;
 const UNSEEN: u64 = u64::MAX;
@@ -23,11 +24,22 @@ pub(in crate::path) trait Guide {
     /// A consistent lower bound on the cost from `pos` to the end.
     fn estimate(&self, pos: Pos) -> u64;
 
-    /// The same, where the class's number of directions is known.
+    /// The bound that orders the search, from a passable tile whose own cost is `cost`. It may be
+    /// higher. `WAYS` is the class's number of directions, or 0 where that is not known.
     #[inline(always)]
-    fn estimate_for<const WAYS: usize>(&self, pos: Pos) -> u64 {
+    fn estimate_at<const WAYS: usize>(&self, _id: u32, pos: Pos, _cost: u16) -> u64 {
         self.estimate(pos)
     }
+
+    /// A lower bound on the cost from the start to a passable tile, if it knows of one.
+    #[inline(always)]
+    fn estimate_to(&self, _id: u32) -> u64 {
+        0
+    }
+
+    /// Learns that a tile has been queued.
+    #[inline(always)]
+    fn warm(&self, _id: u32) {}
 
     fn is_goal(&self, pos: Pos) -> bool;
 }
@@ -163,11 +175,12 @@ impl Flood {
                 continue;
             }
             let via = |direction, there| so_far + u64::from(there) * length(direction);
-            let rest = |direction| guide.estimate_for::<WAYS>(moved(pos, direction));
             if grid.is_on_edge::<WAYS>(id) {
                 grid.neighbours::<WAYS>(id, |direction, to, there| {
                     if self.improve(to, via(direction, there), direction) {
-                        queue.push(via(direction, there) + rest(direction), to);
+                        guide.warm(to);
+                        let rest = guide.estimate_at::<WAYS>(to, moved(pos, direction), there);
+                        queue.push(via(direction, there) + rest, to);
                     }
                 });
                 if grid.is_sparse() {
@@ -197,10 +210,11 @@ impl Flood {
                 for direction in ones(open & better) {
                     marks[near(place, direction)] =
                         costs[direction] << COST_SHIFT | direction as u64;
-                    queue.push(
-                        costs[direction] + rest(direction),
-                        near(id as usize, direction) as u32,
-                    );
+                    let to = near(id as usize, direction);
+                    guide.warm(to as u32);
+                    let rest =
+                        guide.estimate_at::<WAYS>(to as u32, moved(pos, direction), grid.costs[to]);
+                    queue.push(costs[direction] + rest, to as u32);
                 }
             }
             if map.links.touch(id) {
@@ -233,7 +247,10 @@ impl Flood {
         for link in map.links.leaving(pos).iter().filter(|it| !it.uncertain) {
             let (id, cost) = (map.grid.id(link.to), so_far + link.cost);
             if self.improve(id, cost, LINK) {
-                queue.push(cost + guide.estimate(link.to), id);
+                queue.push(
+                    cost + guide.estimate_at::<0>(id, link.to, map.grid.cost(id)),
+                    id,
+                );
             }
         }
     }
@@ -254,9 +271,37 @@ impl Flood {
         }
     }
 
+    /// The least cost at which a tile has been reached, and more than any if it has not.
+    #[inline]
+    pub fn cost(&self, id: u32) -> u64 {
+        self.marks.get(id) >> COST_SHIFT
+    }
+
+    pub fn has_reached(&self, id: u32) -> bool {
+        self.cost(id) != UNSEEN >> COST_SHIFT
+    }
+
+    /// Notes that the tiles around a resident one are read, for `is_intact`.
+    #[inline]
+    pub fn touch(&mut self, id: u32) {
+        self.marks.place(id);
+    }
+
+    /// Notes that a tile is on no cheapest path.
+    #[inline]
+    pub fn rule_out(&mut self, id: u32) {
+        let mark = self.marks.get_mut(id);
+        *mark = *mark & !VIA | RULED_OUT as u64;
+    }
+
+    #[inline]
+    pub fn is_ruled_out(&self, id: u32) -> bool {
+        self.marks.get(id) & VIA == RULED_OUT as u64
+    }
+
     /// The cost of a tile that has been expanded.
     #[inline]
-    pub fn settled(&self, id: u32) -> Option<u64> {
+    fn settled(&self, id: u32) -> Option<u64> {
         let mark = self.marks.get(id);
         (mark != UNSEEN && mark & CLOSED != 0).then_some(mark >> COST_SHIFT)
     }

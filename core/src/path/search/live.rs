@@ -119,7 +119,8 @@ impl LiveSearch {
     fn try_jumps(&mut self, map: &NavMap, budget: &mut u64) -> Option<Outcome> {
         let (start, goal) = self.query.as_ref()?;
         let jumps = *budget / (2 * JUMP_WEIGHT);
-        let can_jump = map.jumps.is_some() && (1..=FEW_GOALS).contains(&self.targets.tiles.len());
+        let can_jump =
+            map.jump_graph().is_some() && (1..=FEW_GOALS).contains(&self.targets.tiles.len());
         if !can_jump || jumps < FEWEST_JUMPS || jumps / 2 < self.jumps_tried {
             return None;
         }

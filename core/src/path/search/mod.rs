@@ -2,24 +2,31 @@
 
 mod absent;
 mod batch;
+pub(super) mod closest;
 pub(super) mod estimate;
 pub(super) mod field;
 mod flood;
+mod guides;
 pub(super) mod jump;
+pub(super) mod landmarks;
 pub(super) mod live;
+mod prefetch;
 pub(super) mod queue;
+mod tiles;
+mod trace;
 mod tree;
 
 use std::fmt;
 
-use self::estimate::{Estimate, FEW_GOALS, Metric};
-use self::flood::{Flood, Guide};
+use self::estimate::{Estimate, FEW_GOALS};
+use self::guides::{AnyGoal, OneGoal, WithLandmarks};
 use self::jump::JumpSearch;
+use self::landmarks::{Bound, Landmarks};
 use self::queue::Queue;
+use self::tiles::TileSearch;
 use crate::path::goal::{GoalTiles, Targets};
-use crate::path::map::grid::Grid;
 use crate::path::topology::Pos;
-use crate::path::{Goal, Missing, Moves, NavMap, Outcome, Path, Revision};
+use crate::path::{Goal, Moves, NavMap, Outcome, Path, Revision};
 use crate::tile::Coord;
 
 /// About how many tiles are searched in the time of one jump point.
@@ -50,7 +57,7 @@ pub struct Searcher {
     targets: Targets,
     estimate: Estimate,
     queue: Queue,
-    flood: Flood,
+    tiles: TileSearch,
     jump: JumpSearch,
     jumping: bool,
     work: u64,
@@ -74,7 +81,7 @@ impl Searcher {
             targets: Targets::default(),
             estimate: Estimate::default(),
             queue: Queue::new(),
-            flood: Flood::default(),
+            tiles: TileSearch::default(),
             jump: JumpSearch::default(),
             jumping: false,
             work: 0,
@@ -106,7 +113,7 @@ impl Searcher {
     ) -> &Outcome {
         self.query = Some((start.into(), goal.into()));
         self.restart(map);
-        self.run(map, budget)
+        self.run(map, budget, None)
     }
 
     /// Goes on for at most `budget` more units. A search that [is not current](Self::is_current)
@@ -117,7 +124,7 @@ impl Searcher {
         } else {
             self.restart(map);
         }
-        self.run(map, budget)
+        self.run(map, budget, None)
     }
 
     /// Whether the work so far holds on `map`. A* survives edits away from the tiles it has seen;
@@ -130,9 +137,15 @@ impl Searcher {
         let same_goals = || {
             let mut goals = GoalTiles::new();
             goal.tiles_from(map, *start, &mut goals).is_ok() && goals == self.targets.tiles
+                // A trace reads the tiles of a set too.
+                && (self.targets.set.iter().filter(|_| !self.tiles.goals.is_empty()))
+                    .all(|set| set.is_quiet_since(&map.grid, since.number))
         };
         since == map.revision
-            || self.work > 0 && !self.jumping && self.flood.is_intact(map, since) && same_goals()
+            || self.work > 0
+                && !self.jumping
+                && self.tiles.flood.is_intact(map, since)
+                && same_goals()
     }
 
     /// The units that the search has spent since it last started.
@@ -144,7 +157,7 @@ impl Searcher {
     /// The heap memory that it holds.
     pub fn bytes(&self) -> usize {
         self.queue.bytes()
-            + self.flood.bytes()
+            + self.tiles.bytes()
             + self.jump.bytes()
             + self.targets.bytes()
             + self.outcome.path().unwrap_or(&self.spare).bytes()
@@ -180,19 +193,59 @@ impl Searcher {
         self.queue
             .reset(least, if diagonal { Queue::FINE } else { Queue::COARSE });
         let is_few = (1..=FEW_GOALS).contains(&self.targets.tiles.len());
-        match &map.jumps {
+        match map.jump_graph() {
             Some(graph) if self.method == Method::Fastest && is_few => {
                 self.jumping = true;
                 self.jump.reset(graph, start, &self.targets.tiles);
             }
             _ => {
-                self.flood.reset(&map.grid);
-                self.flood.seed(&map.grid, &mut self.queue, start, least);
+                self.tiles.reset(map, start, &self.targets);
+                (self.tiles.flood).seed(&map.grid, &mut self.queue, start, least);
             }
         }
     }
 
-    fn run(&mut self, map: &NavMap, budget: u64) -> &Outcome {
+    /// As `find_with`, with the map's landmarks, which it pays towards.
+    #[inline]
+    pub(super) fn find_fastest(&mut self, map: &NavMap, start: Coord, goal: Goal) -> &Outcome {
+        if map.jump_graph().is_some() {
+            return self.find(map, start, goal);
+        }
+        self.find_with(map, (start, goal), map.preparation.lend(map).as_deref());
+        map.preparation.earn(map, self.work);
+        &self.outcome
+    }
+
+    /// Searches to the end, as `find` does and with the same outcome, but with the help of landmarks.
+    fn find_with(
+        &mut self,
+        map: &NavMap,
+        (start, goal): (Coord, Goal),
+        landmarks: Option<&Landmarks>,
+    ) -> &Outcome {
+        self.query = Some((start, goal));
+        self.restart(map);
+        if self.outcome == Outcome::OutOfBudget
+            && !self.jumping
+            && let Some(bound) =
+                landmarks.and_then(|it| it.bound(map, self.tiles.start, &self.tiles.goals))
+        {
+            // Landmarks know the resident tiles only. Where an absent chunk may matter, the
+            // outcome names all such chunks, and it takes a plain search to find them.
+            let (start, grid) = (self.tiles.start, &map.grid);
+            let sure = self.estimate.through_absent(map, start);
+            if bound.from(grid.id(start), grid.cost(grid.id(start))) <= sure {
+                let outcome = self.run(map, u64::MAX, Some(&bound));
+                if !grid.is_sparse() || outcome.path().is_some_and(|it| it.cost().0 <= sure) {
+                    return &self.outcome;
+                }
+                self.restart(map);
+            }
+        }
+        self.run(map, u64::MAX, None)
+    }
+
+    fn run(&mut self, map: &NavMap, budget: u64, bound: Option<&Bound<'_>>) -> &Outcome {
         if !matches!(self.outcome, Outcome::OutOfBudget) {
             return &self.outcome;
         }
@@ -203,39 +256,24 @@ impl Searcher {
                 self.outcome = path.map_or(Outcome::NoPath, Outcome::Found);
             }
         } else {
-            let finished = match self.estimate.lone_goal() {
-                Some(goal) => self
-                    .flood
-                    .run(map, queue, &OneGoal(map.metric, goal), &mut left),
-                None => self.flood.run(
-                    map,
-                    queue,
-                    &AnyGoal(&self.estimate, &self.targets, &map.grid),
-                    &mut left,
-                ),
+            let (tiles, left) = (&mut self.tiles, &mut left);
+            let one = self
+                .estimate
+                .lone_goal()
+                .map(|goal| OneGoal(map.metric, goal));
+            let any = AnyGoal(&self.estimate, &self.targets, &map.grid);
+            let finished = match (one, bound) {
+                (Some(one), None) => tiles.run(map, queue, &one, left),
+                (Some(one), Some(it)) => tiles.run(map, queue, &WithLandmarks(one, it), left),
+                (None, None) => tiles.run(map, queue, &any, left),
+                (None, Some(it)) => tiles.run(map, queue, &WithLandmarks(any, it), left),
             };
             if finished {
-                self.outcome = self.conclude_flood(map);
+                self.outcome = tiles.conclude(map, &mut self.spare);
             }
         }
         self.work += budget - left;
         &self.outcome
-    }
-
-    fn conclude_flood(&mut self, map: &NavMap) -> Outcome {
-        let best = self.flood.best;
-        let chunks = self
-            .flood
-            .absences
-            .below(best.map_or(u64::MAX, |(_, cost)| cost));
-        let best = best.map(|(goal, cost)| {
-            self.flood
-                .path_to(map, goal, cost, std::mem::take(&mut self.spare))
-        });
-        match chunks.is_empty() {
-            true => best.map_or(Outcome::NoPath, Outcome::Found),
-            false => Outcome::Indeterminate(Missing { chunks, best }),
-        }
     }
 }
 
@@ -252,43 +290,5 @@ impl fmt::Debug for Searcher {
             .field("query", &self.query)
             .field("work", &self.work)
             .finish_non_exhaustive()
-    }
-}
-
-struct OneGoal(Metric, Pos);
-
-impl Guide for OneGoal {
-    #[inline(always)]
-    fn estimate(&self, pos: Pos) -> u64 {
-        self.0.between(pos, self.1)
-    }
-
-    #[inline(always)]
-    fn estimate_for<const WAYS: usize>(&self, pos: Pos) -> u64 {
-        let moves = match WAYS {
-            4 => Moves::Four,
-            6 => Moves::Six,
-            _ => Moves::Eight,
-        };
-        Metric { moves, ..self.0 }.between(pos, self.1)
-    }
-
-    #[inline(always)]
-    fn is_goal(&self, pos: Pos) -> bool {
-        pos[0] == self.1[0] && pos[1] == self.1[1] && pos[2] == self.1[2]
-    }
-}
-
-struct AnyGoal<'a>(&'a Estimate, &'a Targets, &'a Grid);
-
-impl Guide for AnyGoal<'_> {
-    #[inline]
-    fn estimate(&self, pos: Pos) -> u64 {
-        self.0.from(pos)
-    }
-
-    #[inline]
-    fn is_goal(&self, pos: Pos) -> bool {
-        self.1.contains(self.2, pos)
     }
 }

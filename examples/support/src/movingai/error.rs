@@ -56,7 +56,7 @@ pub enum Fault {
     MissingRows { expected: u32, found: u32 },
     #[error("there are more rows than the height, {0}")]
     ExtraRow(u32),
-    #[error("unknown tile {letter:?} in column {column}; the tiles are . G S @ O T W")]
+    #[error("unknown tile {letter:?} in column {column}; the tiles are . G S E @ O T W")]
     UnknownTile { letter: char, column: usize },
     #[error("expected `version 1`, found `{0}`")]
     BadVersion(String),

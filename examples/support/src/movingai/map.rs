@@ -149,7 +149,7 @@ impl Header {
 /// Whether the letter is an open tile, if it is a tile.
 fn tile(letter: char) -> Option<bool> {
     match letter {
-        '.' | 'G' | 'S' => Some(true),
+        '.' | 'G' | 'S' | 'E' => Some(true),
         '@' | 'O' | 'T' | 'W' => Some(false),
         _ => None,
     }

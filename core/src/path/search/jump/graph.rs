@@ -2,7 +2,6 @@
 
 use super::lines::Lines;
 use super::repair::Staleness;
-use super::scan::Reach;
 use crate::path::Moves;
 use crate::path::map::grid::{FIRST_SLOT, Grid};
 use crate::path::map::links::Links;
@@ -10,32 +9,39 @@ use crate::path::search::queue::ones;
 use crate::path::topology::Pos;
 
 /// A place in the stacked map.
-pub(super) type Point = [u16; 2];
+pub(super) type Point = [u32; 2];
+
+/// A point in one word, which keeps an edge to 8 bytes. The map's width decides where it is split.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Packed(u32);
 
 /// A corner with more edges than this scans for them each time, which bounds the graph's size.
 const MOST_EDGES: usize = 256;
 /// The first start of a corner whose edges are not stored.
 const UNSTORED: u32 = u32::MAX;
-const MOST_TILES: u64 = 1 << 26;
+/// Each line of the map takes at least a word in each plane of bits. Beyond this many bits in a
+/// plane, which only a huge map a few tiles wide comes to, they would dwarf the map itself.
+const MOST_BITS: u64 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Edge {
     /// The corner's number times four, plus the direction in which the edge arrives.
     pub node: u32,
-    pub to: Point,
+    pub to: Packed,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 pub(super) struct Corner {
-    pub at: Point,
-    pub reach: Reach,
+    pub at: Packed,
+    /// A diagonal crosses fewer than 2¹⁶ tiles of any map.
+    pub reach: [u16; 4],
     /// Where the edges to take after arriving in each direction start, and where they all end.
     pub starts: [u32; 5],
 }
 
 impl Corner {
-    pub fn new(at: Point) -> Self {
+    pub fn new(at: Packed) -> Self {
         Self {
             at,
             reach: [0; 4],
@@ -66,6 +72,8 @@ impl Corner {
 pub(in crate::path) struct JumpGraph {
     pub(super) diagonal: bool,
     pub(super) size: [usize; 2],
+    /// The bits of a packed point that hold its x.
+    x_bits: u32,
     /// Lines from one level to the next.
     pub(super) level: u32,
     pub(super) rows: Lines,
@@ -87,7 +95,9 @@ impl JumpGraph {
     pub fn build(grid: &Grid, links: &Links) -> Option<Self> {
         let [width, depth, levels] = grid.size.map(u64::from);
         let height = (depth + 1) * levels;
-        let fits = width.max(height) < u16::MAX.into() && width * depth * levels <= MOST_TILES;
+        let [x_bits, y_bits] = [width, height].map(|side| side.next_power_of_two().ilog2());
+        let bits = (width + 64).saturating_mul(height + 64);
+        let fits = x_bits + y_bits <= 32 && bits <= MOST_BITS;
         if grid.moves == Moves::Six || grid.is_sparse() || !fits {
             return None;
         }
@@ -96,6 +106,7 @@ impl JumpGraph {
         let mut graph = Self {
             diagonal,
             size: [width, height],
+            x_bits,
             level: grid.size[1] + 1,
             rows: Lines::new(width, height),
             columns: if diagonal {
@@ -127,9 +138,8 @@ impl JumpGraph {
             let (x, y) = graph.rows.place(word);
             for bit in ones(graph.rows.corners.word(word)) {
                 graph.numbers[y * width + x + bit] = graph.corners.len() as u32;
-                graph
-                    .corners
-                    .push(Corner::new([(x + bit) as u16, y as u16]));
+                let at = graph.pack([(x + bit) as u32, y as u32]);
+                graph.corners.push(Corner::new(at));
             }
         }
         if diagonal {
@@ -144,7 +154,7 @@ impl JumpGraph {
         for slot in FIRST_SLOT..grid.pages.len() as u32 {
             let [x, top] = self
                 .point(grid.pages[slot as usize].origin)
-                .map(usize::from);
+                .map(|it| it as usize);
             for (y, costs) in (top..).zip(grid.costs[grid.tiles_of(slot)].chunks_exact(width)) {
                 let open = costs
                     .iter()
@@ -165,7 +175,7 @@ impl JumpGraph {
 
     /// Sets one tile's bits, but nothing that derives from them.
     pub(super) fn write(&mut self, at: Point, open: bool, hub: bool) {
-        let [x, y] = at.map(usize::from);
+        let [x, y] = at.map(|it| it as usize);
         let views = [(&mut self.rows, x, y), (&mut self.columns, y, x)];
         for (lines, along, line) in views.into_iter().take(1 + usize::from(self.diagonal)) {
             let bit = lines.bit(along, line);
@@ -176,23 +186,32 @@ impl JumpGraph {
 
     #[inline]
     pub(super) fn point(&self, [x, y, z]: Pos) -> Point {
-        [x as u16, (z * self.level + y) as u16]
+        [x, z * self.level + y]
     }
 
     #[inline]
-    pub(super) fn pos(&self, at: Point) -> Pos {
-        let [x, y] = at.map(u32::from);
+    pub(super) fn pos(&self, [x, y]: Point) -> Pos {
         [x, y % self.level, y / self.level]
     }
 
     #[inline(always)]
+    pub(super) fn pack(&self, [x, y]: Point) -> Packed {
+        Packed(y << self.x_bits | x)
+    }
+
+    #[inline(always)]
+    pub(super) fn unpack(&self, Packed(bits): Packed) -> Point {
+        [bits & !(u32::MAX << self.x_bits), bits >> self.x_bits]
+    }
+
+    #[inline(always)]
     pub(super) fn number(&self, [x, y]: Point) -> u32 {
-        self.numbers[usize::from(y) * self.size[0] + usize::from(x)]
+        self.numbers[y as usize * self.size[0] + x as usize]
     }
 
     #[inline(always)]
     pub(super) fn row_bit(&self, [x, y]: Point) -> usize {
-        self.rows.bit(x.into(), y.into())
+        self.rows.bit(x as usize, y as usize)
     }
 
     #[inline]
@@ -203,25 +222,27 @@ impl JumpGraph {
     /// Finds and stores a corner's edges.
     pub(super) fn connect(&mut self, number: u32) {
         let mut corner = Corner::new(self.corners[number as usize].at);
-        if self.is_hub(corner.at) {
+        if self.is_hub(self.unpack(corner.at)) {
             self.garbage +=
                 std::mem::replace(&mut self.corners[number as usize], corner).edge_count();
             return;
         }
         let mut edges = std::mem::take(&mut self.edges);
+        let mut reach = [0; 4];
         corner.starts[0] = edges.len() as u32;
-        for (arrival, cone) in self.cones(corner.at).into_iter().enumerate() {
+        for (arrival, cone) in self.cones(self.unpack(corner.at)).into_iter().enumerate() {
             if cone != 0 {
                 self.explore::<true>(
-                    corner.at,
+                    self.unpack(corner.at),
                     cone,
-                    &mut corner.reach,
+                    &mut reach,
                     #[inline(always)]
                     |edge| edges.push(edge),
                 );
             }
             corner.starts[arrival + 1] = edges.len() as u32;
         }
+        corner.reach = reach.map(|steps| steps as u16);
         self.store(number, corner, edges);
     }
 

@@ -72,7 +72,7 @@ pub(super) struct Lines {
     /// that has just passed an obstacle beside the line.
     pub stops: [Bits; 2],
     /// How many corners each line has. Among rooms and corridors, most have none.
-    corner_counts: Vec<u16>,
+    corner_counts: Vec<u32>,
 }
 
 impl Lines {
@@ -129,8 +129,8 @@ impl Lines {
         let before = self.corners.word(at);
         if corners != before {
             let line = self.place(at).1;
-            self.corner_counts[line] -= before.count_ones() as u16;
-            self.corner_counts[line] += corners.count_ones() as u16;
+            self.corner_counts[line] -= before.count_ones();
+            self.corner_counts[line] += corners.count_ones();
             self.corners.set_word(at, corners);
         }
     }

@@ -9,7 +9,6 @@
 
 mod graph;
 mod lines;
-mod prefetch;
 mod repair;
 mod scan;
 mod search;

@@ -19,7 +19,10 @@ const TILES_PER_EDIT: usize = 1024;
 /// So few edits are always repaired, however small the map.
 const FEW_EDITS: usize = 16;
 
-const NO_STEPS: [u16; 2] = [u16::MAX, 0];
+/// So few steps are always traced back, which take well under a millisecond.
+const FEW_STEPS: usize = 1 << 16;
+
+const NO_STEPS: [u32; 2] = [u32::MAX, 0];
 
 /// What may have changed among one corner's edges.
 #[derive(Debug)]
@@ -29,7 +32,7 @@ struct Stale {
     wholly: bool,
     straight: bool,
     /// The first and the last step of each sweep to scan from again.
-    steps: [[u16; 2]; 4],
+    steps: [[u32; 2]; 4],
 }
 
 /// The stale corners of one repair.
@@ -38,6 +41,8 @@ pub(super) struct Staleness {
     corners: Vec<Stale>,
     /// Where each corner is in `corners`, if what is there agrees.
     places: Vec<u32>,
+    /// The steps that may still be traced back before it is quicker to connect every corner anew.
+    steps_left: usize,
 }
 
 impl Staleness {
@@ -84,8 +89,22 @@ impl JumpGraph {
         }
         let mut stale = std::mem::take(&mut self.stale);
         stale.places.resize(self.corners.len(), 0);
+        // On open ground an edit is seen from afar, but by few corners. None sweeps further than this.
+        let sweeps = self
+            .corners
+            .len()
+            .saturating_mul(4 * self.size[0].min(self.size[1]));
+        stale.steps_left = sweeps.min(self.numbers.len()) + FEW_STEPS;
         for &pos in edited {
             self.find_stale(self.point(pos), &mut stale);
+        }
+        if stale.steps_left == 0 {
+            for (number, corner) in (0..).zip(&self.corners) {
+                let at = self.unpack(corner.at);
+                if self.rows.corners.get(self.row_bit(at)) && self.number(at) == number {
+                    stale.of(number).wholly = true;
+                }
+            }
         }
         for corner in stale.corners.drain(..) {
             if corner.wholly {
@@ -102,7 +121,7 @@ impl JumpGraph {
 
     /// The tile and its neighbours along one axis, as far as they are on the map.
     fn patch(&self, at: Point, axis: usize) -> Range<usize> {
-        usize::from(at[axis]).saturating_sub(1)..(usize::from(at[axis]) + 2).min(self.size[axis])
+        (at[axis] as usize).saturating_sub(1)..((at[axis] as usize) + 2).min(self.size[axis])
     }
 
     /// Updates the bits around a tile, and adds and removes corners to match.
@@ -114,7 +133,7 @@ impl JumpGraph {
                 let before = self.rows.corners.word(word);
                 self.rows.derive(word);
                 let (after, first) = (self.rows.corners.word(word), self.rows.place(word).0);
-                let point = |bit: usize| [(first + bit) as u16, y as u16];
+                let point = |bit: usize| [(first + bit) as u32, y as u32];
                 ones(before & !after).for_each(|bit| self.remove_corner(point(bit)));
                 ones(after & !before).for_each(|bit| self.add_corner(point(bit)));
             }
@@ -130,22 +149,25 @@ impl JumpGraph {
             self.corners.push(Corner::default());
             self.corners.len() as u32 - 1
         });
-        self.corners[number as usize] = Corner::new(at);
-        self.numbers[usize::from(at[1]) * self.size[0] + usize::from(at[0])] = number;
+        self.corners[number as usize] = Corner::new(self.pack(at));
+        self.numbers[(at[1] as usize) * self.size[0] + (at[0] as usize)] = number;
     }
 
     fn remove_corner(&mut self, at: Point) {
         let number = self.number(at);
-        self.garbage +=
-            std::mem::replace(&mut self.corners[number as usize], Corner::new(at)).edge_count();
+        let corner = &mut self.corners[number as usize];
+        self.garbage += std::mem::replace(corner, Corner::new(corner.at)).edge_count();
         self.free.push(number);
     }
 
     /// Lists the corners that look at the patch around a tile.
     fn find_stale(&self, at: Point, stale: &mut Staleness) {
+        if stale.steps_left == 0 {
+            return;
+        }
         for near in self
             .patch(at, 1)
-            .flat_map(|y| self.patch(at, 0).map(move |x| [x as u16, y as u16]))
+            .flat_map(|y| self.patch(at, 0).map(move |x| [x as u32, y as u32]))
         {
             if self.rows.corners.get(self.row_bit(near)) {
                 stale.of(self.number(near)).wholly = true;
@@ -180,7 +202,7 @@ impl JumpGraph {
     ) {
         let lines = [&self.rows, &self.columns][axis];
         let number = |along: isize, line: isize| {
-            let (along, line) = (along as u16, line as u16);
+            let (along, line) = (along as u32, line as u32);
             self.number(if axis == 0 {
                 [along, line]
             } else {
@@ -199,14 +221,15 @@ impl JumpGraph {
             for steps in 1.. {
                 let open = |offset| lines.open.window(start.wrapping_add_signed(offset));
                 tiles &= open(shift) & open(across) & open(shift + across);
-                if tiles == 0 {
+                if tiles == 0 || stale.steps_left == 0 {
                     break;
                 }
+                stale.steps_left -= 1;
                 start = start.wrapping_add_signed(shift + across);
                 for bit in ones(tiles & lines.corners.window(start)) {
                     let far = steps as isize;
                     let number = number(along + bit as isize + shift * far, line + turn * far);
-                    if self.corners[number as usize].reach[sweep] >= steps {
+                    if u32::from(self.corners[number as usize].reach[sweep]) >= steps {
                         let [first, last] = &mut stale.of(number).steps[sweep];
                         // One step more shows whether the sweep still gets out of the patch.
                         (*first, *last) = (steps.min(*first), (steps + 1).max(*last));
@@ -221,24 +244,24 @@ impl JumpGraph {
         let old = self.corners[stale.number as usize];
         let (mut corner, mut edges) = (old, std::mem::take(&mut self.edges));
         // Edges lie in the order of this key: the straight ones, then sweep by sweep.
+        let at = self.unpack(old.at);
         let key = |edge: &Edge| {
-            let steps = edge.to[0]
-                .abs_diff(old.at[0])
-                .min(edge.to[1].abs_diff(old.at[1]));
-            let sweep = u32::from(edge.to[0] < old.at[0]) + 2 * u32::from(edge.to[1] < old.at[1]);
-            u32::from(steps > 0) * (sweep << 16 | u32::from(steps))
+            let to = self.unpack(edge.to);
+            let steps = to[0].abs_diff(at[0]).min(to[1].abs_diff(at[1]));
+            let sweep = u32::from(to[0] < at[0]) + 2 * u32::from(to[1] < at[1]);
+            u32::from(steps > 0) * (sweep << 16 | steps)
         };
         corner.starts[0] = edges.len() as u32;
-        for (arrival, cone) in self.cones(old.at).into_iter().enumerate() {
+        for (arrival, cone) in self.cones(at).into_iter().enumerate() {
             let mut kept = old.starts[arrival] as usize..old.starts[arrival + 1] as usize;
             // Where the kept edges that come after a step of a sweep start.
-            let after = |edges: &[Edge], kept: &Range<usize>, sweep: usize, steps: u16| {
-                let last = (sweep as u32) << 16 | u32::from(steps);
+            let after = |edges: &[Edge], kept: &Range<usize>, sweep: usize, steps: u32| {
+                let last = (sweep as u32) << 16 | steps.min(0xffff);
                 kept.start + edges[kept.clone()].partition_point(|edge| key(edge) <= last)
             };
             if stale.straight && cone != 0 {
                 kept.start = after(&edges, &kept, 0, 0);
-                self.scan_cone(old.at, cone, &mut |edge| edges.push(edge));
+                self.scan_cone(at, cone, &mut |edge| edges.push(edge));
             }
             for sweep in
                 ones(sweeps::<true>(cone).into()).filter(|&sweep| stale.steps[sweep] != NO_STEPS)
@@ -246,23 +269,23 @@ impl JumpGraph {
                 let [first, last] = stale.steps[sweep];
                 edges.extend_from_within(kept.start..after(&edges, &kept, sweep, first - 1));
                 // A sweep that used to end among these steps may now go on.
-                let last = if old.reach[sweep] <= last {
-                    u16::MAX
+                let last = if u32::from(old.reach[sweep]) <= last {
+                    u32::MAX
                 } else {
                     last
                 };
-                let from = swept(old.at, sweep, first - 1);
+                let from = swept(at, sweep, first - 1);
                 let mut reach = first - 1
                     + self.sweep(from, sweep, last - (first - 1), &mut |edge| {
                         edges.push(edge)
                     });
-                if reach == last && !self.is_hub(swept(old.at, sweep, reach)) {
-                    reach = old.reach[sweep];
+                if reach == last && !self.is_hub(swept(at, sweep, reach)) {
+                    reach = u32::from(old.reach[sweep]);
                     kept.start = after(&edges, &kept, sweep, last);
                 } else {
-                    kept.start = after(&edges, &kept, sweep, u16::MAX);
+                    kept.start = after(&edges, &kept, sweep, u32::MAX);
                 }
-                corner.reach[sweep] = reach;
+                corner.reach[sweep] = reach as u16;
             }
             edges.extend_from_within(kept);
             corner.starts[arrival + 1] = edges.len() as u32;

@@ -9,7 +9,7 @@ pub(super) type Cone = u8;
 pub(super) const EVERY_WAY: Cone = 0xff;
 
 /// How many steps each of the four sweeps can take. Four-way search uses the first and the third.
-pub(super) type Reach = [u16; 4];
+pub(super) type Reach = [u32; 4];
 
 /// A bit for each sweep of a cone. The low bit of its place says west, and the high bit north.
 #[inline(always)]
@@ -23,7 +23,7 @@ pub(super) fn sweeps<const DIAGONAL: bool>(cone: Cone) -> u8 {
 
 /// Where a diagonal sweep is after so many steps.
 #[inline]
-pub(super) fn swept(from: Point, sweep: usize, steps: u16) -> Point {
+pub(super) fn swept(from: Point, sweep: usize, steps: u32) -> Point {
     let along = |axis: usize| {
         if sweep >> axis & 1 == 0 {
             from[axis] + steps
@@ -79,7 +79,7 @@ impl JumpGraph {
         self.scan_cone(from, cone & if DIAGONAL { 15 } else { 3 }, &mut visit);
         for sweep in ones(sweeps::<DIAGONAL>(cone).into()) {
             reach[sweep] = match (DIAGONAL, sweep) {
-                (true, _) => self.sweep(from, sweep, u16::MAX, &mut visit),
+                (true, _) => self.sweep(from, sweep, u32::MAX, &mut visit),
                 (false, 0) => self.sweep_column::<2>(from, &mut visit),
                 (false, _) => self.sweep_column::<3>(from, &mut visit),
             };
@@ -109,9 +109,9 @@ impl JumpGraph {
         &self,
         from: Point,
         sweep: usize,
-        most: u16,
+        most: u32,
         visit: &mut impl FnMut(Edge),
-    ) -> u16 {
+    ) -> u32 {
         match sweep {
             0 => self.sweep_diagonal::<0, 2>(from, most, visit),
             1 => self.sweep_diagonal::<1, 2>(from, most, visit),
@@ -125,25 +125,27 @@ impl JumpGraph {
     fn scan<const DIRECTION: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> bool {
         let (axis, back) = (DIRECTION / 2, DIRECTION % 2 == 1);
         let lines = [&self.rows, &self.columns][axis];
-        if !lines.has_corners(from[1 - axis].into()) {
+        if !lines.has_corners(from[1 - axis] as usize) {
             let pitch = self.rows.pitch as isize;
             return self.rows.open.get(
                 self.row_bit(from)
                     .wrapping_add_signed([1, -1, pitch, -pitch][DIRECTION]),
             );
         }
-        let (distance, found) =
-            lines.scan(lines.bit(from[axis].into(), from[1 - axis].into()), back);
+        let (distance, found) = lines.scan(
+            lines.bit(from[axis] as usize, from[1 - axis] as usize),
+            back,
+        );
         if found {
             let mut to = from;
             to[axis] = if back {
-                to[axis] - distance as u16
+                to[axis] - distance as u32
             } else {
-                to[axis] + distance as u16
+                to[axis] + distance as u32
             };
             visit(Edge {
                 node: self.number(to) * 4 + DIRECTION as u32,
-                to,
+                to: self.pack(to),
             });
         }
         found | (distance > 1)
@@ -153,9 +155,9 @@ impl JumpGraph {
     fn sweep_diagonal<const X: usize, const Y: usize>(
         &self,
         from: Point,
-        most: u16,
+        most: u32,
         visit: &mut impl FnMut(Edge),
-    ) -> u16 {
+    ) -> u32 {
         let (dx, dy) = (if X == 0 { 1 } else { -1 }, if Y == 2 { 1 } else { -1 });
         let (across, down) = (dx as isize, dy as isize * self.rows.pitch as isize);
         let open = |bit: usize, offset| self.rows.open.get(bit.wrapping_add_signed(offset));
@@ -175,7 +177,7 @@ impl JumpGraph {
     }
 
     #[inline(always)]
-    fn sweep_column<const Y: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> u16 {
+    fn sweep_column<const Y: usize>(&self, from: Point, visit: &mut impl FnMut(Edge)) -> u32 {
         let dy = if Y == 2 { 1 } else { -1 };
         let down = dy as isize * self.rows.pitch as isize;
         let mut at = from;
@@ -200,7 +202,7 @@ impl JumpGraph {
         if is_hub {
             visit(Edge {
                 node: self.number(at) * 4,
-                to: at,
+                to: self.pack(at),
             });
         }
         is_hub

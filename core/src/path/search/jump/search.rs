@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::graph::{Edge, JumpGraph, Point};
-use super::prefetch::prefetch;
 use super::scan::{EVERY_WAY, Reach, sweeps};
 use crate::path::cost::{STRAIGHT, octile};
 use crate::path::route::PathWriter;
 use crate::path::search::estimate::{Estimate, FEW_GOALS};
+use crate::path::search::prefetch::prefetch;
 use crate::path::search::queue::Queue;
 use crate::path::topology::{FIRST_DIAGONAL, Pos};
 use crate::path::{NavMap, Path};
@@ -37,7 +37,7 @@ const UNSEEN: State = State {
 #[derive(Clone, Copy, Debug)]
 struct Target {
     at: Point,
-    clear: [u16; 4],
+    clear: [u32; 4],
 }
 
 /// The goal is no node. Each expansion asks instead whether one of its sweeps crosses the goal's
@@ -56,13 +56,18 @@ pub(in crate::path) struct JumpSearch {
     best: Option<(u64, u32, Point)>,
 }
 
-/// More than any one edge or link costs.
-const LONGEST_EDGE: u64 = 1 << 30;
+/// More than any one link costs.
+const DEAREST_LINK: u64 = 1 << 30;
+/// More than any path costs.
+const DEAREST_PATH: u64 = 1 << 60;
 
 impl JumpSearch {
     #[inline]
     pub fn reset(&mut self, graph: &JumpGraph, start: Pos, goals: &[Pos]) {
-        let dearest = (graph.corners.len() as u64 + 2) * LONGEST_EDGE;
+        let edge = DEAREST_LINK + (graph.size[0] + graph.size[1]) as u64 * STRAIGHT;
+        let dearest = (graph.corners.len() as u64 + 2)
+            .saturating_mul(edge)
+            .min(DEAREST_PATH);
         self.base = self.base.checked_sub(dearest).unwrap_or_else(|| {
             self.states.clear();
             u64::MAX - dearest
@@ -79,8 +84,8 @@ impl JumpSearch {
                     return 0;
                 }
                 let lines = [&graph.rows, &graph.columns][axis];
-                let bit = lines.bit(at[axis].into(), at[1 - axis].into());
-                lines.open.distance(bit, direction % 2 == 1, false) as u16 - 1
+                let bit = lines.bit(at[axis] as usize, at[1 - axis] as usize);
+                lines.open.distance(bit, direction % 2 == 1, false) as u32 - 1
             });
             self.targets.push(Target { at, clear });
         }
@@ -128,19 +133,19 @@ impl JumpSearch {
             let from = if number == START {
                 self.start
             } else {
-                graph.corners[number as usize].at
+                graph.unpack(graph.corners[number as usize].at)
             };
             if by_link {
                 writer.transition(coord(to));
             } else {
                 let leg = Leg::new(graph.diagonal, from, to);
-                writer.run(leg.direction, leg.scanned.into());
+                writer.run(leg.direction, leg.scanned);
                 let sweep = if graph.diagonal {
                     FIRST_DIAGONAL + leg.sweep
                 } else {
                     2 + leg.sweep / 2
                 };
-                writer.run(sweep, leg.swept.into());
+                writer.run(sweep, leg.swept);
             }
             if number == START {
                 return Some(writer.finish(coord(from), coord(goal), cost));
@@ -158,9 +163,9 @@ impl JumpSearch {
 /// The way from one point to another that sweeps first and then goes straight.
 struct Leg {
     sweep: usize,
-    swept: u16,
+    swept: u32,
     direction: usize,
-    scanned: u16,
+    scanned: u32,
 }
 
 impl Leg {
@@ -187,7 +192,7 @@ impl Leg {
 
 #[inline(always)]
 fn distance<const DIAGONAL: bool>(a: Point, b: Point) -> u64 {
-    let along = |axis: usize| (i32::from(a[axis]) - i32::from(b[axis])).unsigned_abs();
+    let along = |axis: usize| (a[axis].wrapping_sub(b[axis]) as i32).unsigned_abs();
     let (dx, dy) = (along(0), along(1));
     if DIAGONAL {
         octile(dx, dy)
@@ -251,13 +256,13 @@ impl Run<'_> {
             );
             let origin = Origin {
                 number,
-                at: corner.at,
+                at: graph.unpack(corner.at),
                 cost: state.cost - self.search.base,
             };
 
             if DIAGONAL && corner.is_stored() {
-                self.look_for_goal::<DIAGONAL>(origin, &corner.reach, || {
-                    graph.cones(corner.at)[arrival]
+                self.look_for_goal::<DIAGONAL>(origin, &corner.reach.map(u32::from), || {
+                    graph.cones(origin.at)[arrival]
                 });
                 for &edge in &graph.edges
                     [corner.starts[arrival] as usize..corner.starts[arrival + 1] as usize]
@@ -265,10 +270,10 @@ impl Run<'_> {
                     self.follow::<DIAGONAL>(origin, edge, estimate);
                 }
             } else {
-                let cone = if graph.is_hub(corner.at) {
+                let cone = if graph.is_hub(origin.at) {
                     EVERY_WAY
                 } else {
-                    graph.cones(corner.at)[arrival]
+                    graph.cones(origin.at)[arrival]
                 };
                 self.expand_live::<DIAGONAL>(origin, cone, estimate);
             }
@@ -324,12 +329,10 @@ impl Run<'_> {
         edge: Edge,
         estimate: impl Fn(Point) -> u64,
     ) {
-        let cost = origin.cost + distance::<DIAGONAL>(origin.at, edge.to);
+        let to = self.graph.unpack(edge.to);
+        let cost = origin.cost + distance::<DIAGONAL>(origin.at, to);
         let (number, arrival) = (edge.node / 4, edge.node as usize % 4);
-        if self.offer(origin.number, number, arrival as u8, cost, || {
-            estimate(edge.to)
-        }) && DIAGONAL
-        {
+        if self.offer(origin.number, number, arrival as u8, cost, || estimate(to)) && DIAGONAL {
             prefetch(
                 &self.graph.edges,
                 self.graph.corners[number as usize].starts[arrival] as usize,
@@ -369,7 +372,7 @@ impl Run<'_> {
     ) {
         for target in &self.search.targets {
             let leg = Leg::new(DIAGONAL, origin.at, target.at);
-            let spare = |room: u16, needed: u16| i32::from(room) - i32::from(needed);
+            let spare = |room: u32, needed: u32| room.wrapping_sub(needed) as i32;
             // Either test alone is hard to predict, but both together seldom pass.
             if spare(target.clear[leg.direction ^ 1], leg.scanned)
                 .min(spare(reach[leg.sweep], leg.swept))

@@ -4,24 +4,23 @@ use fastrand::Rng;
 
 use super::JumpGraph;
 use super::graph::Point;
-use super::scan::Reach;
-use crate::path::{MovementClass, Moves, Passable, Pathfinder};
-use crate::tile::{Shape, World, schema};
+use crate::path::{MovementClass, Moves, NavMap, Passable, Pathfinder};
+use crate::tile::{Bounds, Shape, World, schema};
 
 schema! { struct Terrain { Wall: bool, Stair: bool } }
 
 /// The list that an edge is in, where it ends, and its direction there.
 type Listed = (usize, Point, u32);
 
-fn describe(graph: &JumpGraph, at: Point) -> Option<(Reach, Vec<Listed>)> {
+fn describe(graph: &JumpGraph, at: Point) -> Option<([u16; 4], Vec<Listed>)> {
     let corner = &graph.corners[graph.number(at) as usize];
-    assert_eq!(corner.at, at);
+    assert_eq!(graph.unpack(corner.at), at);
     let list = |arrival: usize| {
         let edges =
             &graph.edges[corner.starts[arrival] as usize..corner.starts[arrival + 1] as usize];
         edges.iter().map(move |edge| {
-            assert_eq!(edge.node / 4, graph.number(edge.to));
-            (arrival, edge.to, edge.node % 4)
+            assert_eq!(edge.node / 4, graph.number(graph.unpack(edge.to)));
+            (arrival, graph.unpack(edge.to), edge.node % 4)
         })
     };
     corner
@@ -53,29 +52,44 @@ fn a_repaired_graph_equals_a_new_one() {
                     walls.push(at);
                 }
             }
-            let map = paths.sync(&world).unwrap();
-            let (repaired, new) = (
-                map.jumps.as_ref().unwrap(),
-                JumpGraph::build(&map.grid, &map.links).unwrap(),
-            );
-            assert_eq!(
-                repaired.corners.len() - repaired.free.len(),
-                new.corners.len()
-            );
-            for corner in &new.corners {
-                assert_eq!(
-                    describe(repaired, corner.at),
-                    describe(&new, corner.at),
-                    "seed {seed}, {:?}",
-                    corner.at
-                );
-            }
-            let used: usize = repaired
-                .corners
-                .iter()
-                .map(|corner| corner.edge_count())
-                .sum();
-            assert_eq!(used + repaired.garbage, repaired.edges.len());
+            assert_equals_new(paths.sync(&world).unwrap(), seed);
         }
     }
+}
+
+/// Tracing each of its tiles back would take longer than connecting every corner.
+#[test]
+fn a_long_wall_across_open_ground_is_repaired_too() {
+    let mut world = World::<Terrain>::dense(Shape::flat([600; 2], [32; 2]).unwrap()).unwrap();
+    let class = MovementClass::new(Moves::Eight, !Passable::is::<Wall>());
+    let mut paths = Pathfinder::new(&world, class).unwrap();
+    for (x, end, is_wall) in [
+        (100, 200, true),
+        (500, 200, true),
+        (300, 450, true),
+        (500, 200, false),
+    ] {
+        world
+            .fill::<Wall>(Bounds::new([x, 150], [x, end]), is_wall)
+            .unwrap();
+        assert_equals_new(paths.sync(&world).unwrap(), 0);
+    }
+}
+
+fn assert_equals_new(map: &NavMap, seed: u64) {
+    let repaired = map.jumps.as_ref().unwrap();
+    let new = JumpGraph::build(&map.grid, &map.links).unwrap();
+    assert_eq!(
+        repaired.corners.len() - repaired.free.len(),
+        new.corners.len()
+    );
+    for at in new.corners.iter().map(|corner| new.unpack(corner.at)) {
+        assert_eq!(
+            describe(repaired, at),
+            describe(&new, at),
+            "seed {seed}, {at:?}"
+        );
+    }
+    let used: usize = repaired.corners.iter().map(|it| it.edge_count()).sum();
+    assert_eq!(used + repaired.garbage, repaired.edges.len());
 }

@@ -1,7 +1,8 @@
 //! A hint to the processor, and the only `unsafe` code in pathfinding.
 //!
-//! On a cluttered map the graph is far larger than the cache, and a search waits on memory for most
-//! of its time. `path.octile/random512-10-0` is the benchmark that this earns its place in.
+//! Jump points on a cluttered map, and landmark tables on any, are far larger than the cache, and a
+//! search waits on memory for most of its time. `path.octile/random512-10-0` and `path.weighted`
+//! are the benchmarks that this earns its place in.
 #![allow(unsafe_code)]
 
 /// Starts to load an item, if there is one at `index`.

@@ -1,0 +1,78 @@
+//! What steers A* over tiles: each kind of goal has a guide of its own, so that it is inlined.
+
+use super::estimate::{Estimate, Metric};
+use super::flood::Guide;
+use super::landmarks::Bound;
+use crate::path::Moves;
+use crate::path::goal::Targets;
+use crate::path::map::grid::Grid;
+use crate::path::topology::Pos;
+
+pub(super) struct OneGoal(pub Metric, pub Pos);
+
+impl Guide for OneGoal {
+    #[inline(always)]
+    fn estimate(&self, pos: Pos) -> u64 {
+        self.0.between(pos, self.1)
+    }
+
+    #[inline(always)]
+    fn estimate_at<const WAYS: usize>(&self, _: u32, pos: Pos, _: u16) -> u64 {
+        let moves = match WAYS {
+            4 => Moves::Four,
+            6 => Moves::Six,
+            8 => Moves::Eight,
+            _ => self.0.moves,
+        };
+        Metric { moves, ..self.0 }.between(pos, self.1)
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, pos: Pos) -> bool {
+        pos[0] == self.1[0] && pos[1] == self.1[1] && pos[2] == self.1[2]
+    }
+}
+
+pub(super) struct AnyGoal<'a>(pub &'a Estimate, pub &'a Targets, pub &'a Grid);
+
+impl Guide for AnyGoal<'_> {
+    #[inline]
+    fn estimate(&self, pos: Pos) -> u64 {
+        self.0.from(pos)
+    }
+
+    #[inline]
+    fn is_goal(&self, pos: Pos) -> bool {
+        self.1.contains(self.2, pos)
+    }
+}
+
+/// Another guide, with its estimate raised to the landmarks' bound.
+pub(super) struct WithLandmarks<'a, G>(pub G, pub &'a Bound<'a>);
+
+impl<G: Guide> Guide for WithLandmarks<'_, G> {
+    #[inline(always)]
+    fn estimate(&self, pos: Pos) -> u64 {
+        self.0.estimate(pos)
+    }
+
+    #[inline(always)]
+    fn estimate_at<const WAYS: usize>(&self, id: u32, pos: Pos, cost: u16) -> u64 {
+        (self.0.estimate_at::<WAYS>(id, pos, cost)).max(self.1.from(id, cost))
+    }
+
+    #[inline(always)]
+    fn estimate_to(&self, id: u32) -> u64 {
+        self.1.to(id)
+    }
+
+    #[inline(always)]
+    fn warm(&self, id: u32) {
+        self.1.warm(id);
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, pos: Pos) -> bool {
+        self.0.is_goal(pos)
+    }
+}
