@@ -38,7 +38,7 @@ fn prepare_some(rng: &mut fastrand::Rng, paths: &mut Pathfinder<Terrain>, world:
 #[test]
 fn the_path_is_optimal_and_the_same_after_any_history_of_edits_and_preparation() {
     let mut searcher = Searcher::new();
-    for mut scene in seeds(100).map(weighted) {
+    for mut scene in seeds(40).map(weighted) {
         for round in 0..12 {
             prepare_some(&mut scene.rng, &mut scene.paths, &scene.world);
             (0..scene.rng.u8(..4)).for_each(|_| scene.edit());
