@@ -37,7 +37,7 @@ impl<H: Host> Colony<H> {
             camera: H::position(&self.world, self.camera.1),
             positions: self.positions().collect(),
         };
-        Ok(save::write(path, LABEL, &file)?)
+        Ok(save::write_checked(path, LABEL, &file)?)
     }
 
     /// Resumes a colony that any host has saved.
