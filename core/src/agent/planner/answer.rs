@@ -132,7 +132,6 @@ impl Planning<'_> {
         if draft.is_whole {
             (client.drift, client.openings_seen) = (0, self.planner.openings.count());
         }
-        client.is_hurried &= has_goal_moved;
         if job.need == Need::Improvement {
             work += (draft.steps.len() + self.table.body(agent).route.len()) as u64 / 4;
             if !self.is_an_improvement(agent, draft) {

@@ -43,6 +43,8 @@ use crate::util::{IdVec, trim};
 const WORK_PER_ORDER: u64 = 10;
 /// A trip is short if its goal is at most this far away along each axis.
 const SHORT_TRIP: u32 = 32;
+/// An agent stays in a hurry for as long as its orders are at most so many ticks apart.
+const HURRY_TICKS: u32 = 4;
 /// Each queue that has work gets at least one of so many parts of the budget.
 const BUDGET_PARTS: u64 = 8;
 
@@ -55,8 +57,10 @@ const SPARE_PARTS: u64 = 64;
 struct Client {
     /// What it has asked for, and no job is working on.
     needs: Needs,
-    /// Whether its order replaced one that had not been answered.
+    /// Whether its order replaced one that had not been answered, or came soon after one that did.
     is_hurried: bool,
+    /// The low bits of the tick of its order.
+    ordered_in: u32,
     /// Whether its first need has turned out to be more than a short job.
     is_long: bool,
     /// Whether its last route was a guided one.
@@ -162,6 +166,7 @@ impl Planner {
     /// Lets a tick pass.
     pub fn age(&mut self, tick: u64) {
         self.traffic.fade(tick);
+        self.queues.end_tick();
     }
 
     /// Keeps what it has learnt of an agent from the next one that gets its row.
@@ -236,6 +241,9 @@ impl<'a> Planning<'a> {
             // However small the budget, or far the others overdraw it, each queue gets a turn.
             let until = (budget - later.map(share).sum::<u64>()).max(effort.work + 1);
             self.serve(queue, until, &mut effort);
+            if self.planner.queues.owe_the_oldest(queue) {
+                self.serve(queue, effort.work + 1, &mut effort);
+            }
         }
         for queue in Queue::ALL {
             self.serve(queue, budget, &mut effort);
@@ -292,14 +300,16 @@ impl<'a> Planning<'a> {
         };
         // If orders keep coming before the last is answered, the agent would never set out unless
         // it made do with an answer to an earlier one. How near two sets are is not known.
-        let client = self.planner.clients[agent];
+        let (mut client, tick) = (self.planner.clients[agent], self.table.tick() as u32);
+        client.is_hurried &= tick.wrapping_sub(client.ordered_in) <= HURRY_TICKS;
         let will_do = |is_near: bool| match client.is_hurried {
             true => is_near || anchor(goal).is_none(),
             false => is_near && !self.settings.exact_routes,
         };
         let walks_on = body.status().has_route() && will_do(is_near(record.end, body.route.len()));
-        let mut is_hurried =
-            client.needs.contains(Need::Route) || client.needs.contains(Need::NewEnd);
+        let mut is_hurried = client.is_hurried
+            || client.needs.contains(Need::Route)
+            || client.needs.contains(Need::NewEnd);
         let mut is_nearly_planned = false;
         for worker in self
             .planner
@@ -319,7 +329,8 @@ impl<'a> Planning<'a> {
         }
         self.planner.totals.new_orders += 1;
         self.planner.stranded.remove(agent);
-        self.planner.clients[agent].is_hurried = is_hurried;
+        let client = &mut self.planner.clients[agent];
+        (client.is_hurried, client.ordered_in) = (is_hurried, tick);
         if walks_on || is_nearly_planned {
             self.request(agent, Need::NewEnd);
         } else {
@@ -339,6 +350,7 @@ impl<'a> Planning<'a> {
             }
             *client = Client {
                 is_hurried: client.is_hurried,
+                ordered_in: client.ordered_in,
                 was_guided: client.was_guided,
                 ..Client::default()
             };

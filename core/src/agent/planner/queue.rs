@@ -83,6 +83,7 @@ pub(super) struct Queues {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Counters {
     pub last_number: u64,
+    last_of_past_ticks: u64,
     /// How many requests each queue has served, modulo 256.
     served: [u8; 4],
 }
@@ -134,16 +135,8 @@ impl Queues {
 
     /// Takes the oldest request of the nearest tier, or now and then the oldest of all.
     pub fn take(&mut self, queue: Queue) -> Option<AgentIndex> {
-        let heaps = &mut self.waiting[queue as usize];
-        for tier in Tier::ALL {
-            let heap = &mut heaps[tier as usize];
-            while heap
-                .peek()
-                .is_some_and(|it| !is_valid(&self.tickets, queue, tier, it.0))
-            {
-                heap.pop();
-            }
-        }
+        self.drop_void_fronts(queue);
+        let heaps = &self.waiting[queue as usize];
         let mut fronts = heaps.iter().filter_map(|heap| Some(heap.peek()?.0));
         let served = &mut self.counters.served[queue as usize];
         let (_, agent) = match served.wrapping_add(1).is_multiple_of(OLDEST_EVERY) {
@@ -153,6 +146,37 @@ impl Queues {
         *served = served.wrapping_add(1);
         self.withdraw(agent);
         Some(agent)
+    }
+
+    /// If a nearer tier keeps a request of an earlier tick waiting, makes that the queue's next and
+    /// returns true. So even the least budget serves one in each tick.
+    pub fn owe_the_oldest(&mut self, queue: Queue) -> bool {
+        self.drop_void_fronts(queue);
+        let heaps = self.waiting[queue as usize].iter();
+        let behind = heaps.filter_map(BinaryHeap::peek).rev().skip(1);
+        let is_owed = behind
+            .map(|it| it.0.0)
+            .any(|number| number <= self.counters.last_of_past_ticks);
+        if is_owed {
+            self.counters.served[queue as usize] = OLDEST_EVERY - 1;
+        }
+        is_owed
+    }
+
+    pub fn end_tick(&mut self) {
+        self.counters.last_of_past_ticks = self.counters.last_number;
+    }
+
+    fn drop_void_fronts(&mut self, queue: Queue) {
+        for tier in Tier::ALL {
+            let heap = &mut self.waiting[queue as usize][tier as usize];
+            while heap
+                .peek()
+                .is_some_and(|it| !is_valid(&self.tickets, queue, tier, it.0))
+            {
+                heap.pop();
+            }
+        }
     }
 
     pub fn len(&self, queue: Queue) -> usize {
