@@ -177,8 +177,9 @@ impl Walk<'_> {
             heading,
             bend: None,
         });
-        // A dodge can stand for two steps, and must not end the route.
-        let may_dodge = steps + 2 <= body.route.len() && self.dodges_freely(agent);
+        // A dodge can stand for two steps, and must not end the route. Nor may it be the whole batch,
+        // or the agent could dodge to and fro for ever in front of one that it ought to push.
+        let may_dodge = steps > 1 && steps + 2 <= body.route.len() && self.dodges_freely(agent);
         match stop == Stop::OnTime && taken < steps && may_dodge {
             true => (self.land_aside(agent, at.tile, steps).or(on_route), stop),
             false => (on_route, stop),
