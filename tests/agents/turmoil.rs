@@ -173,7 +173,7 @@ enum Verdict {
 /// Where agents may swap and nothing is reserved, `Blocked` is no excuse: all must arrive.
 #[test]
 fn every_agent_arrives_or_reports_why_not() {
-    each(0..48, |seed| {
+    each((0..48).chain([122, 283]), |seed| {
         let mut game = Game::<Micro>::new(seed);
         for tick in 0..120 {
             game.meddle();
