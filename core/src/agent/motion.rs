@@ -55,7 +55,12 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let Some(step) = self.step(entity)? else {
             return Ok(self.tile(entity)?.map(|tile| self.centre_of(tile)));
         };
-        let time = self.engine.table().tick() as f64 - 1.0 + f64::from(fraction.max(0.0).min(1.0));
+        let fraction = if fraction > 0.0 {
+            fraction.min(1.0)
+        } else {
+            0.0
+        };
+        let time = self.engine.table().tick() as f64 - 1.0 + f64::from(fraction);
         let done = ((time - step.began) / (step.ends - step.began)).clamp(0.0, 1.0);
         Ok(Some(between(
             self.centre_of(step.from),

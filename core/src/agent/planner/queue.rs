@@ -67,10 +67,13 @@ pub(super) struct Ticket {
     pub estimate: u32,
 }
 
+/// The numbers and agents of tickets, oldest first. Withdrawing one leaves a void entry.
+type Heap = BinaryHeap<Reverse<(u64, AgentIndex)>>;
+
 #[derive(Debug, Default)]
 pub(super) struct Queues {
-    /// The numbers and agents of tickets, by queue and tier. Withdrawing one leaves a void entry.
-    waiting: [[BinaryHeap<Reverse<(u64, AgentIndex)>>; 4]; 4],
+    /// By queue and tier.
+    waiting: [[Heap; 4]; 4],
     /// The tickets of each queue.
     lens: [usize; 4],
     tickets: IdVec<AgentIndex, Option<Ticket>>,
