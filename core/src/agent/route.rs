@@ -5,7 +5,7 @@
 
 use super::compass::{Compass, Direction, NOWHERE, TRANSITION};
 use crate::path::Path;
-use crate::tile::Coord;
+use crate::tile::{Bounds, Coord};
 
 /// The most steps of a route that may be bent before the planner has to file it again.
 pub(super) const MOST_BENT: u8 = 32;
@@ -302,6 +302,43 @@ pub(super) fn outline<'a>(
         from = (step.to).offset(compass.offset(step.direction).map(|it| it * repeats));
         let next = start + step.end + repeats as usize;
         Some((std::mem::replace(&mut start, next), from))
+    })
+}
+
+/// As [`trace`], but only the steps that begin or end in or next to an area. It is quick, because
+/// a walk that is so many tiles from there cannot get there in fewer steps.
+pub(super) fn steps_near<'a>(
+    compass: &'a Compass,
+    mut from: Coord,
+    bytes: &'a [u8],
+    area: Bounds,
+) -> impl Iterator<Item = RouteStep> + use<'a> {
+    let (mut start, has_transitions) = (0, bytes.contains(&TRANSITION));
+    let gap = move |tile: Coord| {
+        let [tile, min, max] = [tile, area.min(), area.max()].map(Coord::to_array);
+        let nearest: [i32; 3] = std::array::from_fn(|axis| tile[axis].clamp(min[axis], max[axis]));
+        super::compass::span(tile.into(), nearest.into()) as usize
+    };
+    std::iter::from_fn(move || {
+        loop {
+            let (rest, far) = (&bytes[start..], gap(from).saturating_sub(2));
+            if far >= rest.len() && !has_transitions {
+                return None;
+            }
+            for &direction in rest.iter().take(far).take_while(|&&it| it != TRANSITION) {
+                (from, start) = (compass.step(from, direction), start + 1);
+            }
+            let step = trace(compass, from, &bytes[start..]).next()?;
+            let step = RouteStep {
+                start,
+                end: start + step.end,
+                ..step
+            };
+            (from, start) = (step.to, step.end);
+            if gap(step.from).min(gap(step.to)) <= 1 {
+                return Some(step);
+            }
+        }
     })
 }
 

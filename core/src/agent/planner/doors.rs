@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::Planning;
+use super::edits::swept;
 use crate::agent::route::trace;
 use crate::agent::table::{Need, TICK};
 use crate::ids::AgentIndex;
@@ -84,12 +85,8 @@ impl Planning<'_> {
             return false;
         };
         let doors = &mut self.planner.doors;
-        let mut swept = Bounds::new(step.from, step.to)
-            .tiles()
-            .take(4)
-            .chain([step.to]);
-        let door =
-            swept.find_map(|tile| doors.known.get(&(body.class, tile)).filter(|it| it.is_shut));
+        let door = swept(step)
+            .find_map(|tile| doors.known.get(&(body.class, tile)).filter(|it| it.is_shut));
         let Some((since, usual)) =
             door.and_then(|it| Some((it.since, u64::from(it.was_shut_for?))))
         else {

@@ -1,41 +1,24 @@
 //! Finds the routes that edits of the map have touched.
 
-use foldhash::HashMap;
-
 use super::index::BLOCK_BITS;
 use super::openings::{Opening, may_be_a_shortcut};
 use super::{Flaw, Planning};
 use crate::agent::Status;
 use crate::agent::compass::{Block, span};
 use crate::agent::edits::Edits;
-use crate::agent::route::{MOST_BENT, trace};
+use crate::agent::route::{MOST_BENT, RouteStep, steps_near};
 use crate::agent::table::Need;
 use crate::ids::AgentIndex;
 use crate::tile::{Bounds, Coord};
-
-/// Where edits lie, for quick tests of many steps.
-enum Touched {
-    /// For each block near an edit, a box around the edits that are.
-    Blocks(HashMap<Block, Bounds>),
-    /// They cover more blocks than there are agents, so every agent is looked at.
-    Widely(Bounds),
-}
-
-impl Touched {
-    fn in_block(&self, block: Block) -> Option<Bounds> {
-        match self {
-            Self::Blocks(blocks) => blocks.get(&block).copied(),
-            Self::Widely(area) => Some(*area),
-        }
-    }
-}
 
 impl Planning<'_> {
     /// Asks for repairs of the routes that a class's edits have touched, and for new searches where
     /// they may have opened a way.
     pub fn absorb(&mut self, class: u8, edits: &Edits) {
         let (map, compass) = (self.maps[usize::from(class)], *self.board.compass());
-        for &area in &edits.areas {
+        // Each agent to look at, with the place of an edit that may concern it.
+        let mut suspects = Vec::new();
+        for (place, &area) in edits.areas.iter().enumerate() {
             self.planner
                 .doors
                 .note_edit(map, class, area, self.table.tick());
@@ -44,24 +27,31 @@ impl Planning<'_> {
                     .openings
                     .add(Opening::of(Some(class), area, area));
             }
+            self.for_each_near(area, |agent| suspects.push((agent, place)));
         }
         for &(from, to) in &edits.new_portals {
             self.planner
                 .openings
                 .add(Opening::of(Some(class), from.into(), to.into()));
         }
+        let mut stranded = Vec::new();
+        self.list_stranded(
+            class,
+            &edits.areas,
+            edits.have_regions_changed,
+            &mut stranded,
+        );
+        suspects.extend(stranded.into_iter().map(|agent| (agent, 0)));
+        suspects.sort_unstable();
+        suspects.dedup();
+        self.table.warm_routes(suspects.iter().map(|it| it.0));
 
-        let (touched, mut agents) = self.list_candidates(&edits.areas);
-        self.list_stranded(class, &edits.areas, edits.have_regions_changed, &mut agents);
-        agents.sort_unstable();
-        agents.dedup();
-        for agent in agents {
-            let body = self.table.body(agent);
+        for own in suspects.chunk_by(|a, b| a.0 == b.0) {
+            let (agent, body) = (own[0].0, self.table.body(own[0].0));
             match body.status() {
                 _ if body.class != class => {}
                 Status::Unreachable => self.check_stranded(agent, &edits.areas),
-                status if status.has_route() => self.check_edited(agent, &touched),
-                _ => {}
+                _ => self.check_edited(agent, own.iter().map(|it| edits.areas[it.1])),
             }
         }
     }
@@ -75,102 +65,62 @@ impl Planning<'_> {
         }
     }
 
-    /// Where the edits lie, and at least all the agents whose route or goal is next to one.
-    fn list_candidates(&self, areas: &[Bounds]) -> (Touched, Vec<AgentIndex>) {
+    /// Visits at least the agents whose route or goal is in or next to an area, some repeatedly.
+    fn for_each_near(&self, area: Bounds, mut visit: impl FnMut(AgentIndex)) {
         let (compass, world) = (self.board.compass(), self.board.shape().bounds());
-        let near = |area: &Bounds, margin| area.grown(margin).intersection(world).unwrap_or(*area);
-        let blocks_of = |area: &Bounds| {
-            let area = near(area, 1);
-            let [min, max] = [area.min(), area.max()].map(|it| compass.block(it, BLOCK_BITS).0);
-            Bounds::new(min, max)
-        };
-        let live = self.table.live();
-        let block_count = areas.iter().map(|it| blocks_of(it).tile_count());
-        if block_count.fold(0, u64::saturating_add) > (4 * areas.len() + live.len()).max(64) as u64
-        {
-            let whole = areas.iter().copied().reduce(|a, b| a.union(b));
-            return (
-                Touched::Widely(whole.unwrap_or(world)),
-                live.iter().collect(),
-            );
-        }
-        let mut blocks = HashMap::default();
-        for area in areas {
-            for block in blocks_of(area).tiles() {
-                let known = blocks.entry(Block(block.to_array())).or_insert(*area);
-                *known = area.union(*known);
-            }
-        }
-        let mut agents: Vec<_> = blocks
-            .keys()
-            .flat_map(|&it| self.planner.index.agents_in(it))
-            .collect();
+        let grown = |margin| area.grown(margin).intersection(world).unwrap_or(area);
         // The bent first steps of a route can be in a block that it is not filed under.
-        let reach = u32::from(MOST_BENT) + 1;
-        let rows = |area: &Bounds| {
-            near(area, reach).tile_count() / u64::from(near(area, reach).size()[0].min(64))
-        };
-        if areas.iter().map(rows).fold(0, u64::saturating_add) > live.len() as u64 {
-            agents.extend(
-                live.iter()
-                    .filter(|&it| self.table.body(it).route.bent() > 0),
-            );
-        } else {
-            for area in areas {
-                self.board.for_each_within(near(area, reach), |agent| {
-                    let body = self.table.body(agent);
-                    if area
-                        .grown(u32::from(body.route.bent()) + 1)
-                        .contains(body.tile)
-                    {
-                        agents.push(agent);
-                    }
-                });
-            }
+        let (beside, within_reach) = (grown(1), grown(u32::from(MOST_BENT) + 1));
+        let words = within_reach.tile_count() / u64::from(within_reach.size()[0].min(64));
+        if words > self.table.live().len() as u64 {
+            return self.table.live().iter().for_each(visit);
         }
-        (Touched::Blocks(blocks), agents)
+        let [min, max] = [beside.min(), beside.max()].map(|it| compass.block(it, BLOCK_BITS).0);
+        for block in Bounds::new(min, max).tiles() {
+            (self.planner.index.agents_in(Block(block.to_array()))).for_each(&mut visit);
+        }
+        self.board.for_each_within(within_reach, |agent| {
+            let body = self.table.body(agent);
+            if area
+                .grown(u32::from(body.route.bent()) + 1)
+                .contains(body.tile)
+            {
+                visit(agent);
+            }
+        });
     }
 
     /// Asks for a repair if an edit has shut an agent's route, or may have changed its cost.
-    fn check_edited(&mut self, agent: AgentIndex, touched: &Touched) {
+    fn check_edited(&mut self, agent: AgentIndex, areas: impl Iterator<Item = Bounds>) {
         let (body, map, compass) = (
             self.table.body(agent),
             self.map(agent),
             self.board.compass(),
         );
-        let (len, mut block) = (body.route.len(), compass.block(body.tile, BLOCK_BITS));
-        let (mut area, mut is_touched, mut repriced) = (touched.in_block(block), false, None);
-        let mut near = area.map(|it| it.grown(1));
-        for step in trace(compass, body.tile, body.route.ahead()) {
-            let was_near = near.is_some_and(|it| it.contains(step.from));
-            let last = std::mem::replace(&mut block, compass.block(step.to, BLOCK_BITS));
-            if block != last {
-                area = touched.in_block(block);
-                near = area.map(|it| it.grown(1));
-            }
-            if !was_near && near.is_none_or(|it| !it.contains(step.to)) {
-                continue;
-            }
-            is_touched = true;
-            if map.is_weighted() && area.is_some_and(|it| it.contains(step.to)) {
-                repriced.get_or_insert(len - step.start);
-            }
-            if map.step_cost(step.from, step.to).is_none() {
-                let swept = Bounds::new(step.from, step.to)
-                    .tiles()
-                    .take(4 * usize::from(span(step.from, step.to) == 1));
-                if let Some(tile) = swept.chain([step.to]).find(|&it| !map.is_passable(it)) {
-                    self.planner
-                        .doors
-                        .watch(body.class, tile, self.table.tick());
+        let (mut is_touched, mut is_broken, mut repriced) = (false, false, None);
+        for area in areas {
+            for step in steps_near(compass, body.tile, body.route.ahead(), area) {
+                is_touched = true;
+                if map.is_weighted() && area.contains(step.to) {
+                    repriced = repriced.max(Some(body.route.len() - step.start));
                 }
-                break;
+                if map.step_cost(step.from, step.to).is_none() {
+                    is_broken = true;
+                    if let Some(tile) = swept(step).find(|&it| !map.is_passable(it)) {
+                        self.planner
+                            .doors
+                            .watch(body.class, tile, self.table.tick());
+                    }
+                    break;
+                }
             }
         }
         if !is_touched {
             return;
         }
-        self.check_route(agent);
+        if is_broken || self.planner.clients[agent].flaw.is_some() {
+            self.check_route(agent);
+        }
         let client = &mut self.planner.clients[agent];
         if client.flaw.is_none_or(|it| !it.is_break) {
             self.planner.doors.stop_waiting(agent);
@@ -183,4 +133,10 @@ impl Planning<'_> {
             self.request(agent, Need::Mend);
         }
     }
+}
+
+/// The tiles that have to be open for a step: the one that it enters, and those beside a diagonal.
+pub(super) fn swept(step: RouteStep) -> impl Iterator<Item = Coord> {
+    let square = (span(step.from, step.to) == 1).then(|| Bounds::new(step.from, step.to).tiles());
+    std::iter::once(step.to).chain(square.into_iter().flatten())
 }

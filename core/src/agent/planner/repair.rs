@@ -23,7 +23,7 @@ const LIMIT_PER_TURN: u32 = 4096;
 /// An agent that has been pushed back by this much has its route straightened, if it is not guided.
 const STRAIGHTENED_SETBACK: u8 = 6;
 /// Whole new routes stand in for repairs while all of them fit in one of so many parts of a tick.
-const WHOLE_ROUTE_PARTS: u64 = 4;
+const WHOLE_ROUTE_PARTS: u64 = 16;
 /// The steps of a route that guidance may change. This and the two values below were tuned on the
 /// crowd scenes.
 const GUIDED_STEPS: usize = 160;
