@@ -306,14 +306,16 @@ pub(super) fn outline<'a>(
 }
 
 /// As [`trace`], but only the steps that begin or end in or next to an area. It is quick, because
-/// a walk that is so many tiles from there cannot get there in fewer steps.
+/// a walk that is so many tiles from there cannot get there in fewer steps, unless the map has
+/// transitions. If it has none, steps after one that it used to have may be left out.
 pub(super) fn steps_near<'a>(
     compass: &'a Compass,
     mut from: Coord,
     bytes: &'a [u8],
     area: Bounds,
+    has_transitions: bool,
 ) -> impl Iterator<Item = RouteStep> + use<'a> {
-    let (mut start, has_transitions) = (0, bytes.contains(&TRANSITION));
+    let mut start = 0;
     let gap = move |tile: Coord| {
         let [tile, min, max] = [tile, area.min(), area.max()].map(Coord::to_array);
         let nearest: [i32; 3] = std::array::from_fn(|axis| tile[axis].clamp(min[axis], max[axis]));

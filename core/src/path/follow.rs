@@ -16,6 +16,10 @@ impl NavMap {
         self.census.is_weighted()
     }
 
+    pub(crate) fn has_transitions(&self) -> bool {
+        !self.links.by_source.is_empty()
+    }
+
     /// Whether exact searches can use jump points, which makes even long ones cheap.
     pub(crate) fn has_jump_points(&self) -> bool {
         self.jumps.is_some()

@@ -15,8 +15,13 @@ fn weighted(seed: u64) -> Scene {
         weighted: true,
         ..any.rules
     };
-    let mut scene = Scene::new(seed, any.world.shape().size(), rules, seed % 3 == 0);
-    if seed % 2 == 0 {
+    let mut scene = Scene::new(
+        seed,
+        any.world.shape().size(),
+        rules,
+        seed.is_multiple_of(3),
+    );
+    if seed.is_multiple_of(2) {
         scene
             .world
             .fill::<Toll>(scene.world.shape().bounds(), 2)

@@ -14,6 +14,8 @@ use crate::ids::AgentIndex;
 use crate::path::topology;
 use crate::tile::Coord;
 
+/// The frustration for which an agent overlooks one more unit of a tile's cost.
+const FRUSTRATION_PER_COST: u8 = 8;
 /// How far ahead a route is searched for a turn into the lane. Looking further gained no flow.
 const LOOKAHEAD: usize = 24;
 /// The most steps of a lane on uniform ground.
@@ -48,11 +50,23 @@ impl Walk<'_> {
         self.tile_cost(agent, self.table.body(agent).tile).max(1) * length(0)
     }
 
+    /// The costs up to which all tiles are alike to an agent. It grows with the turns that it has
+    /// lately lost, so a crowd that is too large for a road spreads onto the ground beside it.
+    #[inline(always)]
+    fn indifference(&self, agent: AgentIndex) -> u16 {
+        let is_guided = self.settings.guides_traffic() && self.map(agent).is_weighted();
+        1 + u16::from(is_guided)
+            * u16::from(self.table.body(agent).frustration / FRUSTRATION_PER_COST)
+    }
+
     #[inline(always)]
     pub(super) fn tile_cost(&self, agent: AgentIndex, tile: Coord) -> i64 {
         let map = self.map(agent);
         match map.is_weighted() {
-            true => map.tile_cost(tile).into(),
+            true => map
+                .tile_cost(tile)
+                .div_ceil(self.indifference(agent))
+                .into(),
             false => 1,
         }
     }
@@ -153,6 +167,7 @@ impl Walk<'_> {
             .take_while(|&&it| it < TRANSITION);
         let last = match plain.skip(skipped).position(absorbs) {
             Some(turn) => skipped + turn,
+            None if self.indifference(agent) > 2 => LOOKAHEAD,
             None => skipped + SHORT_LANE,
         };
 

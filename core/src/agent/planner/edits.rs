@@ -99,7 +99,13 @@ impl Planning<'_> {
         );
         let (mut is_touched, mut is_broken, mut repriced) = (false, false, None);
         for area in areas {
-            for step in steps_near(compass, body.tile, body.route.ahead(), area) {
+            for step in steps_near(
+                compass,
+                body.tile,
+                body.route.ahead(),
+                area,
+                map.has_transitions(),
+            ) {
                 is_touched = true;
                 if map.is_weighted() && area.contains(step.to) {
                     repriced = repriced.max(Some(body.route.len() - step.start));
