@@ -6,7 +6,7 @@ use tierra::bevy::bevy_ecs::{
     self, entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel,
 };
 use tierra::bevy::bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
-use tierra::bevy::{bevy_transform::prelude::*, prelude::*};
+use tierra::bevy::{Paths, bevy_transform::prelude::*, prelude::*};
 use tierra::path::{MovementClass, Moves, Passable};
 use tierra::tile::{self, Coord, schema, shape};
 
@@ -259,6 +259,8 @@ fn a_pause_under_the_fixed_schedule_still_takes_orders() {
     let walker = game.spawn([4, 4], Destination::new([4, 6]));
     game.run(5);
     assert_eq!(game.agents().tile(walker), Ok(Some(Coord::flat(4, 4))));
+    let route: Vec<_> = game.agents().route(walker).unwrap().collect();
+    assert_eq!(route, [Coord::flat(4, 5), Coord::flat(4, 6)]);
     assert_eq!(game.0.world().resource::<Simulation>().current_tick(), 0);
     game.0.world_mut().resource_mut::<Time<Virtual>>().unpause();
     game.run(1);

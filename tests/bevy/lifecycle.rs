@@ -276,6 +276,11 @@ fn a_required_request_keeps_realm_and_categories_and_an_inserted_one_wins() {
     scene.world.entity_mut(entity).insert((Npc, request));
     assert_eq!(standing(&mut scene, entity), (cellar, 4));
 
+    let twin = scene.world.entity_mut(entity).clone_and_spawn();
+    scene.tick();
+    scene.world.entity_mut(twin).insert((Npc, Track::default()));
+    assert_eq!(standing(&mut scene, twin), (RealmId::MAIN, 1));
+
     let second = scene.world.entity_mut(entity).clone_and_spawn();
     for it in [clone, second] {
         scene.world.entity_mut(it).insert(Track::default());

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tierra::bevy::bevy_app::prelude::*;
 use tierra::bevy::bevy_ecs::{self, prelude::*};
 use tierra::bevy::bevy_time::{TimePlugin, TimeUpdateStrategy};
-use tierra::bevy::{bevy_transform::prelude::*, prelude::*};
+use tierra::bevy::{Saver, bevy_transform::prelude::*, prelude::*};
 use tierra::path::{MovementClass, Moves, Passable};
 use tierra::tile::{self, schema, shape};
 
@@ -116,7 +116,10 @@ fn a_new_app_gets_the_whole_game() {
 
     let mut new = app();
     let stranger = spawn(&mut new, "stranger", [0.5, 9.5], Agent::new());
-    let camera = new.world_mut().spawn(Transform::IDENTITY).id();
+    let camera = new
+        .world_mut()
+        .spawn((Transform::IDENTITY, ChildOf(stranger)))
+        .id();
     new.update();
     new.world_mut().load_game(&saver(), &path).unwrap();
     assert!(new.world().get_entity(stranger).is_err() && new.world().get_entity(camera).is_ok());

@@ -301,3 +301,27 @@ fn every_way_to_lose_a_destination_frees_it() {
     };
     assert!(Arc::ptr_eq(a, b));
 }
+
+#[test]
+fn a_game_can_have_hooks_of_its_own() {
+    let (world, calls) = (World::new(), Log::default());
+    let (sets, adds) = (calls.clone(), calls.clone());
+    world
+        .component::<Destination>()
+        .on_set(move |_, _| sets.borrow_mut().push("set"));
+    world
+        .component::<Track>()
+        .on_add(move |_, _| adds.borrow_mut().push("add"));
+    let game = Game::on(world);
+    let walker = game
+        .spawn([0, 0])
+        .set(Destination::new([9, 0]))
+        .add(Track::id());
+    game.world.defer(|| {
+        _ = walker
+            .remove(Destination::id())
+            .set(Destination::new([1, 0]))
+    });
+    assert_eq!(game.run(2), arrival(walker, 1, 0));
+    assert_eq!(calls.take()[..2], ["set", "add"]);
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tierra::flecs::flecs_ecs;
+use tierra::flecs::{Saver, flecs_ecs};
 use tierra::path::{MovementClass, Moves, Passable};
 use tierra::tile::{self, schema, shape};
 
@@ -74,11 +74,13 @@ fn the_frame_after_a_load_goes_as_the_one_after_the_save() {
         ("late".into(), 1.5, Some("early".into())),
     ];
     assert_eq!(census(&world), expected);
+    let camera = world.entity().child_of(first);
     for world in [&world, &game()] {
         world.load_game(&saver(), &path).unwrap();
         world.progress_time(0.1);
         assert_eq!(census(world), expected);
     }
+    assert!(camera.is_alive() && !first.is_alive());
     let error = world
         .defer(|| world.load_game(&saver(), &path))
         .unwrap_err();

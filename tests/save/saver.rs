@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tierra::hecs::hecs::{Entity, World};
-use tierra::hecs::prelude::*;
+use tierra::hecs::{Saver, prelude::*};
 use tierra::path::{Goal, MovementClass, Moves, Passable};
 use tierra::save::SaveError;
 use tierra::tile::{self, schema, shape};
@@ -68,7 +68,15 @@ impl Game {
         let second = game.spawn(1, Destination::new(Goal::beside([12, 9])));
         game.world.insert_one(first, Target(second)).unwrap();
         game.play(2);
-        game.spawn(2, Destination::new(Goal::nearest([[3, 9], [15, 15]])));
+        let cellar = game
+            .sim
+            .add_realm(Grid::flat([0.0; 2], [16.0; 2], 4.0).unwrap());
+        let request = Track(Tracking::new().realm(cellar));
+        game.world.insert_one(second, request).unwrap();
+        game.spawn(
+            2,
+            Destination::new(Goal::nearest([[3, 9], [15, 15]])).urgent(),
+        );
         game.world
             .spawn(([9.0_f32; 2], Health(3), Track::default()));
         game
@@ -93,7 +101,8 @@ impl Game {
                 .query::<(Entity, &Pos, &Health, Option<&Target>)>();
             let lines = query.iter().map(|(entity, at, health, target)| {
                 let (id, target) = (self.sim.id(entity), target.map(|it| self.sim.id(it.0)));
-                format!("{id:?} {at:?} {health:?} {target:?}")
+                let location = self.sim.locate(entity).ok();
+                format!("{id:?} {location:?} {at:?} {health:?} {target:?}")
             });
             let first = log.len();
             log.extend(lines);
@@ -130,6 +139,8 @@ fn a_loaded_game_goes_on_as_one_that_was_never_saved() {
     assert_eq!(game.play(25), expected);
     for mut game in [game, Game::new()] {
         game.load(&saver(), "same").unwrap();
+        let orders = game.world.query_mut::<&Destination>().into_iter();
+        assert_eq!(orders.filter(|it| it.is_urgent()).count(), 1);
         assert_eq!(game.play(25), expected);
     }
 }
@@ -153,6 +164,11 @@ fn a_failed_load_leaves_the_running_game() {
         (Saver::new("test/2"), "fine", "test/1"),
         (saver().component::<[f32; 4]>("health"), "fine", "health"),
         (saver().component::<u8>("position"), "fine", "position"),
+        (
+            Saver::new("test/1").component::<Pos>("place"),
+            "fine",
+            "position",
+        ),
         (saver(), "no-agents", "path agents"),
         (saver(), "classes", "movement classes"),
     ] {

@@ -15,10 +15,10 @@ use {
 /// Asks for an entity to be tracked. The first tick at which the entity is not disabled replaces
 /// it with [`Tracked`](crate::Tracked).
 ///
-/// On an entity that is tracked already it sets the realm and categories, unless it is a default
-/// one that arrives with a component that has `#[require(Track)]`.
-#[derive(Component, Clone, Copy, Debug, Default)]
-#[component(on_add = crate::tracked::drop_if_required)]
+/// On an entity that is tracked already it sets the realm and categories, unless it comes only from
+/// another component's `#[require(Track)]`.
+#[derive(Component, Clone, Copy, Debug)]
+#[require(crate::tracked::Requested)]
 #[cfg_attr(
     feature = "reflect",
     derive(Reflect, serde::Serialize, serde::Deserialize),
@@ -26,6 +26,13 @@ use {
     serde(from = "SavedTrack", into = "SavedTrack")
 )]
 pub struct Track(pub Tracking);
+
+impl Default for Track {
+    fn default() -> Self {
+        crate::tracked::DEFAULTED.set(true);
+        Self(Tracking::default())
+    }
+}
 
 tierra_core::host::tier_observer! {
     /// Promotes the cells around an entity, which needs a position but need not be tracked. A disabled

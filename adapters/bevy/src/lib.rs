@@ -80,11 +80,11 @@ pub type Saver<P = WorldTransform> = tierra_core::save::Saver<Storage<P>>;
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
+    #[cfg(feature = "save")]
+    pub use crate::SaveGame as _;
     pub use crate::{
         Agent, AgentEvent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, Filtered,
-        FullTier, Navigation, Paths, ReducedTier, Sim, Simulation, TickFault, TierObserver, Tiered,
+        FullTier, Navigation, ReducedTier, Sim, Simulation, TickFault, TierObserver, Tiered,
         TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
-    #[cfg(feature = "save")]
-    pub use crate::{SaveGame, Saver};
 }

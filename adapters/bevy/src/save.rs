@@ -184,6 +184,9 @@ impl<P: Position> SaveHost for Storage<P> {
     }
 
     fn despawn(world: &mut World, entity: Entity) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.remove::<Children>();
+        }
         _ = world.try_despawn(entity);
     }
 }

@@ -17,7 +17,7 @@ use crate::columns::Columns;
 use crate::components::{Marker, MarkerIds, Shelved, Tags};
 use crate::position::{PointOf, Position, resolve};
 use crate::source::QueryCache;
-use crate::tracked::CopyOf;
+use crate::tracked::{CopyOf, Requested};
 use crate::warm::warm_rows;
 use crate::{TierObserver, Track, Tracked, WorldTransform};
 
@@ -177,14 +177,16 @@ impl<P: Position> AgentStorage for Storage<P> {
     }
 
     fn attach(&mut self, world: &mut World, entity: Entity) {
-        // From here on, a `Track` is newer than the components that the entity has now.
-        world.increment_change_tick();
         let Ok(mut entity) = world.get_entity_mut(entity) else {
             return;
         };
         Tracked::<P>::attach(&mut entity);
-        if entity.is_spawned() && (entity.contains::<Track>() || entity.contains::<CopyOf>()) {
-            entity.remove::<(Track, CopyOf)>();
+        if entity.is_spawned()
+            && (entity.contains::<Requested>()
+                || entity.contains::<Track>()
+                || entity.contains::<CopyOf>())
+        {
+            entity.remove::<(Track, Requested, CopyOf)>();
         }
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct CopyOf(pub Entity);
 thread_local! {
     /// The entity that the adapter is giving its column.
     static ATTACHING: Cell<Option<Entity>> = const { Cell::new(None) };
+    /// Whether a default `Track` has been built since the latest `Requested`.
+    pub(crate) static DEFAULTED: Cell<bool> = const { Cell::new(false) };
 }
 
 impl<P: Position> Tracked<P> {
@@ -73,30 +75,37 @@ impl<P: Position> Component for Tracked<P> {
     }
 }
 
-/// Takes back a `Track` that a tracked entity or its clone got only because another component requires one.
+/// Comes with every `Track`, and finds out whether the game inserted that or Bevy required it.
 ///
-/// Bevy does not tell a hook where a component came from. But a required one has the default value,
-/// and the change tick of the component that brought it.
-pub(crate) fn drop_if_required(mut world: DeferredWorld<'_>, context: HookContext) {
-    let (entity, track) = (world.entity(context.entity), context.component_id);
-    let is_default = |track: Option<&Track>| track.is_some_and(|it| it.0 == Tracking::new());
-    // A clone gets `CopyOf` before its components.
-    let is_tracked = tracked_id(world.id()).is_some_and(|id| entity.contains_id(id));
-    if !is_tracked && !entity.contains::<CopyOf>() {
+/// Bevy builds required components from the innermost outwards. So a required `Track` is built
+/// after this, and one that the game passes was built before. An observer could be told directly,
+/// but triggering one after `World::clear_entities` is undefined behaviour.
+#[derive(Component)]
+#[component(on_add = drop_if_required, clone_behavior = Ignore)]
+pub(crate) struct Requested;
+
+impl Default for Requested {
+    fn default() -> Self {
+        DEFAULTED.set(false);
+        Self
+    }
+}
+
+/// Takes back a `Track` that a tracked entity or its clone got only by a requirement.
+fn drop_if_required(mut world: DeferredWorld<'_>, context: HookContext) {
+    if !DEFAULTED.get() {
         return;
     }
-    let changed = |id| entity.get_change_ticks_by_id(id).map(|ticks| ticks.changed);
-    let brought_it = |&id: &_| {
-        let info = world.components().get_info(id);
-        changed(id) == changed(track)
-            && info.is_some_and(|it| it.required_components().iter_ids().any(|id| id == track))
-    };
-    if is_default(entity.get()) && entity.archetype().components().iter().any(brought_it) {
+    let entity = world.entity(context.entity);
+    // A clone gets `CopyOf` before its components.
+    let is_tracked = tracked_id(world.id()).is_some_and(|id| entity.contains_id(id));
+    if is_tracked || entity.contains::<CopyOf>() {
         world.commands().queue(move |world: &mut World| {
-            // A `Track` that the game inserts next must not share that change tick.
-            world.increment_change_tick();
-            if is_default(world.get(context.entity)) {
-                world.entity_mut(context.entity).remove::<Track>();
+            let track = world.get::<Track>(context.entity);
+            if track.is_some_and(|it| it.0 == Tracking::new()) {
+                world
+                    .entity_mut(context.entity)
+                    .remove::<(Track, Requested)>();
             }
         });
     }

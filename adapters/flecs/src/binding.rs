@@ -101,6 +101,7 @@ impl Link {
             sys::ecs_set_hooks_id(host.ptr, ids.tracked, &hooks);
             sys::ecs_atfini(host.ptr, Some(on_world_drop), share());
         }
+        crate::implied::observe(host, ids.track);
         Ok(link)
     }
 

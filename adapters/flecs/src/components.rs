@@ -8,7 +8,6 @@ use tierra_core::sim::Tracking;
 /// A prefab hands it to its instances. A disabled entity waits until it is enabled. One
 /// that a tracked entity gets through flecs's `With` trait changes nothing.
 #[derive(Component, Clone, Copy, Debug, Default)]
-#[flecs(on_registration)]
 pub struct Track(pub Tracking);
 
 /// On every tracked entity. Removing it stops the tracking.

@@ -1,11 +1,8 @@
 //! Tells a `Track` that the game asked for from one that flecs's `With` trait brought along.
 //!
-//! The second kind must not send an entity that is tracked already back to the main realm. A hook
-//! marks its value, which a later `set` overwrites.
-#![allow(
-    unsafe_code,
-    reason = "the safe API's hooks do not say which table is entered"
-)]
+//! The second kind must not send an entity that is tracked already back to the main realm. An
+//! observer marks its value, which a later `set` overwrites.
+#![allow(unsafe_code, reason = "it compares two tables by their ids")]
 
 use flecs_ecs::core::ecs_pair;
 use flecs_ecs::prelude::*;
@@ -19,44 +16,39 @@ use crate::{Track, Tracked};
 /// next tick, it is an ordinary request.
 pub(crate) const IMPLIED: Tracking = Tracking::new().key(u64::MAX);
 
-impl OnComponentRegistration for Track {
-    fn on_component_registration(world: WorldRef<'_>, Entity(id): Entity) {
-        let world = Host::of(&world).ptr;
-        // SAFETY: the world is live. The hook is set only on a component that is new and has the
-        // size of `Track`, whose id this is.
-        unsafe {
-            if let Some(&info) = sys::ecs_get_type_info(world, id).as_ref()
-                && info.size as usize == size_of::<Self>()
-                && !sys::ecs_id_in_use(world, id)
-            {
-                let mut hooks = info.hooks;
-                hooks.on_add = Some(on_add);
-                sys::ecs_set_hooks_id(world, id, &hooks);
-            }
-        }
+/// Makes the observer, which lives as long as its world.
+pub(crate) fn observe(host: Host<'_>, track: u64) {
+    // SAFETY: the world is live, and all zeroes are an empty description.
+    unsafe {
+        let mut desc: sys::ecs_observer_desc_t = std::mem::zeroed();
+        desc.query.terms[0].id = track;
+        desc.query.flags = sys::EcsQueryMatchDisabled;
+        desc.events[0] = flecs::OnAdd::ID;
+        desc.callback = Some(on_add);
+        sys::ecs_observer_init(host.ptr, &desc);
     }
 }
 
 unsafe extern "C-unwind" fn on_add(it: *mut sys::ecs_iter_t) {
-    // SAFETY: flecs passes its world, the table that is entered, and `count` entities and values.
+    // SAFETY: flecs passes its world, the tables that were left and entered, and `count` entities.
     unsafe {
-        let (world, table) = ((*it).real_world, Table((*it).table));
-        let host = Host::from_ptr(world);
-        let Some(tracked) = WorldRef::from_ptr(world).get_component_id::<Tracked>() else {
+        let (it, world) = (&*it, (*it).real_world);
+        let (host, old) = (Host::from_ptr(world), Table(it.other_table));
+        let tracked = WorldRef::from_ptr(world).get_component_id::<Tracked>();
+        // An entity that exists already changes table alone.
+        if it.count != 1 || old.0.is_null() || !tracked.is_some_and(|id| host.table_has(old, *id)) {
             return;
-        };
-        // An entity that exists already changes table alone, and is still in the old one.
-        let old = ((*it).count == 1).then(|| host.locate(*(*it).entities));
-        let Some((old, _)) = old.flatten().filter(|old| host.table_has(old.0, *tracked)) else {
-            return;
-        };
-        let with_track = ecs_pair(flecs::With::ID, (*it).event_id);
+        }
+        let with_track = ecs_pair(flecs::With::ID, it.event_id);
         let brought_it = |&id: &u64| !host.table_has(old, id) && host.owns(id, with_track);
-        let ids = &*sys::ecs_table_get_type(table.0);
+        let ids = &*sys::ecs_table_get_type(it.table);
         let ids = std::slice::from_raw_parts(ids.array, ids.count as usize);
         let mut plain_ids = ids.iter().filter(|&&id| !sys::ecs_id_is_pair(id));
-        if plain_ids.any(brought_it) {
-            *sys::ecs_field_w_size(it, size_of::<Track>(), 0).cast::<Track>() = Track(IMPLIED);
+        if plain_ids.any(brought_it)
+            && let Some(track) = host.get_own::<Track>(*it.entities, it.event_id).as_mut()
+            && track.0 == Tracking::new()
+        {
+            track.0 = IMPLIED;
         }
     }
 }

@@ -76,11 +76,11 @@ pub type Saver<P, Marker = ()> = tierra_core::save::Saver<Storage<P, Marker>>;
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
+    #[cfg(feature = "save")]
+    pub use crate::SaveGame as _;
     pub use crate::{
         Agent, AgentEvent, AgentStatus, Agents, AssignTiers, BeginTick, CoarseTier, Destination,
         DormantTier, FullTier, Navigation, ReducedTier, Sim, Simulation, TickFault, TierObserver,
         Tiered, TierraModule, Track, Tracked,
     };
-    #[cfg(feature = "save")]
-    pub use crate::{SaveGame, Saver};
 }

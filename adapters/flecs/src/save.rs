@@ -143,6 +143,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> SaveHost for Storage<P, 
 
     fn despawn(world: &mut World, entity: Entity) {
         if let Some(entity) = view(world, entity) {
+            world.remove_all((flecs::ChildOf::ID, entity));
             entity.destruct();
         }
     }

@@ -52,8 +52,6 @@ pub type Saver<P, Marker = ()> = tierra_core::save::Saver<Storage<P, Marker>>;
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
-    #[cfg(feature = "save")]
-    pub use crate::Saver;
     pub use crate::{
         Agent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, FullTier, ReducedTier,
         Sim, TierObserver, Track, Tracked,

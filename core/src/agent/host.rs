@@ -155,7 +155,7 @@ impl<S: AgentHost> Sim<S> {
         &mut self,
         world: &mut S::World,
         entities: &[S::Entity],
-    ) -> Vec<Option<(ClassId, u32, Option<Goal>)>> {
+    ) -> Vec<Option<(ClassId, u32, Option<Destination>)>> {
         let mut readings: Vec<_> = entities.iter().map(|_| None).collect();
         let mut reader = Reader {
             entities,
@@ -164,7 +164,13 @@ impl<S: AgentHost> Sim<S> {
             only: Some(&[]),
         };
         self.storage.read_agents(world, entities, &mut reader);
-        let orders = |it: Reading<S::Point>| (it.class, it.interval, it.goal);
+        let orders = |it: Reading<S::Point>| {
+            let mut destination = it.goal.map(Destination::new);
+            if it.is_urgent {
+                destination = destination.map(Destination::urgent);
+            }
+            (it.class, it.interval, destination)
+        };
         readings.into_iter().map(|it| it.map(orders)).collect()
     }
 }

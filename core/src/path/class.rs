@@ -55,7 +55,8 @@ type Provider<S> =
 /// let mut world = World::<Terrain>::dense(shape!([3, 3], [4, 4]))?;
 /// world.set::<Water>([1, 1], true)?;
 /// let swimmer = MovementClass::new(Moves::Four, !Passable::is::<Wall>());
-/// let walker = MovementClass::new(Moves::Four, !Passable::is::<Wall>() & !Passable::is::<Water>());
+/// let obstacle = Passable::any([Passable::is::<Wall>(), Passable::is::<Water>()]);
+/// let walker = MovementClass::new(Moves::Four, !obstacle);
 /// for (class, steps) in [(swimmer, 2), (walker, 4)] {
 ///     let mut paths = Pathfinder::new(&world, class)?;
 ///     assert_eq!(paths.find(&world, [0, 1], [2, 1])?.path().unwrap().steps(), steps);

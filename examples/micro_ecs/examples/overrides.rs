@@ -87,7 +87,7 @@ where
     let walkers = world
         .view::<Pos>()
         .iter()
-        .filter(|it| it.1[1] as usize % AGENT_ROWS == 0);
+        .filter(|it| (it.1[1] as usize).is_multiple_of(AGENT_ROWS));
     let walkers: Vec<_> = walkers
         .map(|(entity, at)| (entity, at.map(|it| it as i32)))
         .collect();

@@ -11,8 +11,8 @@
 )]
 
 use std::ffi::c_void;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, mem, ptr, slice};
 
 use flecs_ecs::prelude::*;
@@ -27,6 +27,8 @@ struct Registration {
     world: AtomicPtr<sys::ecs_world_t>,
     id: u64,
     size: usize,
+    /// The game's own `on_set` hook, once ours has taken its place.
+    other_on_set: OnceLock<sys::ecs_iter_action_t>,
 }
 
 /// Where a value was set, if it was.
@@ -150,9 +152,10 @@ fn install<T: Order>(world: &World, Entity(id): Entity) {
                 world: AtomicPtr::new(world),
                 id,
                 size: size_of::<T>(),
+                other_on_set: OnceLock::new(),
             });
             let mut hooks = info.hooks;
-            hooks.on_set = Some(on_set::<T>);
+            hooks.ctor = Some(create::<T>);
             hooks.on_remove = Some(on_remove::<T>);
             hooks.move_ = Some(assign::<T>);
             hooks.move_dtor = Some(assign::<T>);
@@ -191,6 +194,9 @@ unsafe extern "C-unwind" fn on_set<T: Order>(it: *mut sys::ecs_iter_t) {
         for (row, value) in values::<T>(it).iter_mut().enumerate() {
             value.home().settle((*it).ctx, *(*it).entities.add(row));
         }
+        if let Some(Some(other)) = (*(*it).ctx.cast::<Registration>()).other_on_set.get() {
+            other(it);
+        }
     }
 }
 
@@ -202,6 +208,21 @@ unsafe extern "C-unwind" fn on_remove<T: Order>(it: *mut sys::ecs_iter_t) {
 }
 
 type TypeInfo = *const sys::ecs_type_info_t;
+
+/// Writes defaults. A game can set hooks only until the component's first use, so this is also
+/// when ours goes in front of its `on_set`.
+unsafe extern "C-unwind" fn create<T: Order>(to: *mut c_void, count: i32, info: TypeInfo) {
+    // SAFETY: flecs passes room for `count` values, and its own record of the type, whose context
+    // is `install`'s.
+    unsafe {
+        let hook = &raw mut (*info.cast_mut()).hooks.on_set;
+        let registration = &*(*info).hooks.ctx.cast::<Registration>();
+        (registration.other_on_set).get_or_init(|| hook.replace(Some(on_set::<T>)));
+        for row in 0..count as usize {
+            to.cast::<T>().add(row).write(T::default());
+        }
+    }
+}
 
 /// Moves values over others, and leaves defaults behind.
 unsafe extern "C-unwind" fn assign<T: Order>(

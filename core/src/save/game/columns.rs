@@ -24,6 +24,9 @@ pub(super) type Step<S> = Box<dyn FnOnce(&mut World<S>, &[Entity<S>])>;
 type Encode<S> = dyn Fn(&World<S>, Entity<S>) -> Encoded + Send + Sync;
 type Decode<S> = dyn Fn(&[(u32, Bytes)]) -> Result<Step<S>> + Send + Sync;
 
+/// The name under which adapters save a request to be tracked.
+const REQUESTS: &str = "tierra::Track";
+
 /// One kind of value that an entity can have.
 pub(super) struct Column<S: SaveHost> {
     name: String,
@@ -35,6 +38,16 @@ pub(super) struct Column<S: SaveHost> {
 impl<S: SaveHost> Column<S> {
     pub fn holds(&self, component: TypeId) -> bool {
         self.component == component
+    }
+
+    fn encode_all(
+        &self,
+        world: &S::World,
+        entities: &[S::Entity],
+    ) -> Result<(String, Vec<(u32, Bytes)>)> {
+        let cell = |(at, &entity)| Some((self.encode)(world, entity)?.map(|bytes| (at, bytes)));
+        let cells: Result<_> = (0..).zip(entities).filter_map(cell).collect();
+        Ok((self.name.clone(), cells.map_err(blame(&self.name))?))
     }
 }
 
@@ -169,14 +182,41 @@ impl<S: SaveHost> Saver<S> {
         self
     }
 
+    pub(super) fn has_position_in(&self, saved: &Components) -> bool {
+        let mut positions = self
+            .columns
+            .iter()
+            .filter(|it| it.holds(S::position_type()));
+        positions.any(|it| find(&saved.columns, &it.name).is_some())
+    }
+
+    fn requests(&self) -> Option<&Column<S>> {
+        self.columns.iter().find(|it| it.name == REQUESTS)
+    }
+
+    pub(super) fn encode_requests(
+        &self,
+        world: &S::World,
+        entities: &[S::Entity],
+    ) -> Result<Components> {
+        let columns = self.requests().map(|it| it.encode_all(world, entities));
+        Ok(Components {
+            columns: columns.into_iter().collect::<Result<_>>()?,
+            ..Components::default()
+        })
+    }
+
+    pub(super) fn decode_requests(&self, saved: &Components) -> Result<Step<S>> {
+        match self.requests().zip(find(&saved.columns, REQUESTS)) {
+            Some((column, cells)) => (column.decode)(cells),
+            None => Ok(Box::new(|_, _| {})),
+        }
+    }
+
     pub(super) fn encode(&self, world: &S::World, entities: &[S::Entity]) -> Result<Components> {
         let (mut saved, numbered) = (Components::default(), || (0..).zip(entities));
-        for Column { name, encode, .. } in &self.columns {
-            let cell = |(at, &entity)| Some(encode(world, entity)?.map(|bytes| (at, bytes)));
-            let cells: Result<_> = numbered().filter_map(cell).collect();
-            saved
-                .columns
-                .push((name.clone(), cells.map_err(blame(name))?));
+        for column in &self.columns {
+            saved.columns.push(column.encode_all(world, entities)?);
         }
         let places: HashMap<_, _> = numbered().map(|(at, &it)| (S::to_bits(it), at)).collect();
         for Link { name, read, .. } in &self.links {

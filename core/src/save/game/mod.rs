@@ -20,8 +20,8 @@ pub trait SaveHost: AgentHost {
     /// The type of the position component, without which a save would be of no use.
     fn position_type() -> std::any::TypeId;
 
-    /// Adds the adapter's own components to a new saver: the request to be tracked, the observer,
-    /// and whatever the host builds in.
+    /// Adds the adapter's own components to a new saver: the request to be tracked, which must be
+    /// named `tierra::Track`, the observer, and whatever the host builds in.
     fn own_components(saver: Saver<Self>) -> Saver<Self>;
 
     /// The entities that have a request to be tracked or an `Agent`, disabled ones included.
@@ -31,7 +31,7 @@ pub trait SaveHost: AgentHost {
     /// Spawns an entity without components.
     fn spawn(world: &mut Self::World) -> Self::Entity;
 
-    /// Despawns an entity, if it exists.
+    /// Despawns an entity, if it exists, and none of its children.
     fn despawn(world: &mut Self::World, entity: Self::Entity);
 }
 
@@ -313,7 +313,14 @@ impl<S: SaveHost> Saver<S> {
         let orders = body.waiting.into_iter();
         let orders = orders.map(|it| it.map(Orders::into_components).transpose());
         let orders: Vec<_> = orders.collect::<Result<_, _>>()?;
+        if !self.has_position_in(&body.components) {
+            return Err(SaveError::Mismatch("the name of the position component"));
+        }
         let old = game.snapshot()?;
+        // A restore takes every request off the entities that it tracks, so those go back after it.
+        let new_requests = self.decode_requests(&body.components)?;
+        let old_requests =
+            self.decode_requests(&self.encode_requests(game.world, &old.entities())?)?;
         let mut new = Snapshot {
             sim: body.sim,
             walkers: body.walkers,
@@ -333,8 +340,10 @@ impl<S: SaveHost> Saver<S> {
             // The first error is the one that the caller can act on.
             _ = game.restore_tiles(&old, &None);
             _ = game.restore_entities(&old);
+            old_requests(game.world, &old.entities());
             return Err(error);
         }
+        new_requests(game.world, &entities);
         for (&entity, orders) in new.waiting.iter().zip(orders) {
             game.sim.storage.write_agent(game.world, entity, orders);
         }

@@ -38,6 +38,7 @@ pub(super) struct Orders {
     class: u8,
     interval: u32,
     goal: Option<Target>,
+    is_urgent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,9 +48,10 @@ enum Target {
     Nearest(Vec<[i32; 3]>),
 }
 
-impl From<(ClassId, u32, Option<Goal>)> for Orders {
-    fn from((class, interval, goal): (ClassId, u32, Option<Goal>)) -> Self {
-        let goal = goal.map(|goal| match goal {
+impl From<(ClassId, u32, Option<Destination>)> for Orders {
+    fn from((class, interval, goal): (ClassId, u32, Option<Destination>)) -> Self {
+        let is_urgent = goal.as_ref().is_some_and(Destination::is_urgent);
+        let goal = goal.map(|it| match it.goal() {
             Goal::Tile(at) => Target::Tile(at.to_array()),
             Goal::Beside(at) => Target::Beside(at.to_array()),
             Goal::Nearest(set) => Target::Nearest(set.iter().map(|at| at.to_array()).collect()),
@@ -58,6 +60,7 @@ impl From<(ClassId, u32, Option<Goal>)> for Orders {
             class: class.get(),
             interval,
             goal,
+            is_urgent,
         }
     }
 }
@@ -71,6 +74,10 @@ impl Orders {
             Target::Nearest(set) => Goal::Nearest(set.into_iter().map(Into::into).collect()),
         });
         let agent = agent.ok_or(SaveError::Invalid("the agents' components"))?;
-        Ok((agent, goal.map(Destination::new)))
+        let mut destination = goal.map(Destination::new);
+        if self.is_urgent {
+            destination = destination.map(Destination::urgent);
+        }
+        Ok((agent, destination))
     }
 }
