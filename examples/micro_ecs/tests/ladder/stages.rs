@@ -78,7 +78,7 @@ fn a_far_body_moves_seldom_and_loses_no_time() {
     let report = storage_report(simulation.world());
     let entities = |name| report.component(name).map(|used| used.entities);
     assert_eq!(
-        ["Position", "Tracked", "InTier<3>"].map(entities),
+        ["Position", "Tracked", "tierra::InTier<3>"].map(entities),
         [Some(2), Some(2), Some(1)]
     );
     assert!(report.components.iter().all(|used| used.extra_tables == 0));
