@@ -1,7 +1,7 @@
 //! The components that the default methods of [`AgentStorage`] put on entities and look for.
 //!
 //! An adapter that relies on those defaults re-exports these for its users. The other parts are
-//! [`Anchor`](super::Anchor), the agents' `Agent`, `Destination` and `Status`, and private tags.
+//! [`Anchor`], the agents' `Agent`, `Destination` and `Status`, and private tags.
 
 use super::{AgentStorage, Anchor, Rebin, Tracking};
 use crate::tier::Tier;

@@ -46,7 +46,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The game's entities need only their positions: each agent gets its `Agent`, `Destination`
     /// and status back, and other tracked entities lose theirs.
     ///
-    /// If the save comes from another release, or a class moves in another way now, those that were
+    /// If the save comes from another release, or a class has other moves now, those that were
     /// on their way plan again. One that can no longer stand on its tile is displaced at the next
     /// tick, as if a wall had been built on it.
     pub fn restore(
