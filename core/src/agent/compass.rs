@@ -1,7 +1,6 @@
 //! The directions of steps, on the axes of one tile world.
 
-use super::layout::plane_first;
-use crate::path::topology::{self, DIRECTIONS};
+use crate::path::topology::{self, DIRECTIONS, plane_first};
 use crate::tile::{Coord, Shape};
 
 /// One of [`DIRECTIONS`], or one of the three values below.

@@ -1,17 +1,9 @@
 //! Converts between tiles and positions.
 
 use super::{AgentSettings, Refusal};
+use crate::path::topology::plane_first;
 use crate::space::{Coords, Grid, Point};
 use crate::tile::{Coord, Shape};
-
-/// The tile axes in the order that puts a flat world's plane first.
-pub(super) fn plane_first(shape: &Shape) -> [usize; 3] {
-    match shape.size() {
-        [1, (2..), (2..)] => [1, 2, 0],
-        [_, 1, (2..)] => [0, 2, 1],
-        _ => [0, 1, 2],
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {

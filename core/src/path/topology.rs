@@ -5,6 +5,7 @@
 
 use super::cost::{DIAGONAL, STRAIGHT};
 use super::map::grid::Grid;
+use crate::tile::Shape;
 
 /// A tile's place, counted from the world's lowest corner, on axes that are ordered so that flat
 /// moves use the first two.
@@ -37,11 +38,25 @@ impl Moves {
         self == Self::Eight
     }
 
+    /// A bit for each of its directions.
+    pub(crate) fn direction_bits(self) -> u16 {
+        self.directions().fold(0, |bits, it| bits | 1 << it)
+    }
+
     /// The directions of its steps, in order.
     #[inline]
     pub(crate) fn directions(self) -> impl Iterator<Item = usize> + Clone {
         let diagonals = if self == Self::Eight { 4 } else { 0 };
         (0..self.faces()).chain(FIRST_DIAGONAL..FIRST_DIAGONAL + diagonals)
+    }
+}
+
+/// The tile axes in the order that puts a flat world's plane first, as [`DIRECTIONS`] has them.
+pub(crate) fn plane_first(shape: &Shape) -> [usize; 3] {
+    match shape.size() {
+        [1, (2..), (2..)] => [1, 2, 0],
+        [_, 1, (2..)] => [0, 2, 1],
+        _ => [0, 1, 2],
     }
 }
 

@@ -59,7 +59,7 @@ impl Board {
     }
 
     pub fn add_class(&mut self, map: &NavMap) {
-        let directions = map.moves().directions().fold(0, |bits, it| bits | 1 << it);
+        let directions = map.moves().direction_bits();
         self.exits
             .push(ExitTable::new(directions, self.cells.len()));
     }

@@ -56,7 +56,7 @@ struct RowHints {
 }
 
 fn gait(map: &NavMap) -> (u16, bool) {
-    let directions = map.moves().directions().fold(0, |bits, it| bits | 1 << it);
+    let directions = map.moves().direction_bits();
     (directions, map.is_weighted())
 }
 

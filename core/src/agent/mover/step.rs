@@ -102,13 +102,15 @@ impl Walk<'_> {
         let body = self.table.body(agent);
         let ready = body.ready;
         if body.route.len() == 0 {
-            self.end_route(agent);
-        } else if (self.end..self.end + TICK).contains(&ready) || self.table.period(agent).is_none()
-        {
-        } else if ready < self.end {
-            self.mover.scratch.again.push(agent);
-        } else {
-            self.table.agenda_mut().postpone(agent, ready / TICK);
+            return self.end_route(agent);
+        }
+        let is_due_next_tick = (self.end..self.end + TICK).contains(&ready);
+        if is_due_next_tick || self.table.period(agent).is_none() {
+            return;
+        }
+        match ready < self.end {
+            true => self.mover.scratch.again.push(agent),
+            false => self.table.agenda_mut().postpone(agent, ready / TICK),
         }
     }
 

@@ -6,7 +6,7 @@
 
 use foldhash::HashMap;
 
-use crate::path::topology::{DIRECTIONS, Pos};
+use crate::path::topology::{DIRECTIONS, Pos, plane_first};
 use crate::path::{Moves, NavMap, PathError};
 use crate::tile::{Bounds, ChunkKey, Coord, Shape};
 
@@ -60,11 +60,7 @@ pub(in crate::path) struct Grid {
 impl Grid {
     /// A grid with no pages.
     pub fn new(shape: Shape, moves: Moves, sparse: bool) -> Self {
-        let axes = match shape.size() {
-            [1, (2..), (2..)] => [1, 2, 0],
-            [_, 1, (2..)] => [0, 2, 1],
-            _ => [0, 1, 2],
-        };
+        let axes = plane_first(&shape);
         let size = axes.map(|axis| shape.size()[axis]);
         let moves = if moves == Moves::Six && size[2] == 1 {
             Moves::Four
