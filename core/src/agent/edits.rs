@@ -21,7 +21,7 @@ pub(super) struct Edits {
 }
 
 /// One class's map as of the last look.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct MapWatch {
     version: Version,
     revision: Revision,

@@ -86,7 +86,7 @@ struct Ceiling {
     utilisation: f64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Governor {
     min: f64,
     max: f64,

@@ -10,7 +10,7 @@ use crate::util::IdVec;
 /// One realm's occupied cells.
 pub(crate) type CellMap = foldhash::HashMap<Cell, CellId>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct OccupiedCell {
     pub cell: Cell,
     pub realm: RealmId,
@@ -44,7 +44,7 @@ const NOWHERE: Membership = Membership {
     position: 0,
 };
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cells {
     cells: IdVec<CellId, OccupiedCell>,
     vacant: Vec<CellId>,

@@ -78,6 +78,13 @@ struct Cluster {
     due: u64,
 }
 
+impl Clone for Cluster {
+    fn clone(&self) -> Self {
+        let active = self.active.load(Relaxed).into();
+        Self { active, ..*self }
+    }
+}
+
 impl Cluster {
     fn new(cell: CellId) -> Self {
         Self {
@@ -94,7 +101,7 @@ impl Cluster {
 
 /// Every call but `observe` and `keep_awake` belongs to the boundary before `tick`. Callers move
 /// entities in an order that is the same on every host, so clusters and their ids are too.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct SleepClusters {
     settings: Sleep,
     clusters: IdVec<ClusterId, Cluster>,

@@ -32,7 +32,7 @@ pub(crate) struct VisitClocks {
 
 /// Times are nanoseconds on the simulation's clock. Where a method takes an `Option<Tier>`, `None`
 /// stands for an entity that is asleep or in another realm than the dispatch's.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Ledger {
     /// Zero for a tier that is not covered.
     periods: [usize; 4],

@@ -81,7 +81,7 @@ impl Coverage {
 }
 
 /// The areas in force in one realm, and the cells that they cover.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct TierResolver {
     base: Tier,
     assignments: Vec<Assignment>,

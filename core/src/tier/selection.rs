@@ -18,7 +18,7 @@ pub(crate) enum Pick {
     Listed,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TierSelection {
     pub(super) pick: Pick,
     pub(super) len: usize,

@@ -173,7 +173,7 @@ impl Assignment {
 /// Assignments take effect at the next tick, reach cells that are not occupied yet, and last until
 /// [`reset`](Self::reset). Making the same ones every tick costs one comparison each. For a
 /// zone that moves, reset first in every tick, or its whole trail stays promoted and is kept.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tiers {
     grid: Grid,
     pub(super) base: Tier,

@@ -20,7 +20,7 @@ pub(in crate::agent) struct Spot {
     pub cell: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Cells {
     origin: Coord,
     page: [u32; 3],

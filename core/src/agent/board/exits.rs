@@ -47,7 +47,7 @@ impl Exits {
 }
 
 /// One class's exits by cell, each worked out when it is first needed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ExitTable {
     /// The exits of open ground, and then those of each cell. Zero is unknown.
     exits: Vec<u16>,

@@ -25,7 +25,7 @@ struct Claims {
     reserved: u64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Board {
     shape: Shape,
     compass: Compass,

@@ -43,6 +43,7 @@ pub(super) enum Boarding {
     Wanted(Option<Coord>),
 }
 
+#[derive(Clone)]
 pub(super) struct Engine {
     settings: AgentSettings,
     table: Table,

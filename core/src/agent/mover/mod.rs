@@ -42,7 +42,7 @@ const MOMENTUM: u32 = 20;
 const NIMBLE_PATIENCE: u16 = 8;
 
 /// What the mover keeps from tick to tick.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Mover {
     jams: Jams,
     /// It holds every agent whose `alert` is above zero, and may hold others.
@@ -53,7 +53,7 @@ pub(super) struct Mover {
 }
 
 /// Buffers that mean nothing between two ticks.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Scratch {
     /// The agents whose move in this round is settled.
     decided: TickSet,

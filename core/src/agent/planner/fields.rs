@@ -16,7 +16,7 @@ const GRACE: u64 = 64;
 /// How far a field grows before it looks whether the start is settled.
 const GROWTH: u64 = 256;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct SharedField {
     pub class: u8,
     pub goal: GoalKey,
@@ -25,7 +25,7 @@ pub(super) struct SharedField {
     pub field: DistanceField,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Fields {
     pub(super) kept: Vec<SharedField>,
     /// The work that searches have spent on each class and goal. A goal that is here is indexed.

@@ -14,7 +14,7 @@ use crate::util::{IdVec, bytes};
 /// Blocks are 32 × 32 tiles. Smaller ones name fewer agents, but cost more memory for each route.
 pub(super) const BLOCK_BITS: u32 = 5;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct RouteIndex {
     /// Each agent with the stamp that it had when it was filed. With another stamp, it is void.
     blocks: HashMap<Block, Vec<(AgentIndex, u32)>>,

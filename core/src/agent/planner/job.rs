@@ -67,13 +67,13 @@ pub(super) struct Job<G = Goal> {
 }
 
 /// A queue's job, and the memory of its searches.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Worker {
     pub(super) job: Option<Job>,
     pub(super) searches: Box<Searches>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Searches {
     pub exact: LiveSearch,
     pub rough: RoughSearch,

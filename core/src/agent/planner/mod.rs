@@ -101,7 +101,7 @@ struct Totals {
     new_orders: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Planner {
     clients: IdVec<AgentIndex, Client>,
     queues: Queues,

@@ -70,7 +70,7 @@ pub(super) struct Ticket {
 /// The numbers and agents of tickets, oldest first. Withdrawing one leaves a void entry.
 type Heap = BinaryHeap<Reverse<(u64, AgentIndex)>>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Queues {
     /// By queue and tier.
     waiting: [[Heap; 4]; 4],

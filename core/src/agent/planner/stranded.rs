@@ -21,7 +21,7 @@ const LARGEST_INSPECTED: u64 = 256;
 
 type SetKey = (u8, GoalKey);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Stranded {
     all: IdSet<AgentIndex>,
     /// Those whose goal is a set, by class and goal, and the other way round.

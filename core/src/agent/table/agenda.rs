@@ -6,7 +6,7 @@ use crate::util::{IdSet, IdVec, bytes};
 /// The buckets of the wheel. An agent that waits for more ticks is passed over once in each round.
 const BUCKETS: u64 = 128;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::agent) struct Agenda {
     /// The agents that are looked at in every tick, until they are postponed.
     due: IdSet<AgentIndex>,

@@ -25,7 +25,7 @@ use crate::util::{FreeList, IdSet, IdVec};
 /// The handle of an agent whose entity a restore did not find. No host has such a handle.
 pub(super) const GONE: u64 = u64::MAX;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Table {
     /// The ticks that have run. During one, that is its number.
     tick: u64,

@@ -55,7 +55,7 @@ pub(in crate::agent) enum Notice {
 /// A promoted agent that was brought up to date, and the tile that it was on before.
 pub(in crate::agent) type Jumped = (AgentIndex, Coord);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::agent) struct Outbox {
     /// Those whose position has yet to be written.
     moved: TickSet,

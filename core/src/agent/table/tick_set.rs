@@ -10,7 +10,7 @@ pub(in crate::agent) fn members(index: usize, word: u64) -> impl Iterator<Item =
 }
 
 /// Emptying it costs what was put in, however many agents there are.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::agent) struct TickSet {
     words: Vec<u64>,
     /// The words that may have a bit set, each at least once.

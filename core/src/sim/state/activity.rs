@@ -40,7 +40,7 @@ impl Activity {
 
 /// Between two tick boundaries, every live entity that has a cell has the activity that is
 /// [due](Activity::due).
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Activities {
     marked: TierSet,
     by_slot: IdVec<Slot, Activity>,

@@ -19,7 +19,7 @@ pub struct Dispatch {
 }
 
 /// The entities that a dispatch visits in the current tick, and what that cost, by tier.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
     pub tiers: [TierSelection; 4],
     pub times: [Duration; 4],

@@ -20,7 +20,7 @@ pub(crate) struct Move {
 }
 
 /// Between two tick boundaries, only `joining` holds anything.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Movement {
     /// Entities that join a realm at the next tick. The last entry for a slot counts.
     joining: Vec<(Slot, RealmId)>,

@@ -15,7 +15,7 @@ use crate::sim::SimError;
 use crate::space::{Coords, Entry, Index, Upkeep};
 use crate::util::{IdVec, trim};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct RealmIndex {
     realm: RealmId,
     index: Index,
@@ -47,7 +47,7 @@ const UNKNOWN: CachedSeat = CachedSeat {
     seat: u32::MAX,
 };
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NeighbourIndexes {
     /// In order of realm.
     indexes: Vec<RealmIndex>,

@@ -25,7 +25,7 @@ pub(crate) struct PinEntry {
     pub until: Option<u64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pins {
     /// In order of number.
     entries: Vec<PinEntry>,

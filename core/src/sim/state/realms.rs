@@ -8,7 +8,7 @@ use crate::tier::{Area, CellMap, Cells, Observer, Tier, TierResolver, Tiers};
 
 const OUTLIVES: &str = "a realm outlives its cells";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Realm {
     id: RealmId,
     tiers: Tiers,
@@ -73,7 +73,7 @@ pub(crate) struct CellChange {
     pub changes_tier: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Realms {
     /// In order of id. The main realm is the first, and is never removed.
     all: Vec<Realm>,

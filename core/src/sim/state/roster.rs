@@ -11,7 +11,7 @@ use crate::util::{FreeList, IdSet, IdVec};
 const PAGE: usize = 4096;
 const DEFAULT_CATEGORIES: u32 = Tracking::new().categories;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Page {
     slots: [Slot; PAGE],
     used: usize,
@@ -19,7 +19,7 @@ struct Page {
 
 /// A slot is *live* while its entity is tracked, *departed* from then until the next tick
 /// boundary, and *vacant* after that.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Roster {
     handles: IdVec<Slot, u64>,
     ids: IdVec<Slot, EntityId>,

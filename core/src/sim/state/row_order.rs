@@ -6,7 +6,7 @@
 use super::Roster;
 use crate::ids::{Id, Slot};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RowOrder {
     /// Rows that have been appended out of order since the last pass began.
     scattered: usize,

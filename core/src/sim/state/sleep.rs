@@ -9,7 +9,7 @@ use crate::space::Coords;
 use crate::tier::{Occupant, Sleep, SleepClusters};
 use crate::util::IdSet;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct SleepState {
     clusters: SleepClusters,
     /// Wakes by tick. Those of entities that have left stay until they are due or purged.

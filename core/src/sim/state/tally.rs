@@ -4,7 +4,7 @@ use super::Roster;
 use crate::ids::EntityId;
 use crate::sim::{Fault, FaultKind, Report};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
     /// The report so far, with entities named by handle.
     report: Report<u64>,
