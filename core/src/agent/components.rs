@@ -41,7 +41,7 @@ impl fmt::Display for ClassId {
 #[must_use]
 pub struct Agent {
     pub(super) class: ClassId,
-    /// The time that one step takes.
+    /// The bits of its [`Speed`](super::motion::Speed).
     pub(super) interval: u32,
     pub(super) watch: Watch,
 }
@@ -51,10 +51,6 @@ impl Agent {
     pub const MIN_SPEED: f32 = 1.0 / 16384.0;
     /// The highest speed, in steps per tick.
     pub const MAX_SPEED: f32 = 16.0;
-
-    /// The times of a step at those speeds.
-    #[cfg(any(feature = "diagnostics", feature = "serde"))]
-    pub(super) const INTERVALS: std::ops::RangeInclusive<u32> = 1 << 12..=1 << 30;
 
     /// An agent of the first class that takes one step per tick.
     pub const fn new() -> Self {
@@ -71,7 +67,8 @@ impl Agent {
         self
     }
 
-    /// Sets the steps per tick. Every step takes the same time, whatever its length or cost.
+    /// Sets the steps per tick. Every step takes the same time, whatever its length or cost;
+    /// [`with_tiles_per_second`](Self::with_tiles_per_second) makes it follow both.
     pub fn with_speed(mut self, speed: f32) -> Result<Self, AgentError> {
         if !(Self::MIN_SPEED..=Self::MAX_SPEED).contains(&speed) {
             return Err(AgentError::Speed(speed));
@@ -84,11 +81,6 @@ impl Agent {
     /// The movement class.
     pub fn class(&self) -> ClassId {
         self.class
-    }
-
-    /// The steps per tick.
-    pub fn speed(&self) -> f32 {
-        TICK as f32 / self.interval as f32
     }
 }
 

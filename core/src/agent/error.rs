@@ -24,6 +24,9 @@ pub enum AgentError {
     /// A speed is out of range.
     #[error("a speed must be between 1/16384 and 16 steps per tick, but is {0}")]
     Speed(f32),
+    /// A speed in tiles per second is out of range.
+    #[error("a speed must be between 1/1024 and 1024 tiles per second, but is {0}")]
+    TilesPerSecond(f32),
     /// The tile size is not finite and positive.
     #[error("the tile size must be finite and positive, but is {0}")]
     TileSize(f64),

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::motion::Speed;
+pub(crate) use super::motion::{Stride, Tempo, Trail};
 pub(crate) use super::table::Arrival;
 use super::table::TICK;
-use super::{Agent, ClassId, EventKind, Failure, Status};
+use super::{ClassId, EventKind, Failure, Status};
 use crate::path::{Goal, PathError};
 use crate::sim::{EntityId, HostError};
 use crate::tile::{Coord, Shape};
@@ -37,6 +39,30 @@ pub(crate) struct BoardFacts {
     /// In the order of their indices. Some may have been despawned since the latest tick.
     pub agents: Vec<AgentFacts>,
     pub reservations: Vec<(Coord, Option<EntityId>)>,
+    pub motion: MotionFacts,
+}
+
+pub(crate) struct MotionFacts {
+    pub tempo: Tempo,
+    /// The steps that are logged, and whether the agent's position follows them.
+    pub trails: Vec<(EntityId, Trail, bool)>,
+}
+
+impl MotionFacts {
+    fn check(&self) -> Result<(), Invalid> {
+        let is_in_order = |&(_, Trail { earlier, latest }, _): &(_, Trail, _)| {
+            [
+                earlier.began,
+                earlier.ends,
+                latest.began,
+                latest.ends,
+                MAX_COUNT,
+            ]
+            .is_sorted()
+        };
+        let fits = self.tempo.tick_nanos > 0 && self.trails.iter().all(is_in_order);
+        ensure(fits, "the agents' steps")
+    }
 }
 
 /// An agent as of the latest tick. Times are in the units of [`TICK`].
@@ -112,12 +138,13 @@ impl Facts {
     pub(super) fn check(&self) -> Result<(), Invalid> {
         let BoardFacts { shape, tick, .. } = self.board;
         let is_goal = |goal: Option<u32>| goal.is_none_or(|it| (it as usize) < self.goals.len());
-        let is_order = |interval, goal| Agent::INTERVALS.contains(&interval) && is_goal(goal);
+        let is_order = |interval, goal| Speed(interval).is_valid() && is_goal(goal);
         let are_orders = (self.components.iter()).all(|it| is_order(it.interval, it.goal));
         let is_sorted = self.components.is_sorted_by(|a, b| a.id < b.id);
         ensure(are_orders && is_sorted, "the agents' components")?;
         let counts_fit = tick <= MAX_TICKS && self.board.agents.len() < 1 << 30;
         ensure(counts_fit, "the agents' counters")?;
+        self.board.motion.check()?;
 
         let (mut ids, mut tiles) = (HashSet::default(), HashSet::default());
         for agent in &self.board.agents {

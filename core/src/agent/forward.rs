@@ -22,6 +22,11 @@ macro_rules! __agent_forward_orders {
             pub fn with_speed(self, speed: f32) -> Result<Self, $crate::agent::AgentError> {
                 self.0.with_speed(speed).map(Self::from)
             }
+
+            /// Sets the speed over tiles of cost 1. Dearer and diagonal steps take longer.
+            pub fn with_tiles_per_second(self, speed: f32) -> Result<Self, $crate::agent::AgentError> {
+                self.0.with_tiles_per_second(speed).map(Self::from)
+            }
         }
 
         impl $destination {

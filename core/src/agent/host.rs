@@ -181,7 +181,7 @@ impl Agent {
     pub(crate) fn from_interval(class: ClassId, interval: u32) -> Option<Self> {
         let mut agent = Self::new().with_class(class);
         agent.interval = interval;
-        Self::INTERVALS.contains(&interval).then_some(agent)
+        (super::motion::Speed(interval).is_valid()).then_some(agent)
     }
 }
 
@@ -242,7 +242,7 @@ impl<S: AgentStorage> fmt::Debug for Reader<'_, S> {
     }
 }
 
-/// The agents that have a new tile, each once. Their order is close to that in which they got
+/// The agents that have a new position, each once. Their order is close to that in which they got
 /// their first status.
 pub struct Relocations<'a, S> {
     pub(super) table: &'a Table,
@@ -255,8 +255,15 @@ impl<S: AgentStorage> Relocations<'_, S> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(S::Entity, Relocation<'_>)) {
         let layout = &{ *self.layout };
-        self.table.for_each_move(|handle, tile| {
-            visit(S::from_bits(handle), Relocation { tile, layout });
+        self.table.for_each_move(|handle, tile, glide| {
+            visit(
+                S::from_bits(handle),
+                Relocation {
+                    tile,
+                    glide,
+                    layout,
+                },
+            );
         });
     }
 }
@@ -271,6 +278,7 @@ impl<S> fmt::Debug for Relocations<'_, S> {
 #[derive(Clone, Copy, Debug)]
 pub struct Relocation<'a> {
     tile: Coord,
+    glide: Option<&'a super::motion::Between>,
     layout: &'a Layout,
 }
 
@@ -278,6 +286,10 @@ impl Relocation<'_> {
     /// The position to write in place of `old`, unless it is the same.
     #[inline]
     pub fn replace<P: Point>(self, old: P) -> Option<P> {
-        Some(self.layout.centre(self.tile, old)).filter(|&new| new != old)
+        let new = match self.glide {
+            None => self.layout.centre(self.tile, old),
+            Some(&glide) => self.layout.between(glide, old),
+        };
+        Some(new).filter(|&new| new != old)
     }
 }

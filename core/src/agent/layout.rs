@@ -1,5 +1,6 @@
 //! Converts between tiles and positions.
 
+use super::motion::Between;
 use super::{AgentSettings, Refusal};
 use crate::path::topology::plane_first;
 use crate::space::{Coords, Grid, Point};
@@ -71,6 +72,17 @@ impl Layout {
                 true => (index + 0.5) * self.size + self.origin[axis],
                 false => old[axis],
             }
+        }))
+    }
+
+    /// `point`, moved to between two centres.
+    #[inline]
+    pub fn between<P: Point>(&self, Between { from, to, done }: Between, point: P) -> P {
+        let [from, to] = [from, to].map(|tile| self.centre(tile, point).widen());
+        // Measured back from the end, so that a step that is done ends on the very centre.
+        P::narrow(std::array::from_fn(|axis| match self.written[axis] {
+            true => to[axis] - (to[axis] - from[axis]) * (1.0 - done),
+            false => to[axis],
         }))
     }
 

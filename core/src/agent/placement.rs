@@ -104,6 +104,7 @@ impl Placer<'_> {
         body.go_to(self.board.spot(tile));
         body.heading = NOWHERE;
         self.board.put(body.cell, agent);
+        self.table.strides_mut().forget(agent);
         self.table.outbox_mut().moved_mut().insert(agent);
         self.start_over(agent);
     }
@@ -116,6 +117,7 @@ impl Placer<'_> {
         while let Some(tile) = self.board.reserved_for(agent) {
             self.release(tile);
         }
+        self.table.strides_mut().forget(agent);
         self.table.set_status(agent, Status::Parked);
         self.table.outbox_mut().notify(agent, Notice::Stopped);
     }

@@ -12,6 +12,7 @@ pub struct AgentSettings {
     pub(super) tile_size: f64,
     pub(super) origin: [f64; 3],
     pub(super) y_up: bool,
+    pub(super) smooth_positions: bool,
     /// By tier. Agents stand still where there is none.
     pub(super) periods: [Option<u32>; 4],
     pub(super) budget: u64,
@@ -34,6 +35,7 @@ impl AgentSettings {
             tile_size: 1.0,
             origin: [0.0; 3],
             y_up: false,
+            smooth_positions: false,
             periods: [64, 16, 4, 1].map(Some),
             budget: Self::DEFAULT_BUDGET,
             max_fields: 8,
@@ -68,6 +70,13 @@ impl AgentSettings {
     /// grid needs no such call: tiles lie in its plane.
     pub fn y_up(mut self) -> Self {
         self.y_up = true;
+        self
+    }
+
+    /// Whether the position of an agent that moves in every tick is written in every tick, as far
+    /// along its step as it has got. By default it is the centre of its tile, as it is in far tiers.
+    pub fn smooth_positions(mut self, smooth: bool) -> Self {
+        self.smooth_positions = smooth;
         self
     }
 

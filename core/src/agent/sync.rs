@@ -99,6 +99,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let newcomers = exchange.read_suspects(&self.dropped);
         exchange.engine.absorb_edits(&maps, &edits);
         exchange.admit(newcomers);
+        if pace == Pace::Tick {
+            let (tick, time) = (exchange.sim.current_tick(), exchange.sim.elapsed());
+            (exchange.engine).keep_time(&maps, tick, time.as_nanos() as u64);
+        }
         let is_awaited = exchange.engine.table().statuses()[Status::Planning as usize] > 0;
         let effort = (pace == Pace::Tick || pace == Pace::Plan && is_awaited)
             .then(|| exchange.engine.plan(&maps));
@@ -405,9 +409,14 @@ impl<S: AgentHost> Exchange<'_, S> {
         span!("tierra::agents::write");
         let (table, sim) = (self.engine.table_mut(), &mut *self.sim);
         table.outbox_mut().moved_mut().sort();
+        let count = |(_, word): (usize, u64)| word.count_ones() as usize;
+        let moved = table.outbox().moved().words().map(count).sum();
+        if self.pace == Pace::Tick && table.strides().is_smooth() {
+            table.glide_on();
+            table.outbox_mut().moved_mut().sort();
+        }
         let words = || table.outbox().moved().words();
-        let moved = words().map(|(_, word)| word.count_ones() as usize).sum();
-        if moved > 0 {
+        if words().any(|(_, word)| word != 0) {
             let moves = Relocations {
                 table,
                 layout: self.layout,

@@ -51,6 +51,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let Some(tile) = tile.filter(|_| reading.enabled && !reading.is_new_agent) else {
                 return;
             };
+            // A smooth position may still be over a tile that the agent has left.
+            let glide = table.strides().glide(agents[at], table.now());
+            let written = glide
+                .zip(reading.position)
+                .map(|(glide, it)| self.layout.between(glide, it));
+            let tile =
+                (written.and_then(|it| self.layout.tile_on_level(it, Some(tile)))).unwrap_or(tile);
             let under = reading
                 .position
                 .and_then(|it| self.layout.tile_on_level(it, Some(tile)));

@@ -1,7 +1,7 @@
 //! What agents need to know of maps, goals and paths beyond the public interface.
 
 use super::route::PathWriter;
-use super::topology::moved;
+use super::topology::{length, moved};
 use super::{Cost, Goal, Moves, NavMap, Path};
 use crate::tile::Coord;
 
@@ -31,6 +31,12 @@ impl NavMap {
         self.grid
             .pos(at)
             .map_or(0, |pos| self.grid.cost(self.grid.id(pos)))
+    }
+
+    /// What it costs to walk onto a tile in a direction. An impassable one counts as of cost 1.
+    #[inline]
+    pub(crate) fn walk_cost(&self, direction: usize, to: Coord) -> Cost {
+        Cost(u64::from(self.tile_cost(to).max(1)) * length(direction))
     }
 
     /// A bit for each direction that can be walked from a tile, unless a link touches that.

@@ -5,7 +5,8 @@ use super::v2::agents as v2;
 use super::versions::versions;
 use super::{SaveError, v1};
 use crate::agent::facts::{
-    AgentFacts, Arrival, BoardFacts, Components, Facts, HINTS_REVISION, Placement, Report, Unfit,
+    AgentFacts, Arrival, BoardFacts, Components, Facts, HINTS_REVISION, MotionFacts, Placement,
+    Report, Stride, Tempo, Trail, Unfit,
 };
 use crate::agent::{AgentHost, Agents};
 use crate::path::Goal;
@@ -107,7 +108,12 @@ fn encode(facts: Facts, hints: Hints) -> v2::Agents {
     let components = |it: Components| copy!(it => v2::Components { id, class, interval, goal, is_agent_read, is_goal_read });
     let urgent = facts.components.iter().filter(|it| it.is_urgent);
     let Facts { board, report, .. } = facts;
+    let stride = |it: Stride| copy!(it => v2::Stride { from, to, began, ends });
+    let trail = |(id, it, glides): (_, Trail, _)| (id, [it.earlier, it.latest].map(stride), glides);
+    let tempo = board.motion.tempo;
     v2::Agents {
+        tempo: Some([tempo.sim_tick, tempo.sim_nanos, tempo.tick_nanos]),
+        trails: board.motion.trails.into_iter().map(trail).collect(),
         urgent: urgent.map(|it| it.id).collect(),
         jumps: report.jumps,
         shape: Some(board.shape),
@@ -157,9 +163,26 @@ fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
             tick: saved.tick,
             agents: saved.agents.iter().map(agent).collect(),
             reservations: saved.reservations.clone(),
+            motion: decode_motion(saved),
         },
         components: saved.components.iter().map(components).collect(),
         portals: saved.portals.clone(),
         report: copy!(report => Report { moved, planned, work, events; jumps: saved.jumps.clone() }),
     })
+}
+
+fn decode_motion(saved: &v2::Agents) -> MotionFacts {
+    let tempo = |[sim_tick, sim_nanos, tick_nanos]: [u64; 3]| Tempo {
+        sim_tick,
+        sim_nanos,
+        tick_nanos,
+    };
+    let trail = |&(id, strides, glides): &(_, [v2::Stride; 2], _)| {
+        let [earlier, latest] = strides.map(|it| copy!(it => Stride { from, to, began, ends }));
+        (id, Trail { earlier, latest }, glides)
+    };
+    MotionFacts {
+        tempo: saved.tempo.map(tempo).unwrap_or_default(),
+        trails: saved.trails.iter().map(trail).collect(),
+    }
 }

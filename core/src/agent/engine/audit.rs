@@ -1,9 +1,9 @@
 //! The rules that the engine's parts keep between two calls.
 
 use super::Engine;
+use crate::agent::Status;
 use crate::agent::route::trace;
 use crate::agent::table::Placement;
-use crate::agent::{Agent, Status};
 use crate::ids::AgentIndex;
 
 impl Engine {
@@ -71,7 +71,7 @@ impl Engine {
                     || self.planner.is_serving(agent) == (status == Status::Planning),
                 "is not where the planner expects it",
             ),
-            (Agent::INTERVALS.contains(&body.interval), "has no speed"),
+            (body.speed().is_valid(), "has no speed"),
         ]
     }
 }

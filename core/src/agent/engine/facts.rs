@@ -19,6 +19,7 @@ impl Engine {
             tick: self.table.tick(),
             agents: live.map(|agent| self.agent_facts(agent, goals)).collect(),
             reservations: reservations.map(|(&tile, it)| (tile, it.map(id))).collect(),
+            motion: self.motion_facts(),
         }
     }
 
@@ -73,6 +74,7 @@ impl Engine {
                 _ => {}
             }
         }
+        self.start_motion(&saved.motion);
         self.settle(maps);
         self.start_reservations(saved)
     }

@@ -134,6 +134,7 @@ impl Engine {
         vacant
             .into_iter()
             .for_each(|agent| self.table.remove(agent));
+        self.start_motion(&saved.motion);
         self.start_reservations(saved)?;
         (hints.released.into_iter()).for_each(|tile| self.table.outbox_mut().note_release(tile));
         self.mover.resume(&self.table, hints.mover)?;

@@ -6,16 +6,18 @@ mod audit;
 mod facts;
 #[cfg(feature = "serde")]
 mod hints;
+mod motion;
 
 #[cfg(feature = "serde")]
 pub(super) use self::hints::EngineHints;
 use super::board::Board;
 use super::edits::Edits;
+use super::motion::Speed;
 use super::mover::{Mover, Walk};
 use super::placement::Placer;
 use super::planner::{Effort, Planner, Planning};
 use super::route::trace;
-use super::table::{Arrival, Notice, Placement, Progress, RESTING, Table};
+use super::table::{Arrival, Notice, Placement, Progress, Table};
 use super::{AgentSettings, AgentStats, ClassId, Maps, Refusal, Status};
 use crate::ids::AgentIndex;
 use crate::path::{Goal, GoalKey, NavMap};
@@ -111,7 +113,7 @@ impl Engine {
         orders: Orders,
         may_walk: bool,
     ) -> Boarding {
-        let (now, tick) = (self.table.now(), self.table.tick());
+        let tick = self.table.tick();
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         // The same goal again changes nothing for one that is on its way, and repeats the outcome
         // for one that is not.
@@ -130,12 +132,9 @@ impl Engine {
             }
         }
 
+        self.set_speed(agent, Speed(orders.interval));
         let (body, record) = self.table.rows_mut(agent);
         body.class = orders.class.0;
-        if std::mem::replace(&mut body.interval, orders.interval) != orders.interval {
-            body.ready = body.ready.min(now + u64::from(orders.interval));
-            body.heading |= RESTING;
-        }
         let has_returned =
             !std::mem::replace(&mut record.is_present, orders.is_present) && orders.is_present;
         let is_now_urgent =

@@ -5,12 +5,13 @@
 //! comes to its goal, a stair or a [jam](super::jams), and takes single steps while it is hindered.
 
 use super::Walk;
+use super::step_time::advance_clock;
 use super::stride::DODGES;
 use crate::agent::Status;
 use crate::agent::board::{Board, Exits, Spot};
 use crate::agent::compass::{Direction, TRANSITION, opposite};
 use crate::agent::route::Bend;
-use crate::agent::table::{RESTING, TICK, members};
+use crate::agent::table::{TICK, members};
 use crate::ids::{AgentIndex, Id};
 use crate::path::NavMap;
 use crate::tile::Coord;
@@ -92,12 +93,12 @@ impl Walk<'_> {
         let (body, compass) = (self.table.body(agent), self.board.compass());
         let period = u64::from(self.table.period(agent).unwrap_or(1));
         let ready = body.ready.saturating_sub(self.table.record(agent).owed);
-        let (interval, earliest) = (u64::from(body.interval), first.max(ready / TICK));
+        let earliest = first.max(ready / TICK);
         // Agents take turns 64 at a time, which keeps their rows together.
         let phase = agent.index() as u64 / 64 % period;
         let regular = earliest + (phase + period - earliest % period) % period;
 
-        let due = ((regular + 1) * TICK - ready).div_ceil(interval) as usize;
+        let due = self.steps_within(agent, (regular + 1) * TICK - ready);
         let ahead = &body.route.ahead()[..due.min(body.route.len())];
         let stair = ahead.iter().position(|&it| it == TRANSITION);
         let event = self
@@ -105,18 +106,20 @@ impl Walk<'_> {
             .jams
             .first_on(compass, body.tile, ahead)
             .or(stair);
-        let event = event.unwrap_or(body.route.len().saturating_sub(1)) as u64;
-        regular.min(first.max((ready + event * interval) / TICK))
+        let event = event.unwrap_or(body.route.len().saturating_sub(1));
+        match event < due {
+            true => first.max((ready + self.time_of(agent, event)) / TICK),
+            false => regular,
+        }
     }
 
     /// Takes up to `most` of the steps that are due before `until`.
     fn take_batch(&mut self, agent: AgentIndex, until: u64, most: usize) -> Stop {
         let (body, record) = self.table.rows_mut(agent);
         body.ready = body.ready.saturating_sub(std::mem::take(&mut record.owed));
-        let due = until
-            .saturating_sub(body.ready)
-            .div_ceil(body.interval.into());
-        let (start, due) = (body.spot(), body.route.len().min(most).min(due as usize));
+        let (start, most) = (body.spot(), body.route.len().min(most));
+        let time = until.saturating_sub(body.ready);
+        let due = self.steps_within(agent, time).min(most);
         let (landing, stop) = self.rehearse(agent, due);
         let Some(landing) = landing else {
             return if due == 0 { stop } else { Stop::Hindered };
@@ -124,10 +127,14 @@ impl Walk<'_> {
 
         self.board.lift(start.cell);
         self.board.put(landing.at.cell, agent);
+        let (map, before_last) = (self.map(agent), self.time_of(agent, landing.steps - 1));
+        let left = (self.board.compass()).step(landing.at.tile, opposite(landing.heading));
         let body = self.table.body_mut(agent);
         body.go_to(landing.at);
-        body.ready += landing.steps as u64 * u64::from(body.interval);
-        body.heading = landing.heading | RESTING;
+        body.ready += before_last;
+        advance_clock(self.table, map, agent, left, landing.heading);
+        let body = self.table.body_mut(agent);
+        body.heading = landing.heading;
         body.frustration = body
             .frustration
             .saturating_sub(landing.steps.min(255) as u8);

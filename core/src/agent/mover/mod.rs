@@ -15,6 +15,7 @@ mod jams;
 mod push;
 mod sidestep;
 mod step;
+mod step_time;
 mod stride;
 mod way;
 
@@ -26,9 +27,10 @@ pub(super) use self::hints::MoverHints;
 use self::jams::Jams;
 use self::push::Link;
 use super::board::{Board, Exits, Spot};
+use super::motion::MOST_STEPS_PER_TICK;
 use super::rule::is_nimble;
 use super::table::{TICK, Table, TickSet};
-use super::{Agent, AgentSettings, Maps};
+use super::{AgentSettings, Maps};
 use crate::ids::AgentIndex;
 use crate::path::NavMap;
 use crate::tile::Coord;
@@ -135,7 +137,10 @@ impl<'a> Walk<'a> {
         hindered.drain(..).for_each(|agent| self.take_turn(agent));
         self.mover.scratch.hindered = hindered;
 
-        for _ in 1..Agent::MAX_SPEED as u32 {
+        for _ in 1..MOST_STEPS_PER_TICK {
+            if self.mover.scratch.again.is_empty() {
+                break;
+            }
             self.mover.scratch.decided.clear();
             while let Some(agent) = self.mover.scratch.again.pop() {
                 self.rank(agent);

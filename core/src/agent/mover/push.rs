@@ -130,7 +130,8 @@ impl Walk<'_> {
     /// Whether an agent would wait for the one ahead for longer than two steps round it take.
     fn is_worth_overtaking(&self, agent: AgentIndex, blocker: AgentIndex) -> bool {
         let (body, ahead) = (self.table.body(agent), self.table.body(blocker));
-        let is_slower = u64::from(ahead.interval) > u64::from(body.interval) * 5 / 4;
+        let is_slower =
+            self.table.plain_step_time(blocker) > self.table.plain_step_time(agent) * 5 / 4;
         is_slower && ahead.status().has_route() && body.route.setback() == 0
     }
 

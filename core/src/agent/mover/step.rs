@@ -2,6 +2,7 @@
 
 use super::Walk;
 use super::choices::{Course, Move};
+use super::step_time::advance_clock;
 use crate::agent::compass::{TRANSITION, opposite};
 use crate::agent::route::{MOST_BENT, push_step};
 use crate::agent::table::{Arrival, Need, Notice, TICK};
@@ -45,8 +46,9 @@ impl Walk<'_> {
         let body = self.table.body_mut(agent);
         let (from, status) = (body.tile, body.status());
         body.go_to(step.to);
-        body.ready += u64::from(body.interval);
         body.heading = step.direction;
+        let map = self.map(agent);
+        advance_clock(self.table, map, agent, from, step.direction);
         if step.direction == TRANSITION {
             self.table.record_mut(agent).left = from;
         }
@@ -128,7 +130,10 @@ impl Walk<'_> {
         self.table.body_mut(agent).rest_until(self.end);
         self.table.set_status(agent, Status::Waiting);
         self.table.wake(agent);
-        self.lose_turn(agent, cause);
+        match self.is_a_turn(agent) {
+            true => self.lose_turn(agent, cause),
+            false => self.make_alert(agent),
+        }
     }
 
     /// Counts a turn that brought an agent no nearer than it has been, and asks for the help that
@@ -141,7 +146,10 @@ impl Walk<'_> {
         body.stuck = body.stuck.checked_add(1).unwrap_or(1 << 15);
         let (stuck, tile) = (body.stuck, body.tile);
         // A slow agent has a turn in each tick that it waits, and loses only a part of a step by it.
-        let ticks_per_step = (u64::from(body.interval) / TICK).max(1);
+        let ticks_per_step = match body.speed().is_timed() {
+            true => 1,
+            false => (u64::from(body.interval) / TICK).max(1),
+        };
         let has_lost_a_step =
             body.status() != Status::Waiting || u64::from(stuck) % ticks_per_step == 0;
         let is_overdue = stuck.is_multiple_of(patience) && (stuck / patience).is_power_of_two();

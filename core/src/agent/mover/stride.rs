@@ -4,6 +4,7 @@ use std::hint::black_box;
 
 use super::Walk;
 use super::choices::Move;
+use super::step_time::advance_clock;
 use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, FIRST_DIAGONAL, NOWHERE, opposite};
 use crate::agent::table::{TICK, members};
@@ -52,11 +53,13 @@ impl Walk<'_> {
                 };
                 board.lift(body.cell);
                 board.put(to.cell, agent);
+                let left = body.tile;
                 body.go_to(to);
                 body.route.step();
-                body.ready += u64::from(body.interval);
                 body.frustration = body.frustration.saturating_sub(1);
                 body.heading = direction;
+                advance_clock(table, map, agent, left, direction);
+                let body = table.body(agent);
                 stepped |= 1 << (agent.index() % 64);
                 if body.route.len() == 0 || body.ready >= end + TICK {
                     scratch.resting.push(agent);

@@ -28,7 +28,7 @@ impl Walk<'_> {
         let body = self.table.body(agent);
         // A slow agent takes one step early for one that outranks it, and rests longer after.
         let may_hurry = || {
-            let interval = u64::from(body.interval);
+            let interval = self.latest_step_time(agent);
             let is_outranked = self.table.outranks(root, agent);
             interval > TICK
                 && !self.table.outbox().moved().contains(agent)

@@ -92,7 +92,8 @@ impl Planning<'_> {
         else {
             return false;
         };
-        let ticks = |steps: usize| steps as u64 * u64::from(body.interval) / TICK;
+        let step_time = self.table.plain_step_time(agent);
+        let ticks = |steps: usize| (steps as u64).saturating_mul(step_time) / TICK;
         let wait = since
             .saturating_add(usual)
             .saturating_sub(tick + ticks(open_len));

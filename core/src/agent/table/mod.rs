@@ -15,9 +15,11 @@ pub(super) use self::outbox::{Need, Notice, Outbox};
 pub(crate) use self::rows::Arrival;
 pub(super) use self::rows::{Body, Placement, Progress, RESTING, Record, TICK};
 pub(super) use self::tick_set::{TickSet, members};
+use super::motion::{Between, Strides};
 use super::route::Route;
 use super::{AgentSettings, EventKind, Status};
 use crate::ids::{AgentIndex, EntityId};
+use crate::path::Cost;
 use crate::tier::Tier;
 use crate::tile::Coord;
 use crate::util::{FreeList, IdSet, IdVec};
@@ -45,6 +47,7 @@ pub(super) struct Table {
     agenda: Agenda,
     statuses: [usize; Status::ALL.len()],
     outbox: Outbox,
+    strides: Strides,
 }
 
 impl Table {
@@ -63,6 +66,7 @@ impl Table {
             agenda: Agenda::default(),
             statuses: [0; Status::ALL.len()],
             outbox: Outbox::default(),
+            strides: Strides::new(settings.smooth_positions),
         }
     }
 
@@ -196,6 +200,28 @@ impl Table {
         &mut self.outbox
     }
 
+    #[inline(always)]
+    pub fn strides(&self) -> &Strides {
+        &self.strides
+    }
+
+    #[inline]
+    pub fn strides_mut(&mut self) -> &mut Strides {
+        &mut self.strides
+    }
+
+    /// The time of an agent's straight step onto a tile of cost 1.
+    #[inline]
+    pub fn plain_step_time(&self, agent: AgentIndex) -> u64 {
+        (self.bodies[agent].speed()).time_for(Cost::STRAIGHT, self.strides.tempo().tick_nanos)
+    }
+
+    /// Counts the agents that are between two tiles as moved, so that their positions are written.
+    pub fn glide_on(&mut self) {
+        let (now, moved) = (self.now(), self.outbox.moved_mut());
+        self.strides.glide_on(now, |agent| moved.insert(agent));
+    }
+
     /// How many agents have each status.
     pub fn statuses(&self) -> [usize; Status::ALL.len()] {
         self.statuses
@@ -233,6 +259,7 @@ impl Table {
         self.by_handle.remove(&self.handles[agent]);
         self.live.remove(agent);
         self.outbox.forget(agent);
+        self.strides.set_timed(agent, false);
         self.vacant.release(agent);
     }
 
@@ -327,13 +354,15 @@ impl Table {
         });
     }
 
-    /// Visits the handle and the tile of each agent that has moved.
+    /// Visits the handle and the tile of each agent that has moved, and where it is short of that.
     #[inline]
-    pub fn for_each_move(&self, mut visit: impl FnMut(u64, Coord)) {
+    pub fn for_each_move(&self, mut visit: impl FnMut(u64, Coord, Option<&Between>)) {
         let (bodies, handles) = (&self.bodies, &self.handles);
         for (index, word) in self.outbox.moved().words() {
+            let gliding = word & self.strides.gliding().word(index);
             for agent in members(index, word) {
-                visit(handles[agent], bodies[agent].tile);
+                let glide = (gliding != 0).then(|| self.strides.glide(agent, self.now()));
+                visit(handles[agent], bodies[agent].tile, glide.flatten().as_ref());
             }
         }
     }
@@ -345,6 +374,7 @@ impl Table {
             + self.handles.bytes()
             + self.by_handle.capacity() * size_of::<(u64, AgentIndex)>()
             + self.agenda.bytes()
+            + self.strides.bytes()
             + routes.sum::<usize>()
     }
 }

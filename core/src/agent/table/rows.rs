@@ -2,6 +2,7 @@
 
 use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, NOWHERE, TRANSITION};
+use crate::agent::motion::Speed;
 use crate::agent::route::Route;
 use crate::agent::{Failure, Status};
 use crate::ids::EntityId;
@@ -26,7 +27,7 @@ pub(in crate::agent) struct Body {
     pub ready: u64,
     /// It is empty unless the status says that the agent has one.
     pub route: Route,
-    /// The time that a step takes.
+    /// The bits of its [`Speed`].
     pub interval: u32,
     /// The low bits of the tick of its order. Whoever set out first has the right of way.
     pub since: u32,
@@ -65,6 +66,11 @@ impl Body {
     #[inline(always)]
     pub fn status(&self) -> Status {
         self.status
+    }
+
+    #[inline(always)]
+    pub fn speed(&self) -> Speed {
+        Speed(self.interval)
     }
 
     #[inline(always)]

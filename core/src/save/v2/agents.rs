@@ -33,7 +33,20 @@ sections! {
         Urgent => urgent: Vec<EntityId>,
         /// The jumps of the latest report, each with the tiles before and after it.
         Jumps => jumps: Vec<(EntityId, Coord, Coord)>,
+        /// The simulation's tick and nanoseconds at the agents' latest tick, and that tick's length.
+        Tempo => tempo: Option<[u64; 3]>,
+        /// An earlier step and the latest, and whether the agent's position follows them.
+        Trails => trails: Vec<(EntityId, [Stride; 2], bool)>,
     }
+}
+
+/// A step, with its times on the agents' clock.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(in crate::save) struct Stride {
+    pub from: Coord,
+    pub to: Coord,
+    pub began: u64,
+    pub ends: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,7 +61,7 @@ pub(in crate::save) enum Goal {
 pub(in crate::save) struct Agent {
     pub id: EntityId,
     pub class: ClassId,
-    /// The time that a step takes.
+    /// The time that a step takes or, beside a set top bit, the tiles per second as an `f32`.
     pub interval: u32,
     /// The time until its next step. Below zero, it is the time that the agent is owed.
     pub due_in: i64,
