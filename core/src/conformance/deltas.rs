@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use super::rig::Rig;
 use super::{Host, checks};
-use crate::delta::EntityFrame;
+use crate::delta::{EntityFrame, EntityReader};
 use crate::sim::{EntityId, RealmId, Settings, SimError, Sweep};
 use crate::space::Grid;
-use crate::tier::{Tier, Zone};
+use crate::tier::{Tier, TierError, Zone};
 
 checks!(
     an_area_reader_gets_enter_change_and_leave_lists,
     a_reader_behind_the_history_gets_a_snapshot,
     a_copy_fed_by_frames_equals_the_world,
     an_id_leads_to_its_entity_for_as_long_as_that_is_tracked,
+    a_leave_margin_keeps_an_entity_on_the_border,
+    a_move_that_only_a_restore_has_seen_can_be_undone,
 );
 
 fn lists(frame: Option<EntityFrame>) -> [Vec<u64>; 3] {
@@ -103,78 +105,167 @@ fn apply(copy: &mut BTreeMap<EntityId, [f64; 3]>, frame: &EntityFrame) {
     }
 }
 
+/// A reader, what it has been asked for, and the copy that its frames have made.
+struct Client {
+    reader: EntityReader,
+    realm: usize,
+    sphere: Option<([f32; 3], f64)>,
+    margin: f64,
+    mask: Option<u32>,
+    copy: BTreeMap<EntityId, [f64; 3]>,
+}
+
+struct Body<E> {
+    entity: E,
+    id: EntityId,
+    at: [f32; 3],
+    realm: usize,
+    categories: u32,
+}
+
+impl Client {
+    /// Polls, and compares the copy with a look at every body.
+    fn check<E>(&mut self, bodies: &[Body<E>]) {
+        let frame = self.reader.poll();
+        let goes_on = !frame.as_ref().is_some_and(EntityFrame::is_snapshot);
+        let is_seen = |body: &&Body<E>| {
+            let was_seen = goes_on && self.copy.contains_key(&body.id);
+            let is_near = self.sphere.is_none_or(|(centre, radius)| {
+                let gaps = (0..3).map(|axis| f64::from(body.at[axis] - centre[axis]));
+                let reach = radius + if was_seen { self.margin } else { 0.0 };
+                gaps.map(|gap| gap * gap).sum::<f64>() <= reach * reach
+            });
+            let is_wanted = self.mask.is_none_or(|mask| mask & body.categories != 0);
+            body.realm == self.realm && is_near && is_wanted
+        };
+        let seen = bodies.iter().filter(is_seen);
+        let expected: BTreeMap<_, _> = seen.map(|it| (it.id, it.at.map(f64::from))).collect();
+        frame.inspect(|frame| apply(&mut self.copy, frame));
+        assert_eq!(self.copy, expected);
+    }
+}
+
 fn a_copy_fed_by_frames_equals_the_world<H: Host>() {
     let mut rng = fastrand::Rng::with_seed(3);
     let mut rig = Rig::<H>::new(Settings::new(Sweep::Off).deltas(4));
-    let realms = [
-        RealmId::MAIN,
-        rig.sim
-            .add_realm(Grid::new([-40.0; 3], [40.0; 3], 10.0).unwrap()),
-    ];
+    let cube = Grid::new([-40.0; 3], [40.0; 3], 10.0).unwrap();
+    let cube = rig.sim.add_realm(cube.with_hysteresis(0.4).unwrap());
+    let realms = [RealmId::MAIN, cube];
     rig.sim.tiers().reset(Tier::Dormant);
-    let point = |rng: &mut fastrand::Rng| [(); 3].map(|()| rng.i32(-50..50) as f32);
-    let mut clients: Vec<_> = (0..8)
-        .map(|index| {
-            (
-                rig.sim.reader(realms[index % 2], None).unwrap(),
-                None,
-                BTreeMap::new(),
-            )
-        })
-        .collect();
+    let point = |rng: &mut fastrand::Rng| [(); 3].map(|()| rng.i32(-30..50) as f32);
+    let mut clients = Vec::from_iter((0..10).map(|index| Client {
+        reader: rig.sim.reader(realms[index % 2], None).unwrap(),
+        realm: index % 2,
+        sphere: None,
+        margin: 0.0,
+        mask: None,
+        copy: BTreeMap::new(),
+    }));
     let mut bodies = Vec::new();
-    for tick in 0..150 {
-        for _ in 0..rng.u32(..12) {
+    for tick in 0..300 {
+        for _ in 0..rng.u32(..24) {
             let (pick, target) = (rng.u32(..) as usize % bodies.len().max(1), point(&mut rng));
-            match (rng.u32(..8), bodies.get_mut(pick)) {
+            match (rng.u32(..16), bodies.get_mut(pick)) {
                 (0 | 1, _) | (_, None) => {
                     let entity = H::spawn(&mut rig.world, target);
-                    bodies.push((
+                    bodies.push(Body {
                         entity,
-                        rig.sim.track(&mut rig.world, entity).unwrap(),
-                        target,
-                        0,
-                    ));
+                        id: rig.sim.track(&mut rig.world, entity).unwrap(),
+                        at: target,
+                        realm: 0,
+                        categories: 1,
+                    });
                 }
-                (2, _) => H::despawn(&mut rig.world, bodies.swap_remove(pick).0),
+                (2, _) => H::despawn(&mut rig.world, bodies.swap_remove(pick).entity),
                 (3, Some(body)) => {
-                    body.3 = 1 - body.3;
-                    rig.sim.transfer(body.0, realms[body.3]).unwrap();
+                    body.realm = 1 - body.realm;
+                    rig.sim.transfer(body.entity, realms[body.realm]).unwrap();
+                }
+                (4, Some(body)) => {
+                    body.categories = rng.u32(..4);
+                    (rig.sim.set_categories(body.entity, body.categories)).unwrap();
                 }
                 (action, Some(body)) => {
-                    body.2 = if action == 4 {
-                        target
-                    } else {
-                        body.2.map(|at| at + 1.0)
-                    };
-                    H::set_position(&mut rig.world, body.0, Some(body.2));
-                    rig.sim.moved(body.0).unwrap();
+                    let nearby = body.at.map(|at| at + rng.i32(-4..=4) as f32);
+                    body.at = if action == 5 { target } else { nearby };
+                    H::set_position(&mut rig.world, body.entity, Some(body.at));
+                    rig.sim.moved(body.entity).unwrap();
                 }
             }
         }
         rig.tick();
-        for (index, (reader, area, copy)) in clients.iter_mut().enumerate() {
-            if index >= 2 && rng.u32(..4) == 0 {
-                *area = Some((point(&mut rng), f64::from(rng.u32(..70))));
-                reader.set_area(area.map(|(centre, radius)| Zone::sphere(centre, radius).unwrap()));
+        if tick % 37 == 36 {
+            rig.sim.republish(&mut rig.world);
+        }
+        // The first two see everything, and start late so that some cells go unseen for a while.
+        for (index, client) in clients.iter_mut().enumerate() {
+            match rng.u32(..24) {
+                _ if index < 2 => {}
+                0..4 => client.sphere = Some((point(&mut rng), rng.u32(..50).into())),
+                4 => client.margin = rng.u32(..20).into(),
+                5 => client.mask = rng.bool().then(|| rng.u32(..4)),
+                _ => {}
             }
-            if rng.u32(..3) == 0 {
-                reader.poll().inspect(|frame| apply(copy, frame));
-                let within = |at: [f32; 3], (centre, radius): ([f32; 3], f64)| {
-                    f64::from(
-                        (0..3)
-                            .map(|axis| (at[axis] - centre[axis]).powi(2))
-                            .sum::<f32>(),
-                    ) <= radius * radius
-                };
-                let seen = bodies
-                    .iter()
-                    .filter(|it| it.3 == index % 2 && area.is_none_or(|area| within(it.2, area)));
-                let expected: BTreeMap<_, _> = seen.map(|it| (it.1, it.2.map(f64::from))).collect();
-                assert_eq!(*copy, expected, "reader {index} at tick {tick}");
+            let area = (client.sphere).map(|(centre, radius)| Zone::sphere(centre, radius));
+            client.reader.set_area(area.transpose().unwrap());
+            client.reader.set_leave_margin(client.margin).unwrap();
+            client.reader.set_categories(client.mask);
+            if rng.bool() && (index >= 2 || tick > 200) {
+                client.check(&bodies);
             }
         }
     }
+}
+
+fn a_leave_margin_keeps_an_entity_on_the_border<H: Host>() {
+    let areas = [
+        Zone::sphere([0.0; 2], 32.0),
+        Zone::aabb([-32.0; 2], [32.0; 2]),
+    ];
+    for (area, sign) in areas.into_iter().flat_map(|it| [(it, 1.0), (it, -1.0)]) {
+        let mut rig = Rig::<H>::new(Settings::new(Sweep::Off).deltas(8));
+        let mut reader = rig.sim.reader(RealmId::MAIN, area.unwrap()).unwrap();
+        reader.set_leave_margin(8.0).unwrap();
+        for margin in [-1.0, f64::INFINITY] {
+            let refusal = reader.set_leave_margin(margin);
+            assert_eq!(refusal, Err(TierError::Radius(margin)));
+        }
+        let pacer = rig.add(0.0, 0.0);
+        let mut entries_and_leaves = |stops: &[f32]| {
+            stops.iter().fold([0; 2], |[entries, leaves], &at| {
+                rig.teleport(pacer, 0.0, sign * at);
+                rig.tick();
+                let [entered, _, left] = lists(reader.poll().or(Some(Default::default())));
+                [entries + entered.len(), leaves + left.len()]
+            })
+        };
+        assert_eq!(entries_and_leaves(&[33.0, 39.0]), [0, 0]);
+        assert_eq!(entries_and_leaves(&[31.0, 33.0].repeat(20)), [1, 0]);
+        assert_eq!(entries_and_leaves(&[39.9]), [0, 0]);
+        assert_eq!(entries_and_leaves(&[40.1, 33.0]), [0, 1]);
+    }
+}
+
+fn a_move_that_only_a_restore_has_seen_can_be_undone<H: Host>() {
+    let mut rig = Rig::<H>::new(Settings::new(Sweep::Off).deltas(8));
+    rig.sim.tiers().reset(Tier::Dormant);
+    let walker = rig.add(8.0, 8.0);
+    let mut readers = [8.0, 200.0].map(|x| {
+        let area = Zone::sphere([x, 8.0], 4.0).unwrap();
+        rig.sim.reader(RealmId::MAIN, area).unwrap()
+    });
+    rig.tick();
+    let saved = rig.sim.save(&mut rig.world).unwrap();
+    rig.write(walker, 200.0, 8.0);
+    let entities = [(EntityId::new(0), walker)];
+    rig.sim.restore(&mut rig.world, &saved, entities).unwrap();
+    let [home, away] = readers.each_mut().map(|it| lists(it.poll()));
+    assert_eq!([&home[0][..], &away[0]], [&[][..], &[0]]);
+
+    rig.teleport(walker, 8.0, 8.0);
+    rig.tick();
+    let [home, away] = readers.each_mut().map(|it| lists(it.poll()));
+    assert_eq!([&home[0], &away[2]], [&[0], &[0]]);
 }
 
 fn an_id_leads_to_its_entity_for_as_long_as_that_is_tracked<H: Host>() {

@@ -12,4 +12,4 @@ mod tiles;
 pub use entities::{EntityFrame, EntityReader, Sighting};
 pub use tiles::{Collector, DeltaError, Frame, Patch, Reader};
 
-pub(crate) use entities::EntityFeed;
+pub(crate) use entities::{EntityFeed, Standing};

@@ -1,8 +1,10 @@
 //! Entity deltas, for renderers and for a server's clients.
 
+use super::state::State;
 use super::{RealmId, Sim, SimError};
-use crate::delta::{EntityReader, Sighting};
-use crate::host::AgentStorage;
+use crate::delta::{EntityFeed, EntityReader, Sighting, Standing};
+use crate::host::{AgentStorage, Rebin, RowSink, Rows};
+use crate::ids::HostIndex;
 use crate::tier::Zone;
 
 impl<S: AgentStorage> Sim<S> {
@@ -24,5 +26,54 @@ impl<S: AgentStorage> Sim<S> {
         let (roster, slot) = (&self.state.roster, sighting.slot);
         let same = roster.holds(slot, sighting.id);
         same.then(|| S::from_bits(roster.handle(slot)))
+    }
+
+    /// Publishes the simulation and the host's positions as they are, after the parts were replaced
+    /// or rewound. Readers get the difference from what they have shown.
+    #[allow(dead_code, reason = "only some features replace a simulation's state")]
+    pub(crate) fn republish(&mut self, world: &mut S::World) {
+        let state = &mut self.state;
+        let Some(feed) = &mut state.feed else { return };
+        let realms = state.realms.iter().map(|it| (it.id(), it.grid().clone()));
+        feed.review(state.roster.ids().len(), realms.collect());
+        (self.storage).scan(world, Rows::All, &mut Rebin::new(feed, f64::INFINITY, true));
+        state.publish_deltas();
+    }
+}
+
+impl State {
+    /// Shows readers the positions that were observed, and this boundary's arrivals.
+    pub(super) fn publish_deltas(&mut self) {
+        let Some(feed) = &mut self.feed else { return };
+        let (roster, cells) = (&self.roster, self.realms.cells());
+        let arrivals = self.movement.arrivals().iter();
+        let arrivals = arrivals.map(|step| (step.slot, step.realm, step.cell));
+        let standing = |slot| {
+            let cell = cells
+                .holding(slot)
+                .filter(|_| roster.live().contains(slot))?;
+            Some(Standing {
+                id: roster.id(slot),
+                categories: roster.categories(slot),
+                realm: cell.realm,
+                cell: cell.cell,
+            })
+        };
+        feed.publish(self.time.tick, arrivals, |it| roster.at_index(it), standing);
+    }
+}
+
+impl<S: AgentStorage> RowSink<S> for EntityFeed {
+    fn strayed(&mut self, _: HostIndex, _: S::Point, _: &mut S::Point) {}
+
+    fn copy_row(&mut self, index: HostIndex, position: S::Point) {
+        self.observe(index, position);
+    }
+
+    #[inline]
+    fn copy_rows(&mut self, _: usize, indices: &[HostIndex], positions: &[S::Point]) {
+        for (&index, &position) in indices.iter().zip(positions) {
+            self.observe(index, position);
+        }
     }
 }

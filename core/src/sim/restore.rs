@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::{Report, Sim};
-use crate::host::{AgentStorage, MarkerChange, Presence, Rows};
+use crate::host::{AgentStorage, MarkerChange, Presence};
 
 impl<S: AgentStorage> Sim<S> {
     /// An empty state with this simulation's settings, for a restore to fill.
@@ -26,9 +26,9 @@ impl<S: AgentStorage> Sim<S> {
         new.change_log.discard();
         self.report = Report::default();
         self.attach_all(world);
-        if let Some(old) = old.feed {
-            self.republish(world, old);
-        }
+        self.state.feed = old.feed;
+        self.state.feed.iter_mut().for_each(|feed| feed.restart());
+        self.republish(world);
     }
 
     fn attach_all(&mut self, world: &mut S::World) {
@@ -51,27 +51,5 @@ impl<S: AgentStorage> Sim<S> {
         }
         self.storage.mark(world, &markers);
         self.drop_departed(world);
-    }
-
-    /// Gives the readers of `old` a snapshot of the host's positions.
-    fn republish(&mut self, world: &mut S::World, old: crate::delta::EntityFeed) {
-        let rows = self.list_rows(world, Rows::All);
-        let State {
-            feed,
-            roster,
-            realms,
-            time,
-            ..
-        } = &mut self.state;
-        let Some(feed) = feed else { return };
-        for slot in roster.live().iter() {
-            (realms.realm_of(slot).into_iter()).for_each(|realm| feed.expect(slot, realm));
-        }
-        for row in rows.iter().filter(|row| row.position.is_finite()) {
-            feed.observe(roster.at_index(row.index), row.position);
-        }
-        let identify = |slot| (roster.id(slot), realms.realm_of(slot));
-        feed.publish(time.tick, std::iter::empty(), identify);
-        feed.take_over(old);
     }
 }

@@ -33,6 +33,38 @@ impl Zone {
         Ok(Self(Geometry::Sphere { centre, radius }))
     }
 
+    /// The zone with its border moved out by `margin`.
+    #[inline]
+    pub(crate) fn grown(&self, margin: f64) -> Self {
+        let shifted = |corner: Coords, by: f64| Coords {
+            values: corner.values.map(|at| at + by),
+            ..corner
+        };
+        Self(match self.0 {
+            Geometry::Box { min, max } => Geometry::Box {
+                min: shifted(min, -margin),
+                max: shifted(max, margin),
+            },
+            Geometry::Sphere { centre, radius } => Geometry::Sphere {
+                centre,
+                radius: radius + margin,
+            },
+        })
+    }
+
+    /// The distance from its middle to a point of `grid`. A 2D zone ignores a flat grid's height.
+    pub(crate) fn distance_from_middle(&self, grid: &Grid, point: [f64; 3]) -> f64 {
+        let (min, max) = match self.0 {
+            Geometry::Box { min, max } => (min, max),
+            Geometry::Sphere { centre, .. } => (centre, centre),
+        };
+        let (low, high) = (grid.lift(min), grid.lift(max));
+        let height = grid.flat_axis().filter(|_| min.planar);
+        let axes = (0..3).filter(|&axis| Some(axis) != height);
+        let gaps = axes.map(|axis| point[axis] - low[axis].midpoint(high[axis]));
+        gaps.map(|gap| gap * gap).sum::<f64>().sqrt()
+    }
+
     /// Whether a point of `grid` is inside. On a flat grid, a 2D zone includes every height.
     #[inline]
     pub(crate) fn contains(&self, grid: &Grid, point: [f64; 3]) -> bool {

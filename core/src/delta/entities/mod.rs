@@ -1,14 +1,20 @@
 //! Entity deltas.
 //!
-//! Each tick publishes a realm as shared, copy-on-write bins of entities. A reader keeps the bins
-//! that it has shown, and compares them with the new ones. So it gets the net change at any pace
-//! and over any move of its area, and the simulation does no work per reader.
+//! A tick only copies the positions that it checked into a [`store`], and notes which of the cells
+//! that readers hold have changed. A reader turns the cells in its area into shared, immutable
+//! bins, keeps those that it has shown, and compares them with the new ones. So it gets the net
+//! change at any pace and over any move of its area, and nothing is sorted or compared for a cell
+//! that nobody looks at.
 
 mod feed;
+mod filter;
 mod frame;
+mod merge;
+mod positions;
 mod reader;
+mod store;
 
 pub use frame::{EntityFrame, Sighting};
 pub use reader::EntityReader;
 
-pub(crate) use feed::EntityFeed;
+pub(crate) use feed::{EntityFeed, Standing};

@@ -2,45 +2,90 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::feed::{Bin, Shared};
-use super::{EntityFrame, Sighting};
+use super::EntityFrame;
+use super::feed::Shared;
+use super::filter::{Filter, Reach};
+use super::merge::{Match, by_id};
+use super::store::{Bin, Channel, Row};
+use crate::ids::{EntityId, RealmId};
 use crate::space::{Cell, Grid};
-use crate::tier::Zone;
+use crate::tier::{TierError, Zone};
 
 /// Follows the entities of one realm, or of an area in it, at its own pace and on any thread.
 /// [`Sim::reader`](crate::sim::Sim::reader) makes one.
 #[derive(Debug)]
 pub struct EntityReader {
     shared: Shared,
+    realm: RealmId,
+    channel_key: u64,
     grid: Grid,
-    /// The restores that it knows of.
-    restores: u64,
-    wanted: Option<Zone>,
-    /// The area and bins that the consumer's copy reflects.
-    area: Option<Zone>,
+    wanted: Filter,
+    /// The filter and bins that the consumer's copy reflects.
+    shown: Filter,
     bins: HashMap<Cell, Bin>,
-    /// The last version that it looked at, and the last that it delivered.
-    cursor: Option<(u64, u64)>,
+    /// Those in the consumer's copy that only the margin keeps there.
+    lingering: HashSet<EntityId>,
+    /// `None` while it needs a snapshot.
+    cursor: Option<Cursor>,
+}
+
+/// The last publication that a reader looked at.
+#[derive(Clone, Copy, Debug)]
+struct Cursor {
+    restores: u64,
+    serial: u64,
+    tick: u64,
+    /// The version of the last frame that it delivered.
+    delivered: u64,
 }
 
 impl EntityReader {
-    pub(super) fn new(shared: Shared, grid: Grid, area: Option<Zone>) -> Self {
+    pub(super) fn new(shared: Shared, channel: &Channel, area: Option<Zone>) -> Self {
+        let filter = Filter {
+            area,
+            ..Filter::default()
+        };
         Self {
             shared,
-            grid,
-            restores: 0,
-            wanted: area,
-            area,
+            realm: channel.realm,
+            channel_key: channel.key,
+            grid: channel.grid.clone(),
+            wanted: filter,
+            shown: filter,
             bins: HashMap::default(),
+            lingering: HashSet::default(),
             cursor: None,
         }
     }
 
     /// Moves the area, or lifts the limit. On a flat grid, a 2D zone includes every height.
     pub fn set_area(&mut self, area: impl Into<Option<Zone>>) {
-        self.wanted = area.into();
+        self.wanted.area = area.into();
+    }
+
+    /// Keeps an entity that has entered until it is more than `margin` outside the area, so that
+    /// one on the border does not come and go. A sphere of radius 32 with a margin of 8 has a leave
+    /// distance of 40, and a box grows by the margin on every side. It is 0 at first.
+    pub fn set_leave_margin(&mut self, margin: f64) -> Result<(), TierError> {
+        if !(margin.is_finite() && margin >= 0.0) {
+            return Err(TierError::Radius(margin));
+        }
+        self.wanted.margin = margin;
+        Ok(())
+    }
+
+    /// Shows only the entities that share a bit with `mask`, or all for `None`. One whose
+    /// categories change enters or leaves at the next tick.
+    pub fn set_categories(&mut self, mask: impl Into<Option<u32>>) {
+        self.wanted.categories = mask.into();
+    }
+
+    /// How far a position is from the middle of the area, or 0 if there is no area.
+    #[expect(dead_code)]
+    pub(super) fn distance_to(&self, position: [f64; 3]) -> f64 {
+        (self.shown.area).map_or(0.0, |area| area.distance_from_middle(&self.grid, position))
     }
 
     /// Makes the next frame a snapshot, for a consumer that has lost its copy.
@@ -52,93 +97,118 @@ impl EntityReader {
     /// a snapshot, and so is the next after falling further behind than the history reaches, or
     /// after a restore.
     pub fn poll(&mut self) -> Option<EntityFrame> {
-        let (version, pairs) = self.exchange_bins();
-        let base = self.cursor.map(|(_, delivered)| delivered);
-        let mut frame = EntityFrame {
-            base,
-            version,
-            ..EntityFrame::default()
-        };
-        let mut gone = Vec::new();
-        for [before, after] in &pairs {
-            let (mut before, after) = (
-                self.visible(before, self.area).peekable(),
-                self.visible(after, self.wanted),
-            );
-            for &now in after {
-                gone.extend(std::iter::from_fn(|| before.next_if(|it| it.id < now.id)));
-                match before.next_if(|it| it.id == now.id) {
-                    Some(then) if then.position == now.position => {}
-                    Some(_) => frame.changed.push(now),
-                    None => frame.entered.push(now),
-                }
-            }
-            gone.extend(before);
-        }
-        // One that left a bin and entered another has only moved.
-        gone.sort_unstable_by_key(|it: &&Sighting| it.id);
-        frame.entered.sort_unstable_by_key(|it| it.id);
-        let entered = |id| frame.entered.binary_search_by_key(&id, |it| it.id).is_ok();
-        frame.left = gone
-            .iter()
-            .map(|it| it.id)
-            .filter(|&id| !entered(id))
-            .collect();
-        let stayed = |now: &mut Sighting| gone.binary_search_by_key(&now.id, |it| it.id).is_ok();
-        frame.changed.extend(frame.entered.extract_if(.., stayed));
-        frame.changed.sort_unstable_by_key(|it| it.id);
-
-        self.area = self.wanted;
-        let quiet = base.filter(|_| {
+        let (mut cursor, pairs) = self.exchange_bins();
+        let mut frame = self.compare(&pairs);
+        (frame.base, frame.version) = (self.cursor.map(|it| it.delivered), cursor.tick);
+        let quiet = frame.base.filter(|_| {
             frame.entered.is_empty() && frame.changed.is_empty() && frame.left.is_empty()
         });
-        self.cursor = Some((version, quiet.unwrap_or(version)));
+        cursor.delivered = quiet.unwrap_or(cursor.tick);
+        (self.cursor, self.shown) = (Some(cursor), self.wanted);
         quiet.is_none().then_some(frame)
     }
 
-    fn visible<'a>(
-        &self,
-        bin: &'a Option<Bin>,
-        area: Option<Zone>,
-    ) -> impl Iterator<Item = &'a Sighting> {
-        let entities = bin.as_ref().map_or(&[][..], |bin| bin);
-        entities
-            .iter()
-            .filter(move |it| area.is_none_or(|zone| zone.contains(&self.grid, it.position)))
+    /// The lists of a frame, from each cell's bin before and after.
+    fn compare(&mut self, pairs: &[[Option<Bin>; 2]]) -> EntityFrame {
+        let (grid, shown, wanted) = (&self.grid, self.shown, self.wanted);
+        let same_filter = shown == wanted;
+        let was_shown = |row: &Row| match shown.reach(grid, row) {
+            Reach::Margin => self.lingering.contains(&row.id),
+            reach => reach == Reach::Inside,
+        };
+        let mut tally = Tally::default();
+        let (mut gone, mut come) = (Vec::<&Row>::new(), Vec::<(&Row, Reach)>::new());
+        for pair in pairs {
+            let [before, after] = pair
+                .each_ref()
+                .map(|it| it.as_deref().map_or(&[][..], |it| it));
+            for rows in by_id((before, |it| it.id), (after, |it| it.id)) {
+                match rows {
+                    Match::Both(then, now) if same_filter && then == now => {}
+                    Match::Both(then, now) => {
+                        tally.add(
+                            was_shown(then).then_some(then),
+                            now,
+                            wanted.reach(grid, now),
+                        );
+                    }
+                    Match::First(then) => gone.extend(was_shown(then).then_some(then)),
+                    Match::Second(now) => match wanted.reach(grid, now) {
+                        Reach::Outside => {}
+                        reach => come.push((now, reach)),
+                    },
+                }
+            }
+        }
+        // One that left a bin and entered another has only moved.
+        gone.sort_unstable_by_key(|it| it.id);
+        come.sort_unstable_by_key(|it| it.0.id);
+        for rows in by_id((&gone, |it| it.id), (&come, |it| it.0.id)) {
+            match rows {
+                Match::First(then) => tally.frame.left.push(then.id),
+                Match::Second(&(now, reach)) => tally.add(None, now, reach),
+                Match::Both(then, &(now, reach)) => tally.add(Some(then), now, reach),
+            }
+        }
+        let Tally {
+            mut frame,
+            inside,
+            in_margin,
+        } = tally;
+        if !self.lingering.is_empty() {
+            (frame.left.iter().chain(&inside)).for_each(|id| _ = self.lingering.remove(id));
+        }
+        self.lingering.extend(in_margin);
+        frame.entered.sort_unstable_by_key(|it| it.id);
+        frame.changed.sort_unstable_by_key(|it| it.id);
+        frame.left.sort_unstable();
+        frame
     }
 
-    /// Takes the published bins of the wanted area, and pairs those that may differ with the old.
-    fn exchange_bins(&mut self) -> (u64, Vec<[Option<Bin>; 2]>) {
-        let published = self.shared.read();
-        if let Some((restores, grid)) = &published.restored
-            && *restores != self.restores
-        {
-            (self.restores, self.grid, self.cursor) = (*restores, grid.clone(), None);
-        }
-        let behind = self.cursor.map(|(seen, _)| published.version - seen);
-        let behind = behind.filter(|&versions| versions <= published.history.len() as u64);
-        if behind.is_none() {
-            self.cursor = None;
-            self.bins.clear();
-        }
-        let range = self
-            .wanted
-            .map(|zone| zone.on(&self.grid).bounds(&self.grid));
-        let in_range = |cell: &Cell| range.is_none_or(|range| range.contains(*cell));
-        let whole = range.map_or(u64::MAX, |range| range.volume());
+    /// Takes the published bins that the filter reaches, and pairs those that may differ with the
+    /// old. It drops the cursor if the frame has to be a snapshot.
+    fn exchange_bins(&mut self) -> (Cursor, Vec<[Option<Bin>; 2]>) {
+        let store = self.shared.read();
+        let now = Cursor {
+            restores: store.restores,
+            serial: store.serial,
+            tick: store.tick,
+            delivered: store.tick,
+        };
+        let channel = (store.channel(self.realm)).filter(|it| it.key == self.channel_key);
+        self.cursor.take_if(|then| {
+            let is_behind = now.tick.saturating_sub(then.tick) > store.depth;
+            then.restores != now.restores || (is_behind && channel.is_some())
+        });
+        // They are held until the end, because a new bin is quicker to make from an old one.
+        let _forgotten = self.cursor.is_none().then(|| {
+            self.lingering.clear();
+            std::mem::take(&mut self.bins)
+        });
+        let Some(channel) = channel else {
+            return (
+                now,
+                self.bins.drain().map(|it| [Some(it.1), None]).collect(),
+            );
+        };
+        self.grid.clone_from(&channel.grid);
 
-        let same_area = self.area == self.wanted;
-        let news = behind
-            .filter(|_| same_area)
-            .map(|count| published.history.iter().rev().take(count as usize));
+        let area = self.wanted.cells(&self.grid);
+        let range = area.map(|area| area.bounds(&self.grid));
+        let in_range = |cell: &Cell| area.is_none_or(|area| area.covers(&self.grid, *cell));
+        let whole = range.map_or(u64::MAX, |range| range.volume());
+        let same_filter = self.shown == self.wanted;
+        let news = (self.cursor)
+            .filter(|then| same_filter && now.serial - then.serial <= store.depth)
+            .map(|then| channel.news(then.serial));
         let mut cells: Vec<Cell> = Vec::new();
-        match news.filter(|news| (news.clone().map(Vec::len).sum::<usize>() as u64) < whole) {
-            Some(news) => cells.extend(news.flatten().copied().filter(in_range)),
+        match news.filter(|news| (news.len() as u64) < whole) {
+            Some(news) => cells.extend(news.filter(in_range)),
             None => {
                 cells.extend(self.bins.keys());
-                match range.filter(|_| whole < published.bins.len() as u64) {
+                match range.filter(|_| whole < channel.cells().len() as u64) {
                     Some(range) => range.for_each(|cell| cells.push(cell)),
-                    None => cells.extend(published.bins.keys().copied().filter(in_range)),
+                    None => cells.extend(channel.cells().filter(in_range)),
                 }
             }
         }
@@ -146,18 +216,44 @@ impl EntityReader {
         cells.dedup();
 
         let pairs = cells.into_iter().filter_map(|cell| {
-            let after = published
-                .bins
-                .get(&cell)
-                .filter(|_| in_range(&cell))
-                .cloned();
+            let after = in_range(&cell).then(|| store.bin(channel, cell)).flatten();
             let before = match after.clone() {
                 Some(bin) => self.bins.insert(cell, bin),
                 None => self.bins.remove(&cell),
             };
             let untouched = before.as_ref().map(Arc::as_ptr) == after.as_ref().map(Arc::as_ptr);
-            (!(same_area && untouched)).then_some([before, after])
+            (!(same_filter && untouched)).then_some([before, after])
         });
-        (published.version, pairs.collect())
+        (now, pairs.collect())
+    }
+}
+
+/// What a comparison has found so far.
+#[derive(Default)]
+struct Tally {
+    frame: EntityFrame,
+    /// Those that stay in the consumer's copy, by where they now stand.
+    inside: Vec<EntityId>,
+    in_margin: Vec<EntityId>,
+}
+
+impl Tally {
+    /// Counts an entity that exists now. `then` is what the consumer has of it.
+    #[inline]
+    fn add(&mut self, then: Option<&Row>, now: &Row, reach: Reach) {
+        match (then, reach) {
+            (None, Reach::Inside) => self.frame.entered.push(now.sighting()),
+            (None, _) => {}
+            (Some(_), Reach::Outside) => self.frame.left.push(now.id),
+            (Some(then), _) => {
+                if then.position != now.position {
+                    self.frame.changed.push(now.sighting());
+                }
+                match reach {
+                    Reach::Margin => self.in_margin.push(now.id),
+                    _ => self.inside.push(now.id),
+                }
+            }
+        }
     }
 }

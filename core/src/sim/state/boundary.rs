@@ -66,7 +66,7 @@ impl State {
         self.tally.count_left(departed.len());
         for slot in departed {
             if let Some(feed) = &mut self.feed {
-                feed.show(slot, self.roster.id(slot), None);
+                feed.touch(slot);
             }
             self.realms.leave(slot);
             if let Some(sleep) = &mut self.sleep {
@@ -114,11 +114,7 @@ impl State {
             sleep.advance(realms, self.dispatches.longest_periods(), tick);
             sleep.take_changed(|slots| self.activities.touch_all(slots.iter().copied()));
         }
-        if let Some(feed) = &mut self.feed {
-            let arrivals = self.movement.arrivals().iter();
-            let arrivals = arrivals.map(|step| (step.slot, step.position));
-            feed.publish(tick, arrivals, |it| (roster.id(it), realms.realm_of(it)));
-        }
+        self.publish_deltas();
         self.realms.drop_empty_cells();
     }
 

@@ -143,6 +143,9 @@ impl State {
     pub fn set_categories(&mut self, slot: Slot, categories: u32) {
         self.roster.set_categories(slot, categories);
         self.neighbours.recategorise(slot);
+        if let Some(feed) = &mut self.feed {
+            feed.touch(slot);
+        }
     }
 
     /// Stops tracking an entity.

@@ -102,11 +102,6 @@ impl PositionCheck<'_> {
         let (roster, is_scan) = (self.roster, self.check == Check::Scan);
         let rows = (0..len).map(|row| (row, read(row)));
         let rows = rows.filter(|(_, (_, position))| position.is_finite());
-        if let Some(feed) = self.feed.as_deref_mut() {
-            for (_, (index, position)) in rows.clone() {
-                feed.observe(roster.at_index(index), position);
-            }
-        }
         if let Some(sleep) = self.sleep.as_deref_mut() {
             let (first, tick) = (self.progress.rows, self.seen_in);
             for (row, (index, position)) in rows {
@@ -134,6 +129,9 @@ impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     }
 
     fn copy_row(&mut self, index: HostIndex, position: S::Point) {
+        if let Some(feed) = self.feed.as_deref_mut() {
+            feed.observe(index, position);
+        }
         let row = self.progress.single_rows;
         self.progress.single_rows += 1;
         self.copy(TableRow { table: 0, row }, 1, |_| {
@@ -142,6 +140,9 @@ impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     }
 
     fn copy_rows(&mut self, row: usize, indices: &[HostIndex], positions: &[S::Point]) {
+        if let Some(feed) = self.feed.as_deref_mut() {
+            RowSink::<S>::copy_rows(feed, row, indices, positions);
+        }
         self.progress.tables += usize::from(row == 0);
         let (table, positions) = (self.progress.tables, &positions[..indices.len()]);
         let read = |row: usize| (indices[row], Coords::of(positions[row]));
