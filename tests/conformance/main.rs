@@ -1,5 +1,7 @@
 //! The conformance suite on every host that is compiled in, and some hosts' own traps.
 
+#[cfg(feature = "hecs")]
+mod areas;
 mod auto_traits;
 mod broken;
 #[cfg(feature = "hecs")]

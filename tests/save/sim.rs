@@ -266,11 +266,16 @@ fn facts_that_no_simulation_could_have_are_refused_by_name() -> Outcome {
         ),
         ("Entities", "/1/id", json!(0), "the entity ids"),
         ("Entities", "/0/cell/1/x", json!(4), "the cells"),
-        ("Entities", "/0/owed", json!([0]), "the time that is owed"),
         (
             "Entities",
-            "/0/owed/0",
-            json!(1_u64 << 40),
+            "/0/owed",
+            json!([[9, 1]]),
+            "the time that is owed",
+        ),
+        (
+            "Entities",
+            "/0/owed",
+            json!([[0, 1_u64 << 40]]),
             "the time that is owed",
         ),
         (

@@ -6,6 +6,8 @@ mod bevy;
 #[cfg(feature = "flecs")]
 mod flecs;
 #[cfg(feature = "hecs")]
+mod growth;
+#[cfg(feature = "hecs")]
 mod hecs;
 pub mod rows;
 mod scene;
@@ -27,6 +29,8 @@ use crate::board::Board;
 
 /// The length of a tick.
 pub const DT: f32 = 1.0 / 60.0;
+
+const GROWTH_ROWS: [&str; 4] = ["tier.observers", "tier.pins", "realm.bytes", "realm.tick"];
 
 /// A body's position.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +122,12 @@ pub fn rows(board: &mut Board) {
     rows::all::<Hecs>(board);
     #[cfg(feature = "bevy")]
     rows::all::<Bevy>(board);
+    #[cfg(feature = "hecs")]
+    growth::rows(board);
+    #[cfg(not(feature = "hecs"))]
+    for row in GROWTH_ROWS {
+        board.skip(row, "the feature `hecs` is off");
+    }
     let hosts = [
         ("hecs", cfg!(feature = "hecs")),
         ("bevy", cfg!(feature = "bevy")),

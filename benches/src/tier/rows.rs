@@ -11,10 +11,11 @@ const MILLION: usize = 1_000_000;
 /// Ticks before a comparison. They also warm both worlds up.
 const COMPARED: u32 = 60;
 
-const ROWS: [&str; 12] = [
+const ROWS: [&str; 13] = [
     "tier.scan_1m",
     "tier.scan_10m",
     "tier.floor",
+    "tier.hitch",
     "tier.growth",
     "tier.all_full",
     "tier.whole_sweep",
@@ -40,10 +41,11 @@ pub fn all<H: Host>(board: &mut Board) {
     let million = LazyCell::new(|| Population::new(MILLION));
     let small = LazyCell::new(|| against_scan::<H>(&million, Sweep::Off));
     let large = LazyCell::new(|| against_scan::<H>(&Population::new(10 * MILLION), Sweep::Off));
-    let measures: [&dyn Fn() -> Figure; 12] = [
+    let measures: [&dyn Fn() -> Figure; 13] = [
         &|| TickTime::ratio(("scan", small.1), ("ours, sweep off", small.0)),
         &|| TickTime::ratio(("scan", large.1), ("ours, sweep off", large.0)),
         &|| floor::<H>(&million),
+        &|| hitch::<H>(&million, small.1),
         &|| TickTime::ratio(("10M", large.0), ("1M", small.0)),
         &|| all_full::<H>(&million),
         &|| {
@@ -113,6 +115,18 @@ fn floor<H: Host>(population: &Population) -> Figure {
         ("ours, sweep off", TickTime::of(|| ours.step())),
         ("near only", TickTime::of(|| plain.step())),
     )
+}
+
+/// The median, over five runs of 600 ticks, of each run's worst tick.
+fn hitch<H: Host>(population: &Population, scan: TickTime) -> Figure {
+    let mut ours = Tiered::<H>::new(population, Sweep::Off);
+    (0..COMPARED).for_each(|_| ours.step());
+    let mut worst = [(); 5].map(|()| TickTime::once(600, || ours.step()).worst);
+    worst.sort_unstable();
+    Figure {
+        value: worst[2].as_secs_f64() * 1e6 / scan.mean,
+        detail: format!("the worst ticks {worst:.0?}; scan {scan}"),
+    }
 }
 
 fn all_full<H: Host>(population: &Population) -> Figure {

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 pub struct TickTime {
     /// The mean, in microseconds.
     pub mean: f64,
-    worst: Duration,
+    /// The longest.
+    pub worst: Duration,
 }
 
 impl TickTime {

@@ -17,8 +17,8 @@ impl<S: AgentStorage> Sim<S> {
         self.state.register(name, rates, None)
     }
 
-    /// As [`dispatch`](Self::dispatch), for one realm. Markers span realms, so it is slower: it
-    /// goes by lists, which it picks out of all realms' entities in its tiers.
+    /// As [`dispatch`](Self::dispatch), for one realm. Markers span realms, so it goes by lists,
+    /// which is slower. Other realms cost it nothing, unless it catches up.
     pub fn dispatch_in(
         &mut self,
         realm: RealmId,
@@ -31,9 +31,7 @@ impl<S: AgentStorage> Sim<S> {
     /// Removes a dispatch, and forgets the time that it owes.
     pub fn remove_dispatch(&mut self, dispatch: Dispatch) -> Result<(), SimError> {
         let name = self.state.dispatches.get(dispatch)?.name().clone();
-        self.state
-            .dispatches
-            .remove(|it| *it.name() == name, self.state.requests.inbox());
+        self.state.remove_dispatches(|it| *it.name() == name);
         Ok(())
     }
 

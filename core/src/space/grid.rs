@@ -343,6 +343,28 @@ pub(crate) struct CellRange {
 
 impl CellRange {
     #[inline]
+    pub fn of(cell: Cell) -> Self {
+        let (min, max) = (cell, cell);
+        Self { min, max }
+    }
+
+    /// The smallest range that holds both.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            min: by_axis(self.min, other.min, u32::min),
+            max: by_axis(self.max, other.max, u32::max),
+        }
+    }
+
+    #[inline]
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let min = by_axis(self.min, other.min, u32::max);
+        let max = by_axis(self.max, other.max, u32::min);
+        Some(Self { min, max }).filter(|it| it.contains(min))
+    }
+
+    #[inline]
     pub fn contains(&self, cell: Cell) -> bool {
         (self.min.x..=self.max.x).contains(&cell.x)
             && (self.min.y..=self.max.y).contains(&cell.y)
@@ -367,4 +389,9 @@ impl CellRange {
             }
         }
     }
+}
+
+#[inline]
+fn by_axis(a: Cell, b: Cell, pick: impl Fn(u32, u32) -> u32) -> Cell {
+    Cell::new(pick(a.x, b.x), pick(a.y, b.y), pick(a.z, b.z))
 }

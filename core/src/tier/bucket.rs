@@ -6,7 +6,7 @@
 //! bucket, from a scrambled start, so that no spawn pattern lines up with the buckets.
 
 use crate::ids::Slot;
-use crate::util::IdSet;
+use crate::util::Bits;
 
 /// The first slot, the end, and log2 of the run length. Runs are short among the low slots,
 /// where a small world needs the finer spread.
@@ -40,18 +40,16 @@ pub(super) fn bucket_of(slot: Slot, period: usize) -> usize {
 /// Calls `visit(first, bits)` for the members of `set` in `bucket`: bit `i` is slot `first + i`.
 #[inline]
 pub(super) fn for_each_run(
-    set: &IdSet<Slot>,
+    set: &impl Bits<Slot>,
     bucket: usize,
     period: usize,
     mut visit: impl FnMut(Slot, u64),
 ) {
+    if period == 1 {
+        return set.for_each_word(|index, bits| visit(Slot::new(index as u32 * 64), bits));
+    }
     let (bucket, period) = (bucket as u64, period as u64);
-    let segments = if period == 1 {
-        &[(0, 1 << 32, 6)][..]
-    } else {
-        &SEGMENTS
-    };
-    for &(start, end, shift) in segments {
+    for (start, end, shift) in SEGMENTS {
         let mut cursor = start;
         while let Some(slot) = set
             .next(cursor as usize)
@@ -76,8 +74,9 @@ pub(super) fn for_each_run(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::util::{IdSet, SparseSet};
 
-    fn visits(set: &IdSet<Slot>, bucket: usize, period: usize) -> Vec<Slot> {
+    fn visits(set: &impl Bits<Slot>, bucket: usize, period: usize) -> Vec<Slot> {
         let mut slots = Vec::new();
         for_each_run(set, bucket, period, |first, bits| {
             slots.extend(
@@ -97,11 +96,14 @@ mod tests {
             .chain(900_000..900_300)
             .filter(|_| rng.bool())
             .for_each(|slot| set.insert(Slot::new(slot)));
+        let mut sparse = SparseSet::default();
+        set.iter().for_each(|slot| sparse.insert(slot));
         for period in [1, 2, 7, 60, 1500] {
             let mut all = Vec::new();
             for bucket in 0..period {
                 let slots = visits(&set, bucket, period);
                 assert!(slots.iter().all(|&slot| bucket_of(slot, period) == bucket));
+                assert_eq!(slots, visits(&sparse, bucket, period));
                 all.extend(slots);
             }
             all.sort_unstable();

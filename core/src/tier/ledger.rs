@@ -7,15 +7,15 @@
 use super::bucket::{bucket_of, for_each_run};
 use super::{Pick, Rates, Tier, TierSelection, TierSet};
 use crate::ids::{HostIndex, Id, Slot};
-use crate::util::{IdSet, IdVec};
+use crate::util::{Bits, IdMap, IdSet, IdVec, SparseSet, set_bits};
 
 /// The entities that a selection chooses from.
 pub(crate) struct Candidates<'a> {
     /// The awake slots, by tier.
     pub awake: [&'a IdSet<Slot>; 4],
     pub handles: &'a IdVec<Slot, u64>,
-    /// Narrows the selection to one realm.
-    pub filter: Option<&'a dyn Fn(Slot) -> bool>,
+    /// Those of them that are in the dispatch's realm, if it has one.
+    pub in_realm: Option<[&'a SparseSet<Slot>; 4]>,
 }
 
 /// When each bucket was last visited. A save keeps it as a hint.
@@ -41,26 +41,30 @@ pub(crate) struct Ledger {
     /// The tiers that are visited through their markers, and not by list.
     by_marker: TierSet,
     clocks: VisitClocks,
-    balances: IdVec<Slot, i64>,
+    balances: IdMap<Slot, i64>,
     /// The slots in the tiers of `by_marker` that have a balance.
     marked_with_balance: IdSet<Slot>,
 }
 
 impl Ledger {
-    pub fn new(rates: &Rates, marked: TierSet, now: i64) -> Self {
+    /// `marked` holds the tiers that have markers, or is `None` for a dispatch of one realm: markers
+    /// span realms, so they cannot stand for its entities.
+    pub fn new(rates: &Rates, marked: Option<TierSet>, now: i64) -> Self {
         let max_step = rates.max_step.and_then(|it| it.as_nanos().try_into().ok());
         let every_tick = |&tier: &Tier| rates.period(tier) == Some(1);
         Self {
             periods: Tier::ALL_ASCENDING.map(|tier| rates.period(tier).unwrap_or(0) as usize),
             catch_up: rates.catch_up,
             max_step: max_step.unwrap_or(i64::MAX),
-            by_marker: marked.iter().filter(every_tick).collect(),
+            by_marker: (marked.iter().flat_map(|it| it.iter()))
+                .filter(every_tick)
+                .collect(),
             clocks: VisitClocks {
                 opened: now,
                 runs: 0,
                 visited: Default::default(),
             },
-            balances: IdVec::default(),
+            balances: marked.map_or(IdMap::new(0), |_| IdMap::plain(0)),
             marked_with_balance: IdSet::default(),
         }
     }
@@ -80,7 +84,7 @@ impl Ledger {
 
     #[inline]
     fn balance(&self, slot: Slot) -> i64 {
-        self.balances.get(slot).copied().unwrap_or(0)
+        self.balances.get(slot)
     }
 
     #[inline]
@@ -101,9 +105,7 @@ impl Ledger {
 
     #[inline]
     fn set_balance(&mut self, slot: Slot, tier: Option<Tier>, balance: i64) {
-        if balance != 0 || slot.index() < self.balances.len() {
-            *self.balances.grow_to(slot, 0) = balance;
-        }
+        self.balances.set(slot, balance);
         match balance != 0 && tier.is_some_and(|tier| self.by_marker.contains(tier)) {
             true => self.marked_with_balance.insert(slot),
             false => self.marked_with_balance.remove(slot),
@@ -123,10 +125,13 @@ impl Ledger {
             }
             let out = &mut out[tier as usize];
             out.nanos = now - std::mem::replace(&mut visited[bucket], now);
-            if self.by_marker.contains(tier) && out.nanos <= self.max_step {
+            let (handles, at) = (candidates.handles.as_slice(), tier as usize);
+            if let Some(awake) = candidates.in_realm {
+                self.pick_listed(awake[at], handles, tier, bucket, out);
+            } else if self.by_marker.contains(tier) && out.nanos <= self.max_step {
                 self.pick_marked(candidates, tier, out);
             } else {
-                self.pick_listed(candidates, tier, bucket, out);
+                self.pick_listed(candidates.awake[at], handles, tier, bucket, out);
             }
             if out.len == 0 {
                 out.pick = Pick::Nobody;
@@ -150,26 +155,22 @@ impl Ledger {
 
     fn pick_listed(
         &mut self,
-        candidates: &Candidates<'_>,
+        awake: &impl Bits<Slot>,
+        handles: &[u64],
         tier: Tier,
         bucket: usize,
         out: &mut TierSelection,
     ) {
-        let (awake, period) = (candidates.awake[tier as usize], self.periods[tier as usize]);
-        let (handles, filter) = (candidates.handles.as_slice(), candidates.filter);
-        let uniform = self.balances.is_empty() && out.nanos <= self.max_step;
-        for_each_run(awake, bucket, period, |first, mut bits| {
-            if bits == u64::MAX && uniform && filter.is_none() {
+        let period = self.periods[tier as usize];
+        let uniform = self.balances.len() == 0 && out.nanos <= self.max_step;
+        for_each_run(awake, bucket, period, |first, bits| {
+            if bits == u64::MAX && uniform {
                 return (out.handles).extend_from_slice(&handles[first.index()..][..64]);
             }
-            while bits != 0 {
-                let slot = Slot::new(first.get() + bits.trailing_zeros());
-                bits &= bits - 1;
-                if filter.is_none_or(|accepts| accepts(slot)) {
-                    out.handles.push(handles[slot.index()]);
-                    if !uniform {
-                        out.steps.push(self.pay(slot, tier, out.nanos));
-                    }
+            for slot in set_bits(bits).map(|bit| Slot::new(first.get() + bit)) {
+                out.handles.push(handles[slot.index()]);
+                if !uniform {
+                    out.steps.push(self.pay(slot, tier, out.nanos));
                 }
             }
         });

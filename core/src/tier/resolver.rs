@@ -1,101 +1,37 @@
 //! Turns zones, pins and observers into the tiers of occupied cells.
 //!
-//! A tick touches only the cells that an area covers now or covered before, and none at all
-//! while the areas stay the same.
+//! A tick touches only the cells that are new, and those under an area that has changed.
 
-use super::cells::{OccupiedCell, UNCOVERED};
+use super::cells::OccupiedCell;
+use super::coverage::{Coverage, Coverages};
+use super::observer::Sight;
+use super::pinned::PinnedAreas;
 use super::zone::Assignment;
-use super::{Area, CellMap, Cells, Rings, Tier, Tiers};
+use super::{Area, CellMap, Cells, Observer, Tier, Tiers};
 use crate::ids::CellId;
 use crate::space::{Cell, CellRange, Grid};
-
-/// An observer's rings at its position in this tick.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Observer {
-    centre: [f64; 3],
-    /// Squared enter and leave distances by tier; negative where there is no ring.
-    squares: [(f64, f64); 4],
-    reach: f64,
-}
-
-impl Observer {
-    pub fn new(centre: [f64; 3], rings: &Rings, scale: f64) -> Self {
-        let mut observer = Self {
-            centre,
-            squares: [(-1.0, -1.0); 4],
-            reach: 0.0,
-        };
-        for tier in Tier::ALL {
-            if let Some((enter, leave)) = rings.get(tier) {
-                observer.squares[tier as usize] =
-                    ((enter * scale).powi(2), (leave * scale).powi(2));
-                observer.reach = observer.reach.max(leave * scale);
-            }
-        }
-        observer
-    }
-
-    /// Its centre and its rings, as scaled.
-    #[cfg(feature = "serde")]
-    pub fn rings(&self) -> ([f64; 3], Rings) {
-        (self.centre, Rings::from_squares(self.squares))
-    }
-
-    #[inline]
-    fn raise(&self, coverage: &mut Coverage, distance_squared: f64) {
-        for tier in [Tier::Coarse, Tier::Reduced, Tier::Full] {
-            let (enter, leave) = self.squares[tier as usize];
-            let reached = |square| {
-                if distance_squared <= square {
-                    tier
-                } else {
-                    Tier::Dormant
-                }
-            };
-            coverage.enter = coverage.enter.max(reached(enter));
-            coverage.leave = coverage.leave.max(reached(leave));
-        }
-    }
-}
-
-/// What the areas say about one cell.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Coverage {
-    id: CellId,
-    /// The tier that assignments and pins give it.
-    zone: Tier,
-    /// The highest ring within whose enter distance it lies, and the same for the leave distance.
-    enter: Tier,
-    leave: Tier,
-}
-
-impl Coverage {
-    fn uncovered(id: CellId, base: Tier) -> Self {
-        Self {
-            id,
-            zone: base,
-            enter: Tier::Dormant,
-            leave: Tier::Dormant,
-        }
-    }
-}
+use crate::util::trim;
 
 /// The areas in force in one realm, and the cells that they cover.
 #[derive(Clone, Debug)]
 pub(crate) struct TierResolver {
     base: Tier,
     assignments: Vec<Assignment>,
-    pins: Vec<Assignment>,
+    pins: PinnedAreas,
+    /// In the host's order, which changes little. An observer that keeps its place in the list and
+    /// its position costs one comparison.
     observers: Vec<Observer>,
-    /// Pins and observers for the coming tick.
-    next_pins: Vec<Assignment>,
-    next_observers: Vec<Observer>,
-    /// The cells whose tier may differ from the base. Those created since the last tick are at the
-    /// end, from `settled` on.
-    covered: Vec<Coverage>,
-    settled: usize,
-    /// The cells that the last [`evaluate_all`](Self::evaluate_all) examined.
-    cost: usize,
+    /// How many observers have been counted for the coming tick.
+    observed: usize,
+    /// The places in `observers` that have changed, each with what it held before.
+    replaced: Vec<(usize, Observer)>,
+    /// The areas that pins have taken or let go, each with the tier before and after.
+    repinned: Vec<(Area, Tier, Tier)>,
+    /// The cells that were created since the last tick.
+    new: CellList,
+    /// During a [`resolve`](Self::resolve), the cells whose zone is worked out again.
+    rezoned: CellList,
+    covered: Coverages,
 }
 
 impl TierResolver {
@@ -103,55 +39,69 @@ impl TierResolver {
         Self {
             base: Tier::Full,
             assignments: Vec::new(),
-            pins: Vec::new(),
+            pins: PinnedAreas::default(),
             observers: Vec::new(),
-            next_pins: Vec::new(),
-            next_observers: Vec::new(),
-            covered: Vec::new(),
-            settled: 0,
-            cost: 0,
+            observed: 0,
+            replaced: Vec::new(),
+            repinned: Vec::new(),
+            new: CellList::default(),
+            rezoned: CellList::default(),
+            covered: Coverages::default(),
         }
     }
 
-    /// Holds `area` at `tier` or above in the coming tick.
-    pub fn pin(&mut self, area: Area, tier: Tier) {
-        self.next_pins.push(Assignment {
-            area,
-            tier,
-            replaces: false,
-        });
+    /// Holds `area` at `tier` or above. A [`resolve`](Self::resolve) must follow.
+    pub fn pin(&mut self, grid: &Grid, area: Area, tier: Tier) {
+        if self.pins.hold(grid, Assignment::raising(area, tier)) {
+            self.repinned.push((area, Tier::Dormant, tier));
+        }
     }
 
-    /// Counts `observer` in the coming tick.
+    /// Undoes one [`pin`](Self::pin). A [`resolve`](Self::resolve) must follow.
+    pub fn unpin(&mut self, grid: &Grid, area: Area, tier: Tier) {
+        if self.pins.release(grid, Assignment::raising(area, tier)) {
+            self.repinned.push((area, tier, Tier::Dormant));
+        }
+    }
+
+    /// Counts `observer` at the next [`resolve`](Self::resolve), which drops those not counted.
+    #[inline]
     pub fn observe(&mut self, observer: Observer) {
-        self.next_observers.push(observer);
+        if self.observed == self.observers.len() {
+            self.observers.push(Observer::BLIND);
+        }
+        let known = &mut self.observers[self.observed];
+        if *known != observer {
+            (self.replaced).push((self.observed, std::mem::replace(known, observer)));
+        }
+        self.observed += 1;
     }
 
     /// Notes a cell that was just created.
     pub fn add_cell(&mut self, cells: &mut Cells, id: CellId) {
-        Self::cover(&mut self.covered, cells, id, self.base);
+        self.covered.change(cells, id, self.base).is_new = true;
+        self.new.push(cells[id].cell, id);
     }
 
     /// Whether the cell was created since the last [`resolve`](Self::resolve).
     #[inline]
     pub fn is_new(&self, cell: &OccupiedCell) -> bool {
-        (self.settled..self.covered.len()).contains(&(cell.coverage as usize))
+        self.covered.of(cell).is_some_and(|it| it.is_new)
     }
 
     /// Forgets a cell that is about to be released. Call it only just after a
     /// [`resolve`](Self::resolve).
     pub fn remove_cell(&mut self, cells: &mut Cells, id: CellId) {
-        let at = cells[id].coverage;
-        if at != UNCOVERED {
-            self.uncover(cells, at as usize);
-            self.settled = self.covered.len();
-        }
+        self.covered.remove(cells, id);
     }
 
     /// The tier that `cell` would have if it were created now.
     pub fn tier_of_empty(&self, grid: &Grid, cell: Cell) -> Tier {
-        let coverage = self.evaluate(grid, cell, CellId::NONE);
-        coverage.zone.max(coverage.enter)
+        let zones = (self.assignments.iter()).filter(|it| it.area.covers(grid, cell));
+        let mut tier = zones.fold(self.base, |below, it| it.over(below));
+        (self.pins).for_each_over(grid, cell, |pin| tier = pin.over(tier));
+        let seen = self.observers.iter().map(|it| it.sight(grid, cell).enter);
+        seen.fold(tier, Tier::max)
     }
 
     /// Brings every cell's tier up to date, and lists the changed cells with their old tiers.
@@ -160,119 +110,71 @@ impl TierResolver {
         tiers: &mut Tiers,
         map: &CellMap,
         cells: &mut Cells,
-        changed: &mut Vec<(CellId, Tier)>,
+        retiered: &mut Vec<(CellId, Tier)>,
     ) {
+        if std::mem::take(&mut tiers.edited) {
+            self.adopt_assignments(tiers, map, cells);
+        }
+        let mut realm = Painter {
+            grid: tiers.grid(),
+            map,
+            cells,
+            covered: &mut self.covered,
+            base: self.base,
+        };
+        let observed = std::mem::take(&mut self.observed);
+        for gone in self.observers.drain(observed..) {
+            realm.replace_observer(&gone, &Observer::BLIND);
+        }
+        for (place, before) in self.replaced.drain(..) {
+            realm.replace_observer(&before, &self.observers[place]);
+        }
+        for (area, from, to) in self.repinned.drain(..) {
+            realm.repin(area, from, to);
+        }
+        trim(&mut self.repinned);
+
+        if !self.new.cells.is_empty() {
+            for &(cell, id) in &self.new.cells {
+                let coverage = realm.covered.change(realm.cells, id, self.base);
+                let hold = |pin: &Assignment| coverage.pins.shift(Tier::Dormant, pin.tier);
+                self.pins.for_each_over(realm.grid, cell, hold);
+                realm.rezone(cell, id, &mut self.rezoned);
+            }
+            (self.observers.iter()).for_each(|it| realm.show_new_cells(it, &self.new));
+            self.new.clear();
+        }
+        if !self.rezoned.cells.is_empty() {
+            (self.assignments.iter()).for_each(|it| realm.assign(it, &self.rezoned));
+            self.rezoned.clear();
+        }
+        self.covered.settle(cells, self.base, retiered);
+    }
+
+    /// Takes over the game's assignments, and lists the cells that this may affect.
+    fn adopt_assignments(&mut self, tiers: &mut Tiers, map: &CellMap, cells: &mut Cells) {
         if tiers.assignments.len() > self.assignments.len() {
             tiers.drop_repeats();
         }
-        if self.base != tiers.base {
-            for &id in map.values() {
-                Self::cover(&mut self.covered, cells, id, self.base);
-            }
-        }
-        let moved = self.adopt(tiers);
-        let grid = tiers.grid();
-        let areas = self.assignments.len() + self.pins.len() + self.observers.len();
-        // New cells are evaluated one by one, unless going through every area again is cheaper.
-        if moved || (self.covered.len() - self.settled).saturating_mul(areas) > self.cost {
-            self.evaluate_all(grid, map, cells);
-            self.settled = 0;
+        let mut realm = Painter {
+            grid: tiers.grid(),
+            map,
+            cells,
+            covered: &mut self.covered,
+            base: tiers.base,
+        };
+        let mut rezone = |cell, id| realm.rezone(cell, id, &mut self.rezoned);
+        if std::mem::replace(&mut self.base, tiers.base) != tiers.base {
+            map.iter().for_each(|(&cell, &id)| rezone(cell, id));
         } else {
-            for at in self.settled..self.covered.len() {
-                let id = self.covered[at].id;
-                self.covered[at] = self.evaluate(grid, cells[id].cell, id);
+            // A cell under none of those that differ has the same assignments in the same order.
+            let (old, new) = (&self.assignments, &tiers.assignments);
+            let pairs = (0..old.len().max(new.len())).map(|at| [old.get(at), new.get(at)]);
+            for changed in pairs.filter(|[old, new]| old != new).flatten().flatten() {
+                occupied_in(map, changed.area.bounds(tiers.grid()), &mut rezone);
             }
         }
-        for at in (self.settled..self.covered.len()).rev() {
-            let coverage = self.covered[at];
-            let cell = &mut cells[coverage.id];
-            cell.ring_tier = coverage.enter.max(cell.ring_tier.min(coverage.leave));
-            let old = std::mem::replace(&mut cell.tier, coverage.zone.max(cell.ring_tier));
-            if old != cell.tier {
-                changed.push((coverage.id, old));
-            }
-            if coverage.zone == self.base && cell.ring_tier == Tier::Dormant {
-                self.uncover(cells, at);
-            }
-        }
-        self.settled = self.covered.len();
-    }
-
-    /// Takes over the coming tick's areas, and says whether they differ from the last.
-    fn adopt(&mut self, tiers: &mut Tiers) -> bool {
-        let mut moved = self.pins != self.next_pins || self.observers != self.next_observers;
-        if std::mem::take(&mut tiers.edited)
-            && (self.base != tiers.base || self.assignments != tiers.assignments)
-        {
-            self.base = tiers.base;
-            self.assignments.clone_from(&tiers.assignments);
-            moved = true;
-        }
-        self.pins.clone_from(&self.next_pins);
-        self.observers.clone_from(&self.next_observers);
-        self.next_pins.clear();
-        self.next_observers.clear();
-        moved
-    }
-
-    fn evaluate(&self, grid: &Grid, cell: Cell, id: CellId) -> Coverage {
-        let mut coverage = Coverage::uncovered(id, self.base);
-        for assignment in self.assignments.iter().chain(&self.pins) {
-            if assignment.area.covers(grid, cell) {
-                coverage.zone = assignment.over(coverage.zone);
-            }
-        }
-        for observer in &self.observers {
-            observer.raise(&mut coverage, grid.distance_squared(cell, observer.centre));
-        }
-        coverage
-    }
-
-    fn evaluate_all(&mut self, grid: &Grid, map: &CellMap, cells: &mut Cells) {
-        let (base, covered) = (self.base, &mut self.covered);
-        for coverage in covered.iter_mut() {
-            *coverage = Coverage::uncovered(coverage.id, base);
-        }
-        self.cost = covered.len();
-        for assignment in self.assignments.iter().chain(&self.pins) {
-            self.cost += occupied_in(map, assignment.area.bounds(grid), |cell, id| {
-                if assignment.area.covers(grid, cell) {
-                    let coverage = Self::cover(covered, cells, id, base);
-                    coverage.zone = assignment.over(coverage.zone);
-                }
-            });
-        }
-        for observer in &self.observers {
-            let bounds = Area::Sphere(observer.centre, observer.reach).bounds(grid);
-            self.cost += occupied_in(map, bounds, |cell, id| {
-                let distance_squared = grid.distance_squared(cell, observer.centre);
-                if distance_squared <= observer.reach.powi(2) {
-                    observer.raise(Self::cover(covered, cells, id, base), distance_squared);
-                }
-            });
-        }
-    }
-
-    #[inline]
-    fn cover<'a>(
-        covered: &'a mut Vec<Coverage>,
-        cells: &mut Cells,
-        id: CellId,
-        base: Tier,
-    ) -> &'a mut Coverage {
-        let position = &mut cells[id].coverage;
-        if *position == UNCOVERED {
-            *position = covered.len() as u32;
-            covered.push(Coverage::uncovered(id, base));
-        }
-        &mut covered[*position as usize]
-    }
-
-    fn uncover(&mut self, cells: &mut Cells, at: usize) {
-        cells[self.covered.swap_remove(at).id].coverage = UNCOVERED;
-        if let Some(shifted) = self.covered.get(at) {
-            cells[shifted.id].coverage = at as u32;
-        }
+        self.assignments.clone_from(&tiers.assignments);
     }
 }
 
@@ -283,8 +185,9 @@ impl TierResolver {
         (self.base, &self.assignments)
     }
 
-    pub fn pins(&self) -> &[Assignment] {
-        &self.pins
+    /// Each distinct area and tier that pins hold.
+    pub fn pins(&self) -> impl Iterator<Item = &Assignment> {
+        self.pins.iter()
     }
 
     pub fn observers(&self) -> &[Observer] {
@@ -292,23 +195,143 @@ impl TierResolver {
     }
 
     /// Puts `tiers` in force as they are, repeats included, before there is any cell.
-    pub fn restore(&mut self, tiers: &Tiers) {
+    pub fn restore(&mut self, tiers: &mut Tiers) {
         (self.base, self.assignments) = (tiers.base, tiers.assignments.clone());
+        tiers.edited = false;
     }
 }
 
-/// Visits the occupied cells of `range` by the cheaper way, and returns how many it examined.
+/// Some occupied cells, and the box around them.
+#[derive(Clone, Debug, Default)]
+struct CellList {
+    cells: Vec<(Cell, CellId)>,
+    bounds: Option<CellRange>,
+}
+
+impl CellList {
+    fn push(&mut self, cell: Cell, id: CellId) {
+        let alone = CellRange::of(cell);
+        self.bounds = Some(self.bounds.map_or(alone, |it| it.union(alone)));
+        self.cells.push((cell, id));
+    }
+
+    fn clear(&mut self) {
+        self.cells.clear();
+        trim(&mut self.cells);
+        self.bounds = None;
+    }
+
+    /// Visits its cells in `range`, by the cheaper way. That may visit other occupied cells too.
+    #[inline]
+    fn for_each_in(&self, map: &CellMap, range: CellRange, mut visit: impl FnMut(Cell, CellId)) {
+        match self.bounds.and_then(|it| it.intersection(range)) {
+            Some(range) if range.volume() < self.cells.len() as u64 => {
+                occupied_in(map, range, visit);
+            }
+            Some(range) => (self.cells.iter().filter(|it| range.contains(it.0)))
+                .for_each(|&(cell, id)| visit(cell, id)),
+            None => {}
+        }
+    }
+}
+
+/// Counts areas into the coverage of one realm's cells. A new cell is left out of changes, because
+/// it then meets all the areas in force.
+struct Painter<'a> {
+    grid: &'a Grid,
+    map: &'a CellMap,
+    cells: &'a mut Cells,
+    covered: &'a mut Coverages,
+    base: Tier,
+}
+
+impl Painter<'_> {
+    #[inline]
+    fn change(&mut self, id: CellId) -> &mut Coverage {
+        self.covered.change(self.cells, id, self.base)
+    }
+
+    #[inline]
+    fn is_new(&self, id: CellId) -> bool {
+        self.covered.of(&self.cells[id]).is_some_and(|it| it.is_new)
+    }
+
+    fn replace_observer(&mut self, before: &Observer, after: &Observer) {
+        let (grid, map) = (self.grid, self.map);
+        let (left, entered) = (before.bounds(grid), after.bounds(grid));
+        let mut compare = |cell, id| {
+            // What is counted must not depend on which pass finds the cell.
+            let sight = |of: &Observer, bounds: Option<CellRange>| match bounds {
+                Some(bounds) if bounds.contains(cell) => of.sight(grid, cell),
+                _ => Sight::NONE,
+            };
+            let (from, to) = (sight(before, left), sight(after, entered));
+            if from != to && !self.is_new(id) {
+                self.change(id).see(from, to);
+            }
+        };
+        match left.zip(entered) {
+            // After a short step, one pass over both ranges does.
+            Some((left, entered)) if left.intersection(entered).is_some() => {
+                occupied_in(map, left.union(entered), compare);
+            }
+            _ => {
+                (left.into_iter().chain(entered)).for_each(|it| occupied_in(map, it, &mut compare))
+            }
+        }
+    }
+
+    fn show_new_cells(&mut self, observer: &Observer, new: &CellList) {
+        if let Some(bounds) = observer.bounds(self.grid) {
+            new.for_each_in(self.map, bounds, |cell, id| {
+                if self.is_new(id) {
+                    let sight = observer.sight(self.grid, cell);
+                    self.change(id).see(Sight::NONE, sight);
+                }
+            });
+        }
+    }
+
+    fn repin(&mut self, area: Area, from: Tier, to: Tier) {
+        occupied_in(self.map, area.bounds(self.grid), |cell, id| {
+            if area.covers(self.grid, cell) && !self.is_new(id) {
+                self.change(id).pins.shift(from, to);
+            }
+        });
+    }
+
+    /// Puts a cell back in the base tier, ready for every assignment to be made again.
+    fn rezone(&mut self, cell: Cell, id: CellId, rezoned: &mut CellList) {
+        let base = self.base;
+        let coverage = self.change(id);
+        coverage.zone = base;
+        if !std::mem::replace(&mut coverage.is_rezoned, true) {
+            rezoned.push(cell, id);
+        }
+    }
+
+    fn assign(&mut self, assignment: &Assignment, rezoned: &CellList) {
+        let area = assignment.area;
+        rezoned.for_each_in(self.map, area.bounds(self.grid), |cell, id| {
+            let coverage = self.covered.of(&self.cells[id]);
+            if coverage.is_some_and(|it| it.is_rezoned) && area.covers(self.grid, cell) {
+                let coverage = self.change(id);
+                coverage.zone = assignment.over(coverage.zone);
+            }
+        });
+    }
+}
+
+/// Visits the occupied cells of `range` by the cheaper way.
 #[inline]
-fn occupied_in(map: &CellMap, range: CellRange, mut visit: impl FnMut(Cell, CellId)) -> usize {
+fn occupied_in(map: &CellMap, range: CellRange, mut visit: impl FnMut(Cell, CellId)) {
     if range.volume() > map.len() as u64 {
         let inside = map.iter().filter(|(cell, _)| range.contains(**cell));
-        inside.for_each(|(&cell, &id)| visit(cell, id));
-        return map.len();
+        return inside.for_each(|(&cell, &id)| visit(cell, id));
     }
     range.for_each(|cell| {
         if let Some(&id) = map.get(&cell) {
             visit(cell, id);
         }
     });
-    range.volume() as usize
 }

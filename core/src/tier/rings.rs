@@ -39,19 +39,9 @@ impl Rings {
     }
 
     /// The enter and leave distances of the ring for `tier`.
+    #[inline]
     pub fn get(&self, tier: Tier) -> Option<(f64, f64)> {
         self.0[tier as usize]
-    }
-
-    /// The rings with these squared distances by tier, which are negative where there is no ring.
-    /// Nothing is lost, because the root of a rounded square is exact.
-    #[cfg(feature = "serde")]
-    pub(crate) fn from_squares(squares: [(f64, f64); 4]) -> Self {
-        Tier::ALL.into_iter().fold(Self::new(), |rings, tier| {
-            let squares = <[f64; 2]>::from(squares[tier as usize]);
-            let [enter, leave] = squares.map(|square| square.min(f64::MAX).sqrt());
-            rings.ring(tier, enter, leave).unwrap_or(rings)
-        })
     }
 }
 

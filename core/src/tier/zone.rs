@@ -125,10 +125,7 @@ pub(crate) enum Area {
 
 impl Area {
     pub fn cell(cell: Cell) -> Self {
-        Self::Cells(CellRange {
-            min: cell,
-            max: cell,
-        })
+        Self::Cells(CellRange::of(cell))
     }
 
     /// Whether a zone on `grid` could have this area.
@@ -170,7 +167,18 @@ pub(crate) struct Assignment {
     pub replaces: bool,
 }
 
+/// Two assignments have one key if the later makes the earlier redundant.
+pub(super) type AssignmentKey = ([u64; 4], u8);
+
 impl Assignment {
+    pub(super) fn raising(area: Area, tier: Tier) -> Self {
+        Self {
+            area,
+            tier,
+            replaces: false,
+        }
+    }
+
     #[inline]
     pub fn over(&self, below: Tier) -> Tier {
         if self.replaces {
@@ -180,8 +188,7 @@ impl Assignment {
         }
     }
 
-    /// Two assignments have one key if the later makes the earlier redundant.
-    fn key(&self) -> ([u64; 4], u8) {
+    pub(super) fn key(&self) -> AssignmentKey {
         let pair = |low: u32, high: u32| u64::from(low) << 32 | u64::from(high);
         match self.area {
             Area::Cells(CellRange { min, max }) => (
@@ -214,7 +221,7 @@ pub struct Tiers {
     pub(super) edited: bool,
     compact_at: usize,
     /// Kept only for its memory.
-    seen: HashSet<([u64; 4], u8)>,
+    seen: HashSet<AssignmentKey>,
 }
 
 impl Tiers {

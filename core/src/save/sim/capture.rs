@@ -1,5 +1,7 @@
 //! Reads a simulation's parts out as facts and hints.
 
+use smallvec::SmallVec;
+
 use super::{Gap, REVISION, SimHints};
 use crate::ids::{RealmId, Slot};
 use crate::save::SaveError;
@@ -77,7 +79,13 @@ fn split_off_gaps(roster: &Roster, by_slot: IdVec<Slot, Entity>) -> (Vec<Entity>
 /// A record for every slot, live or not.
 fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity> {
     let clusters = state.sleep.as_ref().map(|it| it.clusters());
-    let ledgers = Vec::from_iter(dispatches.iter().map(|it| (it, it.ledger())));
+    let place = |of: &DispatchState| dispatches.partition_point(|it| it.name() < of.name()) as u32;
+    let ledgers = Vec::from_iter(
+        state
+            .dispatches
+            .iter()
+            .map(|it| (place(it), it, it.ledger())),
+    );
     let entity = |(slot, &id)| {
         let cell = state
             .realms
@@ -86,11 +94,16 @@ fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity>
             .map(|it| (it.realm, it.cell));
         let standing = cell.map(|it| (state.activities.of(slot), it.0));
         let standing = standing.filter(|_| state.roster.live().contains(slot));
-        let owed = ledgers.iter().map(|(dispatch, ledger)| {
-            standing.map_or(0, |it| {
-                ledger.owed(slot, dispatch.tier_for(it), state.time.now)
-            }) as u64
-        });
+        let mut owed = SmallVec::new();
+        if let Some(standing) = standing {
+            for (place, dispatch, ledger) in
+                (state.dispatches.debtors(slot, standing.1)).map(|at| &ledgers[at])
+            {
+                let nanos = ledger.owed(slot, dispatch.tier_for(standing), state.time.now);
+                owed.extend((nanos != 0).then_some((*place, nanos as u64)));
+            }
+            owed.sort_unstable();
+        }
         let sleep = clusters.and_then(|clusters| {
             let (asleep, seen_at) = (clusters.is_asleep(slot), clusters.last_position(slot)?);
             Some(Fact::Sleep { asleep, seen_at })
@@ -99,7 +112,7 @@ fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity>
             id,
             categories: state.roster.categories(slot),
             cell,
-            owed: owed.collect(),
+            owed,
             facts: sleep.into_iter().collect(),
         }
     };
@@ -191,7 +204,6 @@ fn realm(state: &State, realm: &state::Realm) -> Realm {
         in_force: zones(resolver.assigned()),
         pinned: resolver
             .pins()
-            .iter()
             .map(|it| (it.area.into(), it.tier))
             .collect(),
         observers,

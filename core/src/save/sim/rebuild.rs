@@ -86,7 +86,7 @@ fn realms(state: &mut State, saved: &Sim, slots: &Slots<'_>) -> Result<(), Inval
             assignments(&saved.in_force, &saved.grid)?,
         );
         for &(pinned, tier) in &saved.pinned {
-            realm.pin(area(pinned, &saved.grid)?, tier);
+            (state.pins).restore_hold(realm, area(pinned, &saved.grid)?, tier);
         }
         for (centre, rings) in &saved.observers {
             ensure(Coords::of(*centre).is_finite(), "the observers")?;
@@ -258,7 +258,9 @@ fn dispatches(
     let has_clocks = hints.is_none_or(|it| it.clocks.len() == all.len());
     ensure(has_clocks && all.is_sorted_by(|a, b| a.name < b.name), PART)?;
     let is_owed_properly = |it: &Entity| {
-        it.owed.len() == all.len() && it.owed.iter().all(|&owed| owed <= saved.header.nanos)
+        let fits =
+            |&(at, owed): &(u32, u64)| (at as usize) < all.len() && owed <= saved.header.nanos;
+        it.owed.is_sorted_by(|a, b| a.0 < b.0) && it.owed.iter().all(fits)
     };
     ensure(
         saved.entities.iter().all(is_owed_properly),
@@ -275,19 +277,19 @@ fn dispatches(
         (rates.catch_up, rates.max_step) = (saved.catch_up, saved.max_step);
         let has_realm = saved.realm.is_none_or(|it| state.realms.get(it).is_ok());
         ensure(has_realm && rates.check().is_ok(), PART)?;
-        let marked = state.settings.marked();
+        let known = (&state.realms, &state.activities);
         let dispatch =
             state
                 .dispatches
-                .restore(&saved.name, rates, saved.realm, saved.has_run, marked, time);
+                .restore(&saved.name, rates, saved.realm, saved.has_run, known, time);
         if let Some(hints) = hints {
             dispatch.ledger().restore_clocks(&hints.clocks[at])?;
         }
-        for (slot, entity) in slots.live() {
-            if let Some((realm, _)) = entity.cell {
-                let standing = (state.activities.of(slot), realm);
-                dispatch.set_owed(slot, standing, entity.owed[at] as i64, time.now);
-            }
+    }
+    for (slot, entity) in slots.live() {
+        if let Some((realm, _)) = entity.cell {
+            let standing = (state.activities.of(slot), realm);
+            (state.dispatches).restore_owed(slot, standing, &entity.owed, time.now);
         }
     }
     Ok(())

@@ -47,9 +47,10 @@ pub(in crate::save) struct Entity {
     pub categories: u32,
     /// The cell that stores it, unless it waits for its first.
     pub cell: Option<(RealmId, Cell)>,
-    /// The nanoseconds that each of [`Sim::dispatches`] owes it.
+    /// The places in [`Sim::dispatches`] of those that owe it time, in order, each with the
+    /// nanoseconds.
     #[serde(with = "crate::save::small_list")]
-    pub owed: SmallVec<[u64; 2]>,
+    pub owed: SmallVec<[(u32, u64); 1]>,
     #[serde(with = "crate::save::small_list")]
     pub facts: SmallVec<[Fact; 1]>,
 }

@@ -52,6 +52,7 @@ impl State {
                     self.dispatches.carry(slot, from, to, self.time.now);
                 }
             }
+            self.pins.follow(slot);
             self.neighbours.arrive(step);
             is_copied
         });
@@ -68,16 +69,20 @@ impl State {
             if let Some(feed) = &mut self.feed {
                 feed.touch(slot);
             }
+            if let Some(realm) = self.realms.realm_of(slot) {
+                self.dispatches.forget(slot, realm);
+            }
             self.realms.leave(slot);
             if let Some(sleep) = &mut self.sleep {
                 sleep.leave(slot);
             }
-            self.dispatches.forget(slot);
+            self.pins.follow(slot);
         }
         self.movement.forget_joined(&self.roster, &self.realms);
     }
 
     /// Puts an observer's rings in force for this tick. A tracked one is in its entity's realm.
+    #[inline]
     pub fn add_observer(&mut self, handle: u64, at: Option<Coords>, rings: &Rings, realm: RealmId) {
         let slot = self.roster.slot(handle);
         let realm = (slot.and_then(|slot| self.realms.realm_of(slot))).unwrap_or(realm);

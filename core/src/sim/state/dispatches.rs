@@ -4,12 +4,15 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use foldhash::HashMap;
+
+use super::audiences::Audiences;
 use super::meter::Meter;
 use super::{Activities, Activity, Inbox, Realms, Request, Time};
 use crate::ids::{RealmId, Slot};
 use crate::sim::{SimError, SystemCost};
 use crate::tier::{Candidates, Ledger, Rates, Tier, TierSelection, TierSet};
-use crate::util::lock;
+use crate::util::{SparseSet, lock};
 
 /// A registered system's right to run. The simulation keeps account of the time that it owes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,9 +82,20 @@ impl DispatchState {
     }
 
     #[inline]
-    pub fn set_owed(&mut self, slot: Slot, standing: Standing, owed: i64, now: i64) {
+    fn set_owed(&mut self, slot: Slot, standing: Standing, owed: i64, now: i64) {
         let tier = self.tier_for(standing);
         get_mut(&mut self.ledger).set_owed(slot, tier, owed, now);
+    }
+
+    /// Keeps what `slot` is owed as it changes standing. A newcomer is owed nothing.
+    #[inline]
+    fn carry(&mut self, slot: Slot, from: Standing, to: Standing, now: i64) {
+        let tier = self.tier_for(from);
+        let owed = match from.0 {
+            Activity::Unplaced => 0,
+            _ => get_mut(&mut self.ledger).owed(slot, tier, now),
+        };
+        self.set_owed(slot, to, owed, now);
     }
 
     /// Picks the entities for this tick's run and consumes their time, unless it has run.
@@ -120,6 +134,9 @@ pub(crate) struct Dispatches {
     instance: u32,
     /// In order of number.
     all: Vec<DispatchState>,
+    /// Their positions in `all`.
+    by_name: HashMap<Arc<str>, usize>,
+    audiences: Audiences,
     next_number: u32,
 }
 
@@ -129,6 +146,8 @@ impl Dispatches {
         Self {
             instance: INSTANCES.fetch_add(1, Relaxed),
             all: Vec::new(),
+            by_name: HashMap::default(),
+            audiences: Audiences::default(),
             next_number: 0,
         }
     }
@@ -150,7 +169,7 @@ impl Dispatches {
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        self.all.iter().position(|it| *it.name == *name)
+        self.by_name.get(name).copied()
     }
 
     fn key(&self, position: usize) -> Dispatch {
@@ -173,27 +192,31 @@ impl Dispatches {
     ) -> Result<Dispatch, SimError> {
         rates.check()?;
         realm.map(|realm| realms.get(realm)).transpose()?;
-        let mut new = self.create(name, rates, realm, activities.marked(), time);
+        let new = self.create(name, rates, realm, activities.marked(), time);
         let Some(position) = self.position(name) else {
-            return Ok(self.push(new));
+            return Ok(self.push(new, realms, activities));
         };
         let known = &mut self.all[position];
         if (known.realm, &known.rates) != (new.realm, &new.rates) {
             if known.registered {
                 return Err(SimError::DispatchConflict(name.into()));
             }
+            let old = std::mem::replace(
+                known,
+                DispatchState {
+                    number: known.number,
+                    ran_in: AtomicU64::new(known.ran_in.load(Relaxed)),
+                    ..new
+                },
+            );
             for (slot, activity) in activities.placed() {
                 let standing = (activity, realms.realm_of(slot).unwrap_or_default());
-                new.set_owed(
-                    slot,
-                    standing,
-                    known.owed(slot, standing, time.now),
-                    time.now,
-                );
+                let owed = old.owed(slot, standing, time.now);
+                self.open_account(position, slot, standing, owed, time.now);
             }
-            (known.realm, known.rates, known.ledger) = (new.realm, new.rates, new.ledger);
+            self.regroup(realms, activities);
         }
-        known.registered = true;
+        self.all[position].registered = true;
         Ok(self.key(position))
     }
 
@@ -206,8 +229,7 @@ impl Dispatches {
         marked: TierSet,
         time: Time,
     ) -> DispatchState {
-        // Markers span realms, so they cannot stand for one realm's entities.
-        let usable_markers = realm.map_or(marked, |_| TierSet::EMPTY);
+        let usable_markers = realm.is_none().then_some(marked);
         DispatchState {
             number: self.next_number,
             name: name.into(),
@@ -220,14 +242,40 @@ impl Dispatches {
         }
     }
 
-    fn push(&mut self, dispatch: DispatchState) -> Dispatch {
+    fn push(&mut self, new: DispatchState, realms: &Realms, activities: &Activities) -> Dispatch {
         self.next_number += 1;
-        self.all.push(dispatch);
+        self.by_name.insert(new.name.clone(), self.all.len());
+        (self.audiences).push(new.realm, new.rates.catch_up, (realms, activities));
+        self.all.push(new);
         self.key(self.all.len() - 1)
     }
 
+    /// Call it whenever a dispatch has changed its position or its terms.
+    fn regroup(&mut self, realms: &Realms, activities: &Activities) {
+        let names = self.all.iter().map(|it| it.name.clone());
+        self.by_name = names.zip(0..).collect();
+        let terms = self.all.iter().map(|it| (it.realm, it.rates.catch_up));
+        self.audiences.regroup(terms, (realms, activities));
+    }
+
+    /// Has the dispatch at `position` owe an entity so many nanoseconds.
+    fn open_account(&mut self, position: usize, slot: Slot, to: Standing, owed: i64, now: i64) {
+        let dispatch = &mut self.all[position];
+        dispatch.set_owed(slot, to, owed, now);
+        if owed != 0 && !dispatch.rates.catch_up && dispatch.realm.is_some_and(|it| it != to.1) {
+            self.audiences.set_travelled(slot, true);
+        }
+    }
+
     /// Removes the dispatches that `is_gone` picks. The next tick still checks whom they visited.
-    pub fn remove(&mut self, is_gone: impl Fn(&DispatchState) -> bool, inbox: &Inbox) {
+    pub fn remove(
+        &mut self,
+        is_gone: impl Fn(&DispatchState) -> bool,
+        inbox: &Inbox,
+        realms: &Realms,
+        activities: &Activities,
+    ) {
+        let before = self.all.len();
         for mut dispatch in self.all.extract_if(.., |it| is_gone(it)) {
             let tiers = &get_mut(&mut dispatch.selection).tiers;
             inbox.post_all(
@@ -235,26 +283,44 @@ impl Dispatches {
                 tiers.iter().flat_map(|it| it.handles()).copied(),
             );
         }
+        if self.all.len() < before {
+            self.regroup(realms, activities);
+        }
+    }
+
+    /// The awake entities, by tier, of a realm that has a dispatch of its own.
+    pub fn awake_in(&self, realm: RealmId) -> Option<[&SparseSet<Slot>; 4]> {
+        self.audiences.awake_in(realm)
     }
 
     /// Keeps what `slot` is owed as its activity or realm changes. A newcomer is owed nothing.
     #[inline]
     pub fn carry(&mut self, slot: Slot, from: Standing, to: Standing, now: i64) {
-        for dispatch in &mut self.all {
-            let tier = dispatch.tier_for(from);
-            let owed = match from.0 {
-                Activity::Unplaced => 0,
-                _ => get_mut(&mut dispatch.ledger).owed(slot, tier, now),
-            };
-            dispatch.set_owed(slot, to, owed, now);
+        let audiences = &self.audiences;
+        let mut carry = |at: usize| self.all[at].carry(slot, from, to, now);
+        if from.0 == Activity::Unplaced {
+            audiences.debtors(slot, to.1).for_each(carry);
+        } else {
+            audiences.everywhere().iter().for_each(|&at| carry(at));
+            audiences.only_in(from.1).iter().for_each(|&at| carry(at));
+            if from.1 != to.1 {
+                audiences.only_in(to.1).iter().for_each(|&at| carry(at));
+            }
         }
+        self.audiences.follow(slot, from, to);
     }
 
-    /// Closes the accounts of an entity that has left.
-    pub fn forget(&mut self, slot: Slot) {
-        for dispatch in &mut self.all {
-            get_mut(&mut dispatch.ledger).forget(slot);
+    /// Stops selecting an entity that is no longer tracked.
+    pub fn retire(&mut self, slot: Slot, from: Standing) {
+        (self.audiences).follow(slot, from, (Activity::Unplaced, from.1));
+    }
+
+    /// Closes the accounts of an entity that has left `realm`.
+    pub fn forget(&mut self, slot: Slot, realm: RealmId) {
+        for at in self.audiences.debtors(slot, realm) {
+            get_mut(&mut self.all[at].ledger).forget(slot);
         }
+        self.audiences.set_travelled(slot, false);
     }
 
     /// The longest period of any dispatch, by tier.
@@ -269,13 +335,18 @@ impl Dispatches {
     pub fn for_each_visited(&mut self, marked: TierSet, mut visit: impl FnMut(&[u64])) {
         for at in 0..self.all.len() {
             let (earlier, rest) = self.all.split_at_mut(at);
+            let alike = match rest[0].realm {
+                Some(realm) => self.audiences.only_in(realm),
+                None => self.audiences.everywhere(),
+            };
             let lists = get_mut(&mut rest[0].selection).unmarked(marked);
             for list in lists.filter(|list| !list.is_empty()) {
-                // Dispatches with the same rates visit the same entities.
-                let mut others = earlier
-                    .iter_mut()
-                    .flat_map(|it| get_mut(&mut it.selection).unmarked(marked));
-                if !others.any(|other| other == list) {
+                // Dispatches with the same realm and rates visit the same entities.
+                let mut others = alike.iter().take_while(|&&other| other < at);
+                if !others.any(|&other| {
+                    let mut lists = get_mut(&mut earlier[other].selection).unmarked(marked);
+                    lists.any(|other| other == list)
+                }) {
                     visit(list);
                 }
             }
@@ -327,15 +398,32 @@ impl Dispatches {
         rates: Rates,
         realm: Option<RealmId>,
         has_run: bool,
-        marked: TierSet,
+        (realms, activities): (&Realms, &Activities),
         time: Time,
-    ) -> &mut DispatchState {
-        let mut dispatch = self.create(name, rates, realm, marked, time);
+    ) -> &DispatchState {
+        let mut dispatch = self.create(name, rates, realm, activities.marked(), time);
         *dispatch.ran_in.get_mut() = time.tick.wrapping_sub(u64::from(!has_run));
         dispatch.registered = false;
-        self.push(dispatch);
-        let last = self.all.len() - 1;
-        &mut self.all[last]
+        self.push(dispatch, realms, activities);
+        &self.all[self.all.len() - 1]
+    }
+
+    /// The positions of the dispatches that may owe time to `slot`, which is in `realm`.
+    pub fn debtors(&self, slot: Slot, realm: RealmId) -> impl Iterator<Item = usize> {
+        self.audiences.debtors(slot, realm)
+    }
+
+    /// Has the dispatches at these ascending positions owe an entity so many nanoseconds, and the
+    /// others none.
+    pub fn restore_owed(&mut self, slot: Slot, standing: Standing, owed: &[(u32, u64)], now: i64) {
+        for at in self.audiences.debtors(slot, standing.1) {
+            if owed.binary_search_by_key(&at, |it| it.0 as usize).is_err() {
+                self.all[at].set_owed(slot, standing, 0, now);
+            }
+        }
+        for &(at, nanos) in owed {
+            self.open_account(at as usize, slot, standing, nanos as i64, now);
+        }
     }
 
     /// Registers what the game had registered with `old`, and keeps its [`Dispatch`]es valid.
@@ -344,7 +432,10 @@ impl Dispatches {
             let (name, rates) = (&known.name, known.rates.clone());
             let again = self.register(name, rates, known.realm, realms, activities, time);
             // One whose realm is not in the save goes, as it would with a removed realm.
-            self.all.retain(|it| again.is_ok() || it.name != *name);
+            if again.is_err() && self.by_name.contains_key(name) {
+                self.all.retain(|it| it.name != *name);
+                self.regroup(realms, activities);
+            }
         }
         (self.instance, self.next_number) = (old.instance, old.next_number);
         for dispatch in &mut self.all {
@@ -353,5 +444,6 @@ impl Dispatches {
             self.next_number += u32::from(known.is_none());
         }
         self.all.sort_unstable_by_key(|it| it.number);
+        self.regroup(realms, activities);
     }
 }

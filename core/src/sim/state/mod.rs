@@ -6,6 +6,7 @@
 
 mod activity;
 mod anchor;
+mod audiences;
 mod boundary;
 mod change_log;
 mod dispatches;
@@ -126,12 +127,17 @@ impl State {
         }
         self.realms.remove(id)?;
         self.neighbours.disable(id);
+        self.pins.forget_realm(id);
         if let Some(feed) = &mut self.feed {
             feed.remove_realm(id);
         }
-        let is_its_own = |it: &DispatchState| it.realm() == Some(id);
-        self.dispatches.remove(is_its_own, self.requests.inbox());
+        self.remove_dispatches(|it| it.realm() == Some(id));
         Ok(())
+    }
+
+    pub fn remove_dispatches(&mut self, is_gone: impl Fn(&DispatchState) -> bool) {
+        let inbox = self.requests.inbox();
+        (self.dispatches).remove(is_gone, inbox, &self.realms, &self.activities);
     }
 
     /// Sends an entity to the realm that `tracking` names, which must exist, at the next tick.
@@ -157,6 +163,9 @@ impl State {
         self.change_log.record(handle, EntityChange::Membership);
         self.requests.inbox().cancel(handle);
         self.roster.retire(slot);
+        if let Some(realm) = self.realms.realm_of(slot) {
+            (self.dispatches).retire(slot, (self.activities.of(slot), realm));
+        }
         self.activities.set(slot, Activity::Unplaced);
         if let Some(sleep) = &mut self.sleep {
             sleep.retire(slot);
@@ -175,11 +184,10 @@ impl State {
 
     /// Picks the entities for this tick's run and consumes their time, unless `dispatch` has run.
     pub fn select<'a>(&self, dispatch: &'a DispatchState) -> Option<MutexGuard<'a, Selection>> {
-        let in_realm = |slot| self.realms.realm_of(slot) == dispatch.realm();
         let candidates = Candidates {
             awake: Tier::ALL_ASCENDING.map(|tier| self.activities.awake(tier)),
             handles: self.roster.handles(),
-            filter: dispatch.realm().is_some().then_some(&in_realm),
+            in_realm: (dispatch.realm()).and_then(|it| self.dispatches.awake_in(it)),
         };
         dispatch.select(&candidates, self.time, &self.meter)
     }

@@ -114,9 +114,8 @@ impl NeighbourIndexes {
         let Ok(position) = self.position(realm) else {
             return;
         };
-        if self.indexes.remove(position).index.stats().entries > 0 {
-            let homes = self.homes.as_mut_slice().iter_mut();
-            (homes.filter(|home| **home == realm)).for_each(|home| *home = RealmId::NONE);
+        for slot in self.indexes.remove(position).index.slots() {
+            self.homes[slot] = RealmId::NONE;
         }
         if !self.is_on() {
             *self = Self::default();

@@ -46,7 +46,7 @@ impl Realm {
     #[cfg(feature = "serde")]
     pub fn restore_in_force(&mut self, base: Tier, assignments: Vec<crate::tier::Assignment>) {
         self.tiers.restore(base, assignments);
-        self.resolver.restore(&self.tiers);
+        self.resolver.restore(&mut self.tiers);
     }
 
     /// What is in force in the current tick.
@@ -54,12 +54,18 @@ impl Realm {
         &self.resolver
     }
 
-    /// Holds `area` at `tier` or above at the next [`Realms::resolve_tiers`].
+    /// Holds `area` at `tier` or above from the next [`Realms::resolve_tiers`] on.
     pub fn pin(&mut self, area: Area, tier: Tier) {
-        self.resolver.pin(area, tier);
+        self.resolver.pin(self.tiers.grid(), area, tier);
+    }
+
+    /// Undoes one [`pin`](Self::pin).
+    pub fn unpin(&mut self, area: Area, tier: Tier) {
+        self.resolver.unpin(self.tiers.grid(), area, tier);
     }
 
     /// Counts `observer` at the next [`Realms::resolve_tiers`].
+    #[inline]
     pub fn observe(&mut self, observer: Observer) {
         self.resolver.observe(observer);
     }
@@ -131,6 +137,7 @@ impl Realms {
         Ok(&self.all[self.position(id)?])
     }
 
+    #[inline]
     pub fn get_mut(&mut self, id: RealmId) -> Result<&mut Realm, SimError> {
         let position = self.position(id)?;
         Ok(&mut self.all[position])

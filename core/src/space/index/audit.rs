@@ -2,7 +2,7 @@
 
 use super::Index;
 use super::lanes::{self, WIDTH};
-use super::parts::{Child, NONE, Tree};
+use super::parts::{Child, Tree};
 
 impl Index {
     /// Names whatever would make a query miss an entry, or find one that is gone.
@@ -25,12 +25,7 @@ impl Index {
             entries += tree.entries as usize;
             clusters += tree.clusters as usize;
         }
-        let seated = self
-            .seats
-            .as_slice()
-            .iter()
-            .filter(|&&seat| seat != NONE)
-            .count();
+        let seated = self.seats.iter().count();
         let found = [entries, seated, clusters, self.occupied.len()];
         let held = [self.len, self.len, self.clusters.len(), self.cells.len()];
         if found != held {

@@ -201,7 +201,7 @@ impl Index {
         }
         self.refit_nodes();
         // The first filling of a world grows these lists far past what later commits need.
-        let usual = 1024 + self.len / 8;
+        let usual = self.len.min(4096) / 4 + self.len / 8;
         arrivals.clear();
         arrivals.shrink_to(2 * usual);
         bound_for.clear();

@@ -21,9 +21,9 @@ pub(super) struct DirtyWriter<'a> {
 impl DirtyClusters {
     /// Makes room for so many clusters.
     pub fn fit(&mut self, clusters: usize) {
-        let groups = clusters.div_ceil(GROUP).next_multiple_of(GROUP);
+        let groups = clusters.div_ceil(GROUP);
         self.clusters.resize(groups, [0; GROUP]);
-        self.groups.resize(groups, 0);
+        self.groups.resize(groups.next_multiple_of(GROUP), 0);
     }
 
     #[inline]

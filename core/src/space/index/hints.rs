@@ -110,7 +110,7 @@ impl Index {
 
     /// Every entry, in no particular order.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
-        self.seats.iter().filter_map(|(slot, _)| self.get(slot))
+        self.slots().filter_map(|slot| self.get(slot))
     }
 
     pub fn hints(&self) -> IndexHints {
@@ -274,7 +274,7 @@ impl Reader<'_> {
                 && index.grid.keeps(index.trees[self.tree].cell, entry.at);
             ensure(fits && index.seat(slot) == NONE, ENTRIES)?;
             index.clusters[number].put_in(lane, &entry);
-            *index.seats.grow_to(slot, NONE) = number * WIDTH as u32 + lane as u32;
+            index.seats.set(slot, number * WIDTH as u32 + lane as u32);
         }
         let (cluster, tree) = (&mut index.clusters[number], &mut index.trees[self.tree]);
         (cluster.tree, cluster.limit) = (self.tree, measure(limit)?);

@@ -33,7 +33,7 @@ use foldhash::HashMap;
 
 use super::{Cell, Coords, Grid};
 use crate::ids::{HostIndex, Slot};
-use crate::util::IdVec;
+use crate::util::IdMap;
 use dirty::{DirtyClusters, DirtyWriter};
 use lanes::WIDTH;
 use parts::{Arena, Cluster, Frame, NONE, Node, Tree};
@@ -60,7 +60,7 @@ pub(crate) struct Index {
     cells: HashMap<Cell, (u32, u32)>,
     occupied: Vec<u32>,
     /// By slot: `cluster * WIDTH + lane`, a [`WAITING`] place, or [`NONE`].
-    seats: IdVec<Slot, u32>,
+    seats: IdMap<Slot, u32>,
     len: usize,
 
     /// Entries that the next commit seats. One that was removed again has [`Slot::NONE`].
@@ -95,7 +95,7 @@ impl Index {
             trees: Arena::new(),
             cells: HashMap::default(),
             occupied: Vec::new(),
-            seats: IdVec::default(),
+            seats: IdMap::new(NONE),
             len: 0,
             arrivals: Vec::new(),
             hidden: Vec::new(),
@@ -124,9 +124,8 @@ impl Index {
 
     /// Adds a finite entry in a slot that is not in use.
     pub fn insert(&mut self, entry: Entry) {
-        let seat = self.seats.grow_to(entry.slot, NONE);
-        debug_assert_eq!(*seat, NONE);
-        *seat = WAITING | self.arrivals.len() as u32;
+        let old = (self.seats).set(entry.slot, WAITING | self.arrivals.len() as u32);
+        debug_assert_eq!(old, NONE);
         self.arrivals.push(entry);
         self.len += 1;
     }
@@ -143,12 +142,17 @@ impl Index {
     /// The seat to give [`Writer::write`]. It is right until the next commit.
     #[inline]
     pub fn seat(&self, slot: Slot) -> u32 {
-        self.seats.get(slot).copied().unwrap_or(NONE)
+        self.seats.get(slot)
+    }
+
+    /// The slots of the entries, in no particular order.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.seats.iter().map(|it| it.0)
     }
 
     pub fn remove(&mut self, slot: Slot) -> Option<Entry> {
         let entry = self.get(slot)?;
-        let seat = std::mem::replace(&mut self.seats[slot], NONE);
+        let seat = self.seats.set(slot, NONE);
         self.len -= 1;
         if seat >= WAITING {
             self.arrivals[(seat - WAITING) as usize].slot = Slot::NONE;

@@ -143,7 +143,7 @@ impl Batch<'_> {
             return Err(PointError::Full(index.len));
         }
         let key = free.pop().unwrap_or(PointKey {
-            slot: index.seats.next_id(),
+            slot: Slot::from_index(generations.len()),
             generation: 1,
         });
         generations.resize(generations.len().max(key.slot.index() + 1), 0);

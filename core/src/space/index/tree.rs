@@ -56,7 +56,8 @@ impl Index {
     #[inline]
     pub(super) fn seat_in(&mut self, cluster: u32, entry: &Entry) {
         let lane = self.clusters[cluster].put(entry);
-        self.seats[entry.slot] = cluster * WIDTH as u32 + lane as u32;
+        self.seats
+            .set(entry.slot, cluster * WIDTH as u32 + lane as u32);
     }
 
     /// A cluster of these entries, with no parent yet.

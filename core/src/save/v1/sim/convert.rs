@@ -147,7 +147,7 @@ fn realm((id, grid, paint): &(RealmId, Grid, SavedPaint)) -> Result<v2::Realm, I
             assignments: assignments.collect(),
         }
     };
-    let observer = |it: &Watcher| (it.centre, tier::Rings::from_squares(it.squares));
+    let observer = |it: &Watcher| (it.centre, rings(it.squares));
     Ok(v2::Realm {
         id: (*id).into(),
         grid: grid.try_into().or(Err(Invalid("the grids")))?,
@@ -229,7 +229,7 @@ fn dispatch(old: &SavedSystem) -> v2::Dispatch {
 fn add_owed(old: &Body, slots: &[u32], new: &mut v2::Sim) -> Result<(), Invalid> {
     // A small file can name many entities and many dispatches, so their product is tried first.
     let accounts = slots.len().saturating_mul(old.systems.len());
-    let mut trial = Vec::<u64>::new();
+    let mut trial = Vec::<(u32, u64)>::new();
     ensure(trial.try_reserve_exact(accounts).is_ok(), OWED)?;
     drop(std::hint::black_box(trial));
     let tiers = rebuild::tiers(new)?;
@@ -261,14 +261,22 @@ fn add_owed(old: &Body, slots: &[u32], new: &mut v2::Sim) -> Result<(), Invalid>
                 .try_into()
                 .ok()
         };
-        entity.owed = old
-            .systems
-            .iter()
-            .map(owed)
-            .collect::<Option<_>>()
-            .ok_or(Invalid(OWED))?;
+        let debts = (0..).zip(&old.systems);
+        let debts = debts.map(|(at, system)| Some((at, owed(system)?)));
+        let debts = debts.filter(|it| !matches!(it, Some((_, 0))));
+        entity.owed = debts.collect::<Option<_>>().ok_or(Invalid(OWED))?;
     }
     Ok(())
+}
+
+/// The rings with these squared distances by tier, which are negative where there is no ring.
+/// Nothing is lost, because the root of a rounded square is exact.
+fn rings(squares: [(f64, f64); 4]) -> tier::Rings {
+    (tier::Tier::ALL.into_iter()).fold(tier::Rings::new(), |rings, tier| {
+        let squares = <[f64; 2]>::from(squares[tier as usize]);
+        let [enter, leave] = squares.map(|square| square.min(f64::MAX).sqrt());
+        rings.ring(tier, enter, leave).unwrap_or(rings)
+    })
 }
 
 /// The bucket that the first release gave a slot. The engine's own function is free to change.
