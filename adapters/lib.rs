@@ -56,6 +56,7 @@ manual! {
     neighbours: "docs/neighbours.md";
     paths: "docs/paths.md";
     performance: "docs/performance.md";
+    realms: "docs/realms.md" if "hecs";
     saving: "docs/saving.md" if "hecs", "serde";
     tiers: "docs/tiers.md" if "hecs";
     tiles: "docs/tiles.md";

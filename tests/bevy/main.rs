@@ -5,6 +5,7 @@ mod agents;
 mod app;
 mod lifecycle;
 mod queries;
+mod realms;
 #[cfg(feature = "bevy-reflect")]
 mod reflect;
 #[cfg(feature = "serde")]

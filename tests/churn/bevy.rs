@@ -50,6 +50,12 @@ fn its_calls_agree_with_the_model() {
             }
         }),
         direct("take a marker", Nothing, |mut it, _| _ = it.take::<FullTier>()),
+        Call::bulk("move a marker", Nothing, |world, entities, _| {
+            let is_far = |it: EntityRef<'_>| it.contains::<Tracked<Pos>>() && !it.contains::<FullTier>();
+            let to = entities.iter().find(|&&it| is_far(world.entity(it)));
+            let marker = entities.iter().find_map(|&it| world.entity_mut(it).take::<FullTier>());
+            _ = to.zip(marker).map(|(&to, marker)| world.entity_mut(to).insert(marker).id());
+        }),
         direct("remove a status", Nothing, |mut it, _| _ = it.remove::<AgentStatus>()),
         direct("retain what matters", Nothing, |mut it, _| {
             if it.contains::<Tracked<Pos>>() {

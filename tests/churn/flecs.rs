@@ -51,6 +51,13 @@ fn calls() -> Vec<Call> {
                 it.add(FullTier);
             }
         }),
+        Call::bulk("move a marker", Nothing, |world, entities, _| {
+            let all = || entities.iter().map(|&it| world.entity_from_id(it)).filter(|it| it.has(Tracked::id()));
+            if let (Some(from), Some(to)) = (all().find(|it| it.has(FullTier)), all().find(|it| !it.has(FullTier))) {
+                from.remove(FullTier);
+                to.add(FullTier);
+            }
+        }),
         Call::bulk("remove_all markers", Nothing, |world, _, _| world.remove_all(FullTier)),
         Call::bulk("remove_all statuses", Nothing, |world, _, _| world.remove_all(AgentStatus::id())),
         Call::bulk("remove_all tags", Nothing, |world, _, _| world.remove_all(Tag)),

@@ -1,6 +1,6 @@
 //! hecs's calls.
 
-use tierra::hecs::hecs::{CommandBuffer, Entity, World};
+use tierra::hecs::hecs::{CommandBuffer, Entity, Without, World};
 use tierra::hecs::prelude::*;
 use tierra::host::Anchor;
 
@@ -28,6 +28,11 @@ fn its_calls_agree_with_the_model() {
         Call::each("insert_one", Nothing, |world, it, _| world.insert_one(it, Ballast).unwrap()),
         Call::each("remove_one", Nothing, |world, it, _| _ = world.remove_one::<Ballast>(it)),
         Call::each("remove a marker", Nothing, |world, it, _| _ = world.remove_one::<FullTier>(it)),
+        Call::bulk("move a marker", Nothing, |world, entities, _| {
+            let to = entities.iter().find(|&&it| world.satisfies::<Without<&Tracked, &FullTier>>(it));
+            let marker = entities.iter().find_map(|&it| world.remove_one::<FullTier>(it).ok());
+            _ = to.zip(marker).map(|(&to, marker)| world.insert_one(to, marker));
+        }),
         Call::each("remove a status", Nothing, |world, it, _| _ = world.remove_one::<AgentStatus>(it)),
         Call::each("remove and insert Tracked", Nothing, |world, it, _| {
             _ = world.remove_one::<Tracked>(it).map(|tracked| world.insert_one(it, tracked));

@@ -48,9 +48,12 @@ impl Host for Short {
 }
 
 impl agents::Host for Short {
+    const REPORTS_STRAYS: bool = true;
+
     as_micro! {
         set_agent(world: &mut World, entity: Entity, agent: Option<Agent>);
         set_destination(world: &mut World, entity: Entity, goal: Option<Destination>);
+        take_destination(world: &mut World, entity: Entity) -> Option<Destination>;
         position_of(world: &World, entity: Entity) -> Option<[f32; 3]>;
         status_of(world: &World, entity: Entity) -> Option<Status>;
         duplicate(world: &mut World, entity: Entity) -> Entity;

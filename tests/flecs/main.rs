@@ -6,6 +6,7 @@ mod borrows;
 mod lifecycle;
 mod module;
 mod queries;
+mod realms;
 #[cfg(feature = "serde")]
 mod save;
 mod scene;

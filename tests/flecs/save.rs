@@ -14,7 +14,7 @@ schema! { struct Terrain { Wall: bool } }
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Label(String);
 
-fn saver() -> Saver<Pos> {
+pub(crate) fn saver() -> Saver<Pos> {
     Saver::new("test/1")
         .component::<Label>("label")
         .with::<Pos, _>(

@@ -86,6 +86,16 @@ impl Host for Bevy {
 }
 
 impl agents::Host for Bevy {
+    const REPORTS_STRAYS: bool = true;
+
+    fn take_destination(world: &mut World, entity: Entity) -> Option<tierra::agent::Destination> {
+        world
+            .entity_mut(entity)
+            .take::<Destination>()
+            .as_deref()
+            .cloned()
+    }
+
     fn set_agent(world: &mut World, entity: Entity, agent: Option<tierra::agent::Agent>) {
         set(world, entity, agent.map(Agent::from));
     }

@@ -82,6 +82,8 @@ impl Host for Flecs {
 }
 
 impl agents::Host for Flecs {
+    const REPORTS_STRAYS: bool = true;
+
     fn set_agent(world: &mut World, entity: Entity, agent: Option<tierra::agent::Agent>) {
         set(world, entity, agent.map(Agent::from));
     }

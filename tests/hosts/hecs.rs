@@ -80,6 +80,12 @@ impl Host for Hecs {
 }
 
 impl agents::Host for Hecs {
+    const REPORTS_STRAYS: bool = true;
+
+    fn take_destination(world: &mut World, entity: Entity) -> Option<Destination> {
+        world.remove_one(entity).ok()
+    }
+
     fn set_agent(world: &mut World, entity: Entity, agent: Option<Agent>) {
         set(world, entity, agent);
     }

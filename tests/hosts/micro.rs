@@ -75,6 +75,12 @@ impl Host for Micro {
 }
 
 impl agents::Host for Micro {
+    const REPORTS_STRAYS: bool = true;
+
+    fn take_destination(world: &mut World, entity: Entity) -> Option<Destination> {
+        world.remove(entity).unwrap()
+    }
+
     fn set_agent(world: &mut World, entity: Entity, agent: Option<Agent>) {
         set(world, entity, agent);
     }

@@ -1,5 +1,7 @@
 //! Saves of a whole game: the file, damage to it, and the formats of earlier releases.
 
+#[cfg(feature = "hecs")]
+mod boards;
 mod damage;
 mod file;
 mod frozen;

@@ -118,7 +118,7 @@ impl Game {
             agents,
             tiles,
         } = self;
-        saver.save_with_agents(file(name), world, sim, agents, tiles)
+        saver.save(file(name), world, (sim, agents, tiles))
     }
 
     fn load(&mut self, saver: &Saver<Pos>, name: &str) -> Result<(), SaveError> {
@@ -128,7 +128,7 @@ impl Game {
             agents,
             tiles,
         } = self;
-        saver.load_with_agents(file(name), world, sim, agents, tiles)
+        saver.load(file(name), world, (sim, agents, tiles))
     }
 }
 
@@ -231,7 +231,7 @@ fn a_migration_opens_the_tiles_of_an_older_schema() {
     let migration = tierra::save::Migration::new().rename::<Rock>("Wall");
     for (saver, opens) in [(saver(), false), (saver().migration(migration), true)] {
         let path = file("old-schema");
-        let loaded = saver.load_with_agents(path, &mut world, &mut sim, &mut agents, &mut tiles);
+        let loaded = saver.load(path, &mut world, (&mut sim, &mut agents, &mut tiles));
         assert_eq!(
             (loaded.is_ok(), tiles.get::<Rock>([5, 0])),
             (opens, Ok(opens))

@@ -18,6 +18,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::storage::Table;
 use bevy_ecs::world::WorldId;
 use tierra_core::host::{AgentStorage, Anchor, Entities, PositionComponent, Rebin, Rows};
+use tierra_core::tier::Tier;
 
 use crate::components::MarkerIds;
 use crate::position::{PointOf, Position, resolve};
@@ -78,6 +79,17 @@ impl<P: Position> Columns<P> {
         self.refresh(world);
         let archetypes = self.archetypes(world, rows);
         archetypes.map(|archetype| archetype.len() as usize).sum()
+    }
+
+    /// The tracked entities that got the marker of `tier` from the game.
+    pub fn unsealed(&mut self, world: &World, tier: Tier) -> Vec<Entity> {
+        self.refresh(world);
+        let marked = self.archetypes(world, Rows::Marked(tier));
+        let unsealed = marked.filter(|it| !it.contains(self.markers.seal_of(tier)));
+        unsealed
+            .flat_map(Archetype::entities)
+            .map(|it| it.id())
+            .collect()
     }
 
     /// The columns of the table of `archetype`, if it has both and its positions are absolute.

@@ -1,5 +1,7 @@
 //! Requests, observers and tier markers.
 
+use std::marker::PhantomData;
+
 use bevy_ecs::component::{Component, ComponentId};
 use bevy_ecs::world::World;
 use tierra_core::host::with_marker;
@@ -72,35 +74,57 @@ pub struct DormantTier(());
 #[component(clone_behavior = Ignore)]
 pub(crate) struct Shelved;
 
+/// Goes on and off with the marker `T`. A game cannot name it, so a marker without it is one that the
+/// game has moved there.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Seal<T: Component>(PhantomData<T>);
+
+type Sealed<T> = (T, Seal<T>);
+
 /// All that the simulation may have put beside an anchor.
-pub(crate) type Tags = (FullTier, ReducedTier, CoarseTier, DormantTier, Shelved);
+pub(crate) type Tags = (
+    Sealed<FullTier>,
+    Sealed<ReducedTier>,
+    Sealed<CoarseTier>,
+    Sealed<DormantTier>,
+    Shelved,
+);
 
 /// Lets this crate alone make a marker.
-pub(crate) trait Marker: Component {
-    const NEW: Self;
+pub(crate) trait Marker: Component + Sized {
+    const SEALED: (Self, Seal<Self>);
 }
 
 macro_rules! markers {
     ($($marker:ident),*) => {
-        $(impl Marker for $marker { const NEW: Self = Self(()); })*
+        $(impl Marker for $marker { const SEALED: Sealed<Self> = (Self(()), Seal(PhantomData)); })*
     };
 }
 
 markers!(FullTier, ReducedTier, CoarseTier, DormantTier);
 
-/// The markers' ids in one world.
+/// The ids of the markers and of their seals in one world.
 #[derive(Clone, Copy)]
-pub(crate) struct MarkerIds([ComponentId; 4]);
+pub(crate) struct MarkerIds([[ComponentId; 2]; 4]);
 
 impl MarkerIds {
     pub fn new(world: &mut World) -> Self {
         let mut tiers = Tier::ALL;
         tiers.sort_by_key(|&tier| tier as usize);
-        Self(tiers.map(|tier| with_marker!(tier, T in crate => world.register_component::<T>())))
+        Self(tiers.map(|tier| {
+            with_marker!(tier, T in crate => {
+                [world.register_component::<T>(), world.register_component::<Seal<T>>()]
+            })
+        }))
     }
 
     #[inline]
     pub fn of(self, tier: Tier) -> ComponentId {
-        self.0[tier as usize]
+        self.0[tier as usize][0]
+    }
+
+    pub fn seal_of(self, tier: Tier) -> ComponentId {
+        self.0[tier as usize][1]
     }
 }

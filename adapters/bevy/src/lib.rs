@@ -47,7 +47,10 @@ mod storage;
 mod tracked;
 mod warm;
 
-pub use agent::{Agent, AgentEvent, AgentStatus, Destination, Navigation, Paths, Tiles};
+pub use agent::{
+    Agent, AgentEvent, AgentStatus, Destination, Navigation, Paths, RealmNavigation,
+    StrayDestination, Tiles,
+};
 #[cfg(feature = "reflect")]
 pub use bevy_reflect;
 pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
@@ -71,6 +74,9 @@ pub type Sim<P = WorldTransform> = tierra_core::sim::Sim<Storage<P>>;
 ///
 /// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
 pub type Agents<T, P = WorldTransform> = tierra_core::agent::Agents<Storage<P>, T>;
+
+/// The tile worlds and path agents of many realms.
+pub type Boards<T, P = WorldTransform> = tierra_core::agent::Boards<Storage<P>, T>;
 
 /// Says what a save holds, and saves or loads a game in one call.
 #[cfg(feature = "save")]

@@ -13,7 +13,7 @@ use tierra_core::sim::Fault;
 use tierra_core::tile::{self, Schema};
 
 use crate::scope::scope;
-use crate::{Agents, Position, Sim, WorldTransform};
+use crate::{Agents, Boards, Position, Sim, WorldTransform};
 
 /// Makes a simulation the app's [`Simulation`], and ticks it by the delta of `Time`.
 ///
@@ -47,6 +47,16 @@ impl<P: Position> TierraPlugin<P> {
     pub fn with_agents<T: Schema>(mut self, agents: Agents<T, P>, tiles: tile::World<T>) -> Self {
         self.agents = Mutex::new(Some(Box::new(move |app, schedule| {
             crate::agent::install(app, schedule, agents, tiles);
+        })));
+        self
+    }
+
+    /// In place of [`with_agents`](Self::with_agents), moves the agents of many realms. They become
+    /// the app's [`RealmNavigation`](crate::RealmNavigation), to which it can add more.
+    #[must_use]
+    pub fn with_boards<T: Schema>(mut self, boards: Boards<T, P>) -> Self {
+        self.agents = Mutex::new(Some(Box::new(move |app, schedule| {
+            crate::agent::install_boards(app, schedule, boards);
         })));
         self
     }

@@ -7,11 +7,11 @@ use std::path::Path;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use tierra_core::save::{SaveError, SaveHost, Stores};
+use tierra_core::save::{GameParts, SaveError, SaveHost, Stores};
 use tierra_core::sim::HostError;
 use tierra_core::tile::Schema;
 
-use crate::agent::with_agents;
+use crate::agent::{with_agents, with_boards};
 use crate::scope::scope;
 use crate::{Agent, Position, Saver, Simulation, Storage, TierObserver, Track, Tracked};
 
@@ -61,6 +61,21 @@ enum Job {
     Load,
 }
 
+impl Job {
+    fn run<'a, P: Position>(
+        self,
+        saver: &Saver<P>,
+        path: &Path,
+        world: &'a mut World,
+        parts: GameParts<'a, Storage<P>>,
+    ) -> Result<(), SaveError> {
+        match self {
+            Self::Save => saver.save(path, world, parts),
+            Self::Load => saver.load(path, world, parts),
+        }
+    }
+}
+
 /// `None` if a resource is missing.
 type Outcome = Option<Result<(), SaveError>>;
 
@@ -71,12 +86,20 @@ pub(crate) struct WithAgents<P: Position>(fn(&mut World, &Saver<P>, Job, &Path) 
 impl<P: Position> WithAgents<P> {
     pub fn new<T: Schema>() -> Self {
         Self(|world, saver, job, path| {
-            with_agents::<T, P, _>(world, |world, sim, agents, tiles| match job {
-                Job::Save => {
-                    let tiles = tiles.bypass_change_detection();
-                    saver.save_with_agents(path, world, sim, agents, tiles)
-                }
-                Job::Load => saver.load_with_agents(path, world, sim, agents, tiles),
+            with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
+                let tiles = match job {
+                    Job::Save => tiles.bypass_change_detection(),
+                    Job::Load => tiles,
+                };
+                job.run(saver, path, world, (sim, agents, &mut **tiles).into())
+            })
+        })
+    }
+
+    pub fn in_realms<T: Schema>() -> Self {
+        Self(|world, saver, job, path| {
+            with_boards::<T, P, _>(world, |world, sim, boards| {
+                job.run(saver, path, world, (sim, boards).into())
             })
         })
     }
@@ -90,12 +113,11 @@ fn run<P: Position>(
 ) -> Result<(), SaveError> {
     let outcome = match world.get_resource::<WithAgents<P>>() {
         Some(&WithAgents(run)) => run(world, saver, job, path),
-        None => scope(world, |world, sim: &mut Mut<Simulation<P>>| match job {
-            Job::Save => saver.save(path, world, sim),
-            Job::Load => saver.load(path, world, sim),
+        None => scope(world, |world, sim: &mut Mut<Simulation<P>>| {
+            job.run(saver, path, world, (&mut ***sim).into())
         }),
     };
-    let missing = "one of the resources `Simulation`, `Navigation` and `Tiles` is missing";
+    let missing = "a resource is missing: `Simulation`, `Navigation`, `Tiles` or `RealmNavigation`";
     outcome.unwrap_or(Err(HostError::Refused(missing).into()))
 }
 

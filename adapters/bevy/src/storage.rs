@@ -14,7 +14,7 @@ use tierra_core::tier::Tier;
 use crate::agent::Census;
 use crate::claim::Claim;
 use crate::columns::Columns;
-use crate::components::{Marker, MarkerIds, Shelved, Tags};
+use crate::components::{Marker, MarkerIds, Seal, Shelved, Tags};
 use crate::position::{PointOf, Position, resolve};
 use crate::source::QueryCache;
 use crate::tracked::{CopyOf, Requested};
@@ -100,14 +100,14 @@ fn edit<'w>(
 fn change_markers(world: &mut World, changes: &[MarkerChange<Entity>]) {
     for change in changes {
         if let Some(from) = change.from {
-            with_marker!(from, T in crate => edit(world, change.entity, EntityWorldMut::remove::<T>));
+            with_marker!(from, T in crate => edit(world, change.entity, EntityWorldMut::remove::<(T, Seal<T>)>));
         }
     }
     for tier in Tier::ALL {
         let entering = changes.iter().filter(|change| change.to == Some(tier));
         if entering.clone().next().is_some() {
             // The error lists entities that an observer has despawned meanwhile.
-            with_marker!(tier, T in crate => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::NEW))));
+            with_marker!(tier, T in crate => _ = world.try_insert_batch(entering.map(|it| (it.entity, T::SEALED))));
         }
     }
 }
@@ -211,6 +211,9 @@ impl<P: Position> AgentStorage for Storage<P> {
     }
 
     fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
+        for entity in self.bound().columns.unsealed(world, tier) {
+            with_marker!(tier, T in crate => edit(world, entity, EntityWorldMut::remove::<T>));
+        }
         Some(self.bound().columns.count(world, Rows::Marked(tier)))
     }
 

@@ -21,6 +21,7 @@ use tierra_core::sim::HostError;
 use crate::components::{Ids, Tracked};
 use crate::fields::Fields;
 use crate::loan::{self, Loans};
+use crate::markers::{self, Forgeries};
 use crate::raw::Host;
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -41,6 +42,7 @@ pub(crate) struct Link {
     /// The queries that `Sim::query` has built, by the type of their fields.
     queries: Mutex<Vec<(TypeId, OwnedQuery)>>,
     pub loans: Loans,
+    pub forgeries: Forgeries,
     taken: AtomicBool,
     /// Tells a dropped world from a later one at the same address.
     world_is_gone: AtomicBool,
@@ -87,6 +89,7 @@ impl Link {
             has_copies: AtomicBool::new(false),
             queries: Mutex::default(),
             loans: Loans::default(),
+            forgeries: Forgeries::default(),
             taken: AtomicBool::new(false),
             world_is_gone: AtomicBool::new(false),
         });
@@ -100,9 +103,17 @@ impl Link {
         unsafe {
             sys::ecs_set_hooks_id(host.ptr, ids.tracked, &hooks);
             sys::ecs_atfini(host.ptr, Some(on_world_drop), share());
+            for marker in ids.markers {
+                markers::observe(host, marker, share(), Some(free_link));
+            }
         }
         crate::implied::observe(host, ids.track);
         Ok(link)
+    }
+
+    /// Whether the world has a simulation.
+    pub fn is_taken(&self) -> bool {
+        self.taken.load(Relaxed)
     }
 
     pub fn is_world_gone(&self) -> bool {
@@ -167,8 +178,8 @@ impl Link {
 }
 
 /// # Safety
-/// `it` is what flecs passes to a hook of `Tracked`.
-unsafe fn batch<'a>(it: *mut sys::ecs_iter_t) -> (Host<'a>, &'a Link, &'a [u64]) {
+/// `it` is what flecs passes to a callback whose context is the link.
+pub(crate) unsafe fn batch<'a>(it: *mut sys::ecs_iter_t) -> (Host<'a>, &'a Link, &'a [u64]) {
     // SAFETY: flecs passes its world, the context that `install` set, and `count` entities.
     unsafe {
         let it = &*it;
@@ -206,7 +217,7 @@ unsafe extern "C-unwind" fn on_remove(it: *mut sys::ecs_iter_t) {
         // SAFETY: a hook's one field is its component.
         unsafe { loan::abort_if_lent(link, sys::ecs_field_w_size(it, size_of::<Tracked>(), 0)) };
     }
-    if link.taken.load(Relaxed) {
+    if link.is_taken() {
         lock(&link.departures).extend(entities.iter().copied().map(Entity));
     }
 }
@@ -237,7 +248,7 @@ pub(crate) struct Binding {
 
 impl Binding {
     pub fn is_taken(world: &World) -> bool {
-        Link::find(world).is_some_and(|link| link.taken.load(Relaxed))
+        Link::find(world).is_some_and(|link| link.is_taken())
     }
 
     /// Takes `world`, which must be open to structural changes.

@@ -34,6 +34,7 @@ mod fields;
 mod implied;
 mod loan;
 mod locks;
+mod markers;
 mod matches;
 mod module;
 mod query;
@@ -45,7 +46,10 @@ mod simulation;
 mod storage;
 mod system;
 
-pub use agent::{Agent, AgentEvent, AgentStatus, AgentsFailed, Destination, Navigation};
+pub use agent::{
+    Agent, AgentEvent, AgentStatus, AgentsFailed, Destination, Navigation, RealmNavigation,
+    StrayDestination,
+};
 pub use components::{
     CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track, Tracked,
 };
@@ -67,6 +71,9 @@ pub type Sim<P, Marker = ()> = tierra_core::sim::Sim<Storage<P, Marker>>;
 ///
 /// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
 pub type Agents<T, P, Marker = ()> = tierra_core::agent::Agents<Storage<P, Marker>, T>;
+
+/// The tile worlds and path agents of many realms.
+pub type Boards<T, P, Marker = ()> = tierra_core::agent::Boards<Storage<P, Marker>, T>;
 
 /// Says what a save holds, and saves or loads a game in one call.
 #[cfg(feature = "save")]

@@ -14,12 +14,12 @@ use flecs_ecs::sys;
 use tierra_core::agent::AgentError;
 use tierra_core::sim::{Fault, SimError};
 
-use crate::AgentsFailed;
 use crate::agent::{self, InstalledAgents};
 use crate::binding::lock;
 use crate::components::Ids;
 use crate::raw::Host;
 use crate::simulation::Installed;
+use crate::{AgentEvent, AgentsFailed, StrayDestination};
 
 /// Registers Tierra's components and phases, and ticks the world's
 /// [`Simulation`](crate::Simulation), if it has one, in every `world.progress()`.
@@ -109,8 +109,21 @@ fn walk(world: &World, dt: f32) -> Result<(), AgentError> {
     let Some(InstalledAgents(agents)) = InstalledAgents::of(world) else {
         return Ok(());
     };
-    for event in exclusively(world, |world| agents.walk(world, dt == 0.0))? {
-        event.emit(world);
+    let report = exclusively(world, |world| agents.walk(world, dt == 0.0))?;
+    for event in report.events {
+        AgentEvent::emit(event, world);
+    }
+    if let Some(first) = report.strays.first() {
+        let count = report.strays.len();
+        log(
+            WARNING,
+            format!(
+                "entity {first} has a `Destination` but no `Agent` (such in this tick: {count})"
+            ),
+        );
+    }
+    for stray in report.strays.into_iter().filter(|&it| world.is_alive(it)) {
+        world.entity_from_id(stray).emit(&StrayDestination(stray));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 use tierra_core::host::PositionComponent;
-use tierra_core::save::{SaveError, SaveHost, Stores};
+use tierra_core::save::{GameParts, SaveError, SaveHost, Stores};
 use tierra_core::sim::HostError;
 
 use crate::agent::InstalledAgents;
@@ -58,6 +58,21 @@ pub(crate) enum Job {
     Load,
 }
 
+impl Job {
+    pub fn run<'a, P: PositionComponent<M> + ComponentId, M: 'static>(
+        self,
+        saver: &Saver<P, M>,
+        path: &Path,
+        world: &'a mut World,
+        parts: GameParts<'a, Storage<P, M>>,
+    ) -> Result<(), SaveError> {
+        match self {
+            Self::Save => saver.save(path, world, parts),
+            Self::Load => saver.load(path, world, parts),
+        }
+    }
+}
+
 pub(crate) const BORROWED: HostError =
     HostError::Refused("the simulation, the agents or the tiles are borrowed already");
 pub(crate) const NOT_INSTALLED: HostError =
@@ -73,10 +88,9 @@ where
         &mut *simulation.write().or(Err(BORROWED))?,
         &mut world.clone(),
     );
-    match (InstalledAgents::of(world), job) {
-        (Some(InstalledAgents(agents)), _) => agents.save_or_load(world, sim, saver, job, path),
-        (None, Job::Save) => saver.save(path, world, sim),
-        (None, Job::Load) => saver.load(path, world, sim),
+    match InstalledAgents::of(world) {
+        Some(InstalledAgents(agents)) => agents.save_or_load(world, sim, saver, job, path),
+        None => job.run(saver, path, world, sim.into()),
     }
 }
 

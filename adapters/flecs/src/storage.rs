@@ -263,7 +263,8 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
         let Some((host, binding)) = self.open(world) else {
             return;
         };
-        let markers = binding.link.ids.markers;
+        let (markers, forgeries) = (binding.link.ids.markers, &binding.link.forgeries);
+        forgeries.remove_all(host);
         for batch in changes.chunks(32) {
             let rows = batch.iter().filter_map(|it| host.locate(it.entity.0));
             rows.for_each(|(table, row)| table.warm(row));
@@ -272,7 +273,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
                     host.remove(change.entity.0, markers[from as usize]);
                 }
                 if let Some(to) = change.to {
-                    host.add(change.entity.0, markers[to as usize]);
+                    forgeries.add_genuine(host, change.entity.0, markers[to as usize]);
                 }
             }
         }
@@ -280,6 +281,7 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentStorage for Storage
 
     fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
         let (host, binding) = self.open(world)?;
+        binding.link.forgeries.remove_all(host);
         let tables = host.tables(binding.link.ids.markers[tier as usize]);
         let attached = tables.filter(|&table| host.table_has(table, binding.anchor));
         Some(attached.map(|table| table.len()).sum())

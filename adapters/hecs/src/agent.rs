@@ -1,6 +1,6 @@
 //! Path agents' batches, on hecs.
 
-use hecs::{Component, Entity, Or, Query, With, Without, World};
+use hecs::{Archetype, Component, Entity, Or, Query, With, Without, World};
 use tierra_core::agent::{Agent, AgentHost, Destination, Reader, Relocations, Status};
 use tierra_core::host::PositionComponent;
 
@@ -45,6 +45,15 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M
         for &entity in lacking::<&Sent, &Destination>(world, out) {
             _ = world.remove_one::<Sent>(entity);
         }
+        // Removing a destination and inserting another leaves no trace but the archetype in
+        // between. So only a game that has ever removed one pays for this pass.
+        let is_trace = |it: &Archetype| it.has::<Sent>() && !it.has::<Destination>();
+        if world.archetypes().any(is_trace) {
+            let all = world
+                .query_mut::<(Entity, &Agent, &Destination)>()
+                .into_iter();
+            all.for_each(|it| out.extend((!it.1.was_read_with(it.2)).then_some(it.0)));
+        }
     }
 
     fn read_agents(
@@ -53,10 +62,19 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentHost for Storage<P, M
         entities: &[Entity],
         reader: &mut Reader<'_, Self>,
     ) {
-        with_view::<(&mut Agent, Option<&mut Destination>, Option<&P>), _>(world, |mut view| {
+        type Parts<'a, P> = (
+            Option<&'a mut Agent>,
+            Option<&'a mut Destination>,
+            Option<&'a P>,
+        );
+        with_view::<Parts<'_, P>, _>(world, |mut view| {
             for (at, &entity) in entities.iter().enumerate() {
-                if let Some((agent, destination, position)) = view.get_mut(entity) {
-                    reader.agent(at, (agent, destination), position.map(P::position), true);
+                match view.get_mut(entity) {
+                    Some((Some(agent), destination, position)) => {
+                        reader.agent(at, (agent, destination), position.map(P::position), true);
+                    }
+                    Some((None, Some(_), _)) => reader.stray(at),
+                    _ => {}
                 }
             }
         });

@@ -1,5 +1,6 @@
 //! The components that Tierra reads and writes.
 
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hecs::Entity;
@@ -54,14 +55,18 @@ pub struct DormantTier(());
 /// The tag that row reordering toggles.
 pub(crate) struct Shelved;
 
+/// Goes on and off with the marker `T`. A game cannot name it, so a marker without it is one that the
+/// game has moved there.
+pub(crate) struct Seal<T>(PhantomData<T>);
+
 /// Lets this crate alone make a marker.
-pub(crate) trait Marker: hecs::Component {
-    const NEW: Self;
+pub(crate) trait Marker: hecs::Component + Sized {
+    const SEALED: (Self, Seal<Self>);
 }
 
 macro_rules! markers {
     ($($marker:ident),*) => {
-        $(impl Marker for $marker { const NEW: Self = Self(()); })*
+        $(impl Marker for $marker { const SEALED: (Self, Seal<Self>) = (Self(()), Seal(PhantomData)); })*
     };
 }
 

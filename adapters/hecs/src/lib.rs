@@ -44,6 +44,9 @@ pub type Sim<P, Marker = ()> = tierra_core::sim::Sim<Storage<P, Marker>>;
 /// Their components are [`Agent`], [`Destination`] and [`AgentStatus`].
 pub type Agents<T, P, Marker = ()> = tierra_core::agent::Agents<Storage<P, Marker>, T>;
 
+/// The tile worlds and path agents of many realms.
+pub type Boards<T, P, Marker = ()> = tierra_core::agent::Boards<Storage<P, Marker>, T>;
+
 /// Says what a save holds, and saves or loads a game in one call.
 #[cfg(feature = "save")]
 pub type Saver<P, Marker = ()> = tierra_core::save::Saver<Storage<P, Marker>>;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
 
-use hecs::{Component, Entity, World};
+use hecs::{Component, Entity, With, Without, World};
 use tierra_core::host::{
     AgentStorage, Anchor, Entities, MarkerChange, Newcomer, Observation, PositionComponent,
     Presence, Rebin, Rows, with_marker,
@@ -13,7 +13,7 @@ use tierra_core::sim::HostError;
 use tierra_core::tier::Tier;
 
 use crate::binding::Binding;
-use crate::components::{Departures, Marker, Shelved};
+use crate::components::{Departures, Marker, Seal, Shelved};
 use crate::prepared::with_view;
 use crate::{TierObserver, Track, Tracked};
 
@@ -122,7 +122,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> Storage<P, M> {
             return;
         }
         for tier in Tier::ALL {
-            with_marker!(tier, T in crate => _ = world.remove_one::<T>(entity));
+            with_marker!(tier, T in crate => unmark::<T>(world, entity));
         }
         _ = world.remove_one::<Shelved>(entity);
         _ = world.remove_one::<Anchor<P::Point>>(entity);
@@ -227,12 +227,7 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
     }
 
     fn count_marked(&mut self, world: &mut World, tier: Tier) -> Option<usize> {
-        let marked = world.archetypes().filter(|archetype| {
-            !archetype.is_empty()
-                && archetype.has::<Tracked>()
-                && with_marker!(tier, T in crate => archetype.has::<T>())
-        });
-        Some(marked.map(|archetype| archetype.len() as usize).sum())
+        Some(with_marker!(tier, T in crate => count_sealed::<T>(world)))
     }
 
     fn shelve(&mut self, world: &mut World, entities: Entities<'_, Self>, tagged: bool) {
@@ -300,15 +295,43 @@ fn change_marker(
 ) {
     match (from, to) {
         (None, None) => {}
-        (None, Some(to)) => with_marker!(to, T in crate => _ = world.insert_one(entity, T::NEW)),
-        (Some(from), None) => with_marker!(from, F in crate => _ = world.remove_one::<F>(entity)),
+        (None, Some(to)) => with_marker!(to, T in crate => _ = world.insert(entity, T::SEALED)),
+        (Some(from), None) => with_marker!(from, F in crate => unmark::<F>(world, entity)),
         (Some(from), Some(to)) => {
             with_marker!(from, F in crate => with_marker!(to, T in crate => {
-                // The game may have taken the old marker off.
-                if world.exchange_one::<F, T>(entity, T::NEW).is_err() {
-                    _ = world.insert_one(entity, T::NEW);
+                if world.exchange::<(F, Seal<F>), _>(entity, T::SEALED).is_err() {
+                    unmark::<F>(world, entity);
+                    _ = world.insert(entity, T::SEALED);
                 }
             }));
         }
     }
+}
+
+fn unmark<T: Marker>(world: &mut World, entity: Entity) {
+    // The game may have taken the marker off, or put it there.
+    if world.remove::<(T, Seal<T>)>(entity).is_err() {
+        _ = world.remove_one::<T>(entity);
+        _ = world.remove_one::<Seal<T>>(entity);
+    }
+}
+
+/// Counts the tracked entities that have the marker, and takes it off those that the game gave it.
+fn count_sealed<T: Marker>(world: &mut World) -> usize {
+    let (mut count, mut has_unsealed) = (0, false);
+    for archetype in world.archetypes() {
+        if !archetype.is_empty() && archetype.has::<T>() && archetype.has::<Tracked>() {
+            match archetype.has::<Seal<T>>() {
+                true => count += archetype.len() as usize,
+                false => has_unsealed = true,
+            }
+        }
+    }
+    if has_unsealed {
+        let rows = world.query_mut::<Without<With<Entity, (&T, &Tracked)>, &Seal<T>>>();
+        for entity in Vec::from_iter(rows) {
+            unmark::<T>(world, entity);
+        }
+    }
+    count
 }

@@ -9,6 +9,7 @@ mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
 mod plain;
+mod realms;
 mod rows;
 mod site;
 pub(crate) mod window;

@@ -142,6 +142,10 @@ pub fn all<H: Host>(board: &mut Board) -> Scales {
     row("growth", &|site, folder| {
         growth::<H>(site, &Site::berlin(folder, 4))
     });
+    board.row(
+        &format!("agent.realms/{}", H::NAME),
+        super::realms::split::<H>,
+    );
     (H::NAME, bytes::<H>)
 }
 

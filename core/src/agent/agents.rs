@@ -4,7 +4,6 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::components::Dropped;
 use super::edits::MapWatch;
 use super::engine::Engine;
 use super::layout::Layout;
@@ -20,7 +19,8 @@ use crate::tile::{Coord, Schema, World};
 use crate::trace::span;
 use crate::util::IdSet;
 
-/// The path agents of one simulation, on one tile world whose schema is `T`.
+/// The path agents of one realm, on one tile world whose schema is `T`. Each realm may have its
+/// own, and [`Boards`](super::Boards) runs many as one.
 ///
 /// Each adapter names this type for its host, as in `tierra::hecs::Agents<Terrain, Pos>`.
 ///
@@ -54,7 +54,6 @@ pub struct Agents<S: AgentHost, T: Schema> {
     pub(super) layout: Layout,
     /// The agents whose position the simulation checks without being asked.
     pub(super) marked: IdSet<AgentIndex>,
-    pub(super) dropped: Dropped,
     /// The simulation logs changes for as long as this lives.
     pub(super) lease: Subscription,
     pub(super) batches: Batches<S>,
@@ -79,7 +78,7 @@ pub(super) fn current_maps<'a, T: Schema>(
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
-    /// Sets up the agents of `sim`, with their first movement class.
+    /// Sets up the agents of the realm that `settings` names, with their first movement class.
     pub fn new(
         sim: &mut Sim<S>,
         tiles: &World<T>,
@@ -88,14 +87,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ) -> Result<Self, AgentError> {
         settings.check()?;
         let layout = Layout::new::<S::Point>(sim.grid(settings.realm)?, tiles.shape(), &settings);
+        let lease = sim.subscribe(settings.realm).ok_or(AgentError::SimTaken)?;
         let mut agents = Self {
             engine: Engine::new(*tiles.shape(), tiles.is_sparse(), settings),
             pathfinders: Vec::new(),
             watches: Vec::new(),
             layout,
             marked: IdSet::default(),
-            dropped: Dropped::default(),
-            lease: sim.subscribe().ok_or(AgentError::SimTaken)?,
+            lease,
             batches: Batches::default(),
             report: AgentReport::default(),
         };

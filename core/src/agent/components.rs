@@ -1,12 +1,11 @@
 //! What a game puts on an entity, and how a change to it is noticed without a scan.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
 
 use super::AgentError;
 use super::table::TICK;
+use super::watch::Watch;
 use crate::path::Goal;
-use crate::util::lock;
 
 /// Names a movement class of one [`Agents`](super::Agents). They count up in the order of adding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,7 +91,8 @@ impl Default for Agent {
 
 /// Sends an agent somewhere. Insert or assign another to change the goal, and remove it to stop.
 ///
-/// A change is noticed when the old value is dropped. To keep a goal for later, keep a clone.
+/// It may be removed, kept and inserted again. One that `mem::replace` or `mem::swap` takes out
+/// goes unnoticed for a while, so keep a clone in place of that.
 #[derive(Clone, Debug)]
 pub struct Destination {
     pub(super) goal: Goal,
@@ -130,53 +130,11 @@ impl Destination {
     /// Whether no tick has taken this order in yet. Until one has, the agent's status is still
     /// about the order before.
     pub fn is_new(&self) -> bool {
-        self.watch.0.is_none()
+        !self.watch.is_armed()
     }
 
     /// Whether `status` says that the agent has arrived here, and not at an earlier goal.
     pub fn has_arrived(&self, status: super::Status) -> bool {
         status == super::Status::Arrived && !self.is_new()
-    }
-}
-
-/// The handles of the entities whose components were dropped after they had been read.
-pub(super) type Dropped = Arc<Mutex<Vec<u64>>>;
-
-/// Reports its own drop, which every overwrite and every kind of despawn has in common.
-pub(super) struct Watch(Option<(Dropped, u64)>);
-
-impl Watch {
-    pub const NONE: Self = Self(None);
-
-    /// Returns whether the component is new to this entity. With `arm`, it no longer is.
-    #[inline]
-    pub fn look(&mut self, dropped: &Dropped, handle: u64, arm: bool) -> bool {
-        let known = |it: &(Dropped, u64)| Arc::ptr_eq(&it.0, dropped) && it.1 == handle;
-        let fresh = !self.0.as_ref().is_some_and(known);
-        if fresh && arm {
-            *self = Self(Some((dropped.clone(), handle)));
-        }
-        fresh
-    }
-}
-
-impl Clone for Watch {
-    fn clone(&self) -> Self {
-        Self(None)
-    }
-}
-
-impl Drop for Watch {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some((dropped, handle)) = &self.0 {
-            lock(dropped).push(*handle);
-        }
-    }
-}
-
-impl fmt::Debug for Watch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0.is_some() { "read" } else { "unread" })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::ClassId;
 use crate::path::PathError;
-use crate::sim::{EntityId, HostError, SimError};
+use crate::sim::{EntityId, HostError, RealmId, SimError};
 use crate::tile::{ChunkKey, Coord};
 
 /// Why a call changed nothing. Entities are named by their adapter's `to_bits`.
@@ -45,8 +45,10 @@ pub enum AgentError {
     /// The agents were made for another simulation.
     #[error("these agents belong to another simulation")]
     WrongSim,
-    /// The simulation has its agents already.
-    #[error("this simulation already has an `Agents`; add a movement class to that one")]
+    /// The realm has its agents already.
+    #[error(
+        "this realm of the simulation already has an `Agents`; add a movement class to that one"
+    )]
     SimTaken,
 }
 
@@ -88,6 +90,9 @@ pub enum Refusal {
     /// The type of positions is too coarse to tell the tile from its neighbours.
     #[error("tile {0} is too far from the origin for the position type to name; use `f64`")]
     Imprecise(Coord),
+    /// The entity is in a realm that has no tile world and no agents.
+    #[error("{0} has no board for agents")]
+    NoBoard(RealmId),
 }
 
 /// Why there is no route. The agent tries again by itself when the map changes.

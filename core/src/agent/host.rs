@@ -3,14 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::components::Dropped;
 use super::layout::Layout;
+use super::sync::Pace;
 use super::table::Table;
+use super::watch::Watch;
 use super::{Agent, AgentError, AgentReport, Agents, ClassId, Destination, Refusal, Status};
 use crate::host::AgentStorage;
 use crate::host::parts::Part;
 use crate::path::{Goal, NavMap};
-use crate::sim::Sim;
+use crate::sim::{Dropped, Sim};
 use crate::space::Point;
 use crate::tile::{self, Coord, Schema};
 
@@ -23,9 +24,11 @@ use crate::tile::{self, Coord, Schema};
 /// Every method has a default that stores those three types as [`parts`](crate::host::parts), on a
 /// host that cannot disable entities. Override `changed_agents` and `write_statuses` together.
 pub trait AgentHost: AgentStorage {
-    /// Lists, in any order, the entities that have an `Agent` but no `Status` or the reverse, and
-    /// the agents that since the last call have gained or lost a `Destination`, been disabled or
-    /// been enabled. Repeats and false alarms are harmless. It runs once in each tick.
+    /// Lists, in any order, the entities that have an `Agent` but no `Status` or the reverse, those
+    /// that since the last call have gained or lost a `Destination`, and the agents that have been
+    /// disabled or enabled. Repeats and false alarms are harmless. It runs once in each tick.
+    ///
+    /// If a game can remove a `Destination` and keep it, see [`Agent::was_read_with`].
     fn changed_agents(&mut self, world: &mut Self::World, out: &mut Vec<Self::Entity>) {
         out.extend(lacking::<Self, Agent, Shown>(world));
         out.extend(lacking::<Self, Shown, Status>(world));
@@ -38,10 +41,19 @@ pub trait AgentHost: AgentStorage {
             Self::set_part::<Sent>(world, entity, None);
             out.push(entity);
         }
+        for entity in Self::list_part::<Sent>(world) {
+            let given = Self::with_part(world, entity, |it: &mut Destination| it.watch.order());
+            let read = Self::with_part(world, entity, |it: &mut Agent| it.watch.order());
+            out.extend(
+                read.is_some_and(|read| Some(read) != given)
+                    .then_some(entity),
+            );
+        }
     }
 
     /// Shows `reader` each of `entities` that has an `Agent`, even if it is disabled. Pass the
     /// stored components themselves and not clones, because the reader marks them as read.
+    /// One that has only a `Destination` is a [`stray`](Reader::stray).
     fn read_agents(
         &mut self,
         world: &mut Self::World,
@@ -51,6 +63,7 @@ pub trait AgentHost: AgentStorage {
         for (at, &entity) in entities.iter().enumerate() {
             // One part is lent at a time, so the agent steps out meanwhile.
             let Some(mut agent) = Self::with_part(world, entity, std::mem::take::<Agent>) else {
+                Self::with_part(world, entity, |_: &mut Destination| reader.stray(at));
                 continue;
             };
             let position = Self::access_position(world, entity, None);
@@ -122,11 +135,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &tile::World<T>,
         paused: bool,
     ) -> Result<&AgentReport<S::Entity>, AgentError> {
-        match std::mem::take(&mut sim.has_ticked) && !paused {
-            true => self.tick(sim, world, tiles),
-            false if paused => self.plan(sim, world, tiles),
-            false => self.sync(sim, world, tiles),
-        }
+        let pace = Pace::keeping_up(sim.take_tick(&self.lease), paused);
+        self.exchange(sim, world, tiles, pace)?;
+        Ok(&self.report)
     }
 
     /// The map that a class last walked on. It needs only `&self`, because it does not catch up
@@ -162,6 +173,7 @@ impl<S: AgentHost> Sim<S> {
             readings: &mut readings,
             dropped: &Dropped::default(),
             only: Some(&[]),
+            strays: Vec::new(),
         };
         self.storage.read_agents(world, entities, &mut reader);
         let orders = |it: Reading<S::Point>| {
@@ -204,6 +216,7 @@ pub struct Reader<'a, S: AgentStorage> {
     pub(super) dropped: &'a Dropped,
     /// Limits which of each entity's two components count as read afterwards.
     pub(super) only: Option<&'a [[bool; 2]]>,
+    pub(super) strays: Vec<S::Entity>,
 }
 
 impl<S: AgentStorage> Reader<'_, S> {
@@ -222,17 +235,27 @@ impl<S: AgentStorage> Reader<'_, S> {
         };
         let listed = |only: &[[bool; 2]]| only.get(at).copied().unwrap_or_default();
         let arm = self.only.map_or([true; 2], listed);
-        let watch = destination.as_mut().map(|it| &mut it.watch);
+        let watches = (
+            &mut agent.watch,
+            destination.as_mut().map(|it| &mut it.watch),
+        );
+        let [is_new_agent, is_new_goal] = Watch::look(watches, self.dropped, handle, arm);
         self.readings[at] = Some(Reading {
             class: agent.class,
             interval: agent.interval,
-            is_new_agent: agent.watch.look(self.dropped, handle, arm[0]),
-            is_new_goal: watch.is_some_and(|watch| watch.look(self.dropped, handle, arm[1])),
+            is_new_agent,
+            is_new_goal,
             is_urgent: destination.as_ref().is_some_and(|it| it.is_urgent),
             goal: destination.map(|it| it.goal.clone()),
             position,
             enabled,
         });
+    }
+
+    /// Notes that the entity at this place in the list is enabled, and has a `Destination` but no
+    /// `Agent`. The game finds it in [`AgentReport::strays`].
+    pub fn stray(&mut self, at: usize) {
+        self.strays.extend(self.entities.get(at));
     }
 }
 

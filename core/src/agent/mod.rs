@@ -6,6 +6,7 @@
 
 mod agents;
 mod board;
+mod boards;
 mod compass;
 mod components;
 mod edits;
@@ -27,15 +28,20 @@ mod rule;
 #[cfg(feature = "serde")]
 mod save;
 mod settings;
+mod suspects;
 mod sync;
 mod table;
 #[cfg(feature = "diagnostics")]
 mod validate;
+mod watch;
 
 /// Each class's map, up to date.
 type Maps<'a> = &'a [&'a crate::path::NavMap];
 
 pub use agents::Agents;
+pub use boards::Boards;
+#[cfg(feature = "serde")]
+pub(crate) use boards::Recipe;
 pub use components::{Agent, ClassId, Destination};
 pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};

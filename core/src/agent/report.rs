@@ -123,6 +123,9 @@ pub struct AgentReport<E> {
     pub events: Vec<Event<E>>,
     /// The agents that were brought up to date because their period became one tick, by stable id.
     pub jumps: Vec<Jump<E>>,
+    /// The entities that were given a `Destination` but have no `Agent`, and so go nowhere. Those
+    /// that are tracked come first, by stable id. A save does not keep this list.
+    pub strays: Vec<E>,
 }
 
 impl<E> Default for AgentReport<E> {
@@ -133,6 +136,7 @@ impl<E> Default for AgentReport<E> {
             work: 0,
             events: Vec::new(),
             jumps: Vec::new(),
+            strays: Vec::new(),
         }
     }
 }

@@ -1,13 +1,11 @@
 //! Trading the agents' facts and hints with a save, on any host.
 
-use foldhash::HashMap;
-
 use super::agents::{current_maps, maps};
-use super::components::Watch;
 use super::edits::{Edits, MapWatch, agents_in_walls};
 use super::engine::{Engine, EngineHints};
 use super::facts::{Components, Facts, GoalNumbers, Report, Unfit};
 use super::table::GONE;
+use super::watch::Watch;
 use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event, Jump};
 use crate::host::Presence;
 use crate::ids::AgentIndex;
@@ -44,8 +42,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &World<T>,
     ) -> Result<(Facts, AgentHints), Unfit> {
         self.check_partners(sim, world, tiles)?;
-        let attached = |it: &(_, _)| sim.storage.presence(world, it.1) == Presence::Attached;
-        let mut tracked: Vec<_> = sim.entities().filter(attached).collect();
+        let mut tracked = sim.subscribed(&self.lease);
+        let attached =
+            |sim: &Sim<S>, world: &_, it| sim.storage.presence(world, it) == Presence::Attached;
+        tracked.retain(|it| attached(sim, world, it.1));
         tracked.sort_unstable_by_key(|it| it.0);
         let entities: Vec<_> = tracked.iter().map(|it| it.1).collect();
         let (mut goals, mut components) = (GoalNumbers::default(), Vec::new());
@@ -77,7 +77,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let (paths, report) = (self.pathfinders.iter(), &self.report);
         let events = report.events.iter().map(|it| (it.id, it.kind));
         let jumps = report.jumps.iter().map(|it| (it.id, it.from, it.to));
-        let is_tracked = |id: EntityId| tracked.binary_search_by_key(&id, |it| it.0).is_ok();
+        let is_tracked = |id: EntityId| sim.entity(id).is_some_and(|it| attached(sim, world, it));
         let facts = Facts {
             goals: goals.finish(),
             board,
@@ -109,9 +109,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             return Err(Unfit::Mismatch("the shape of the agents' tiles"));
         }
         facts.check()?;
-        let (tracked, goals): (HashMap<_, _>, _) = (sim.entities().collect(), &facts.goals[..]);
+        let goals = &facts.goals[..];
         let rebuild = |it: &Components| {
-            let entity = tracked.get(&it.id).ok_or(Unfit::MissingEntity(it.id))?;
+            let entity = sim.entity(it.id).ok_or(Unfit::MissingEntity(it.id))?;
             let agent = Agent {
                 class: it.class,
                 interval: it.interval,
@@ -121,14 +121,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 is_urgent: it.is_urgent,
                 ..Destination::new(&goals[goal as usize])
             };
-            Ok::<_, Unfit>((*entity, (agent, it.goal.map(destination))))
+            Ok::<_, Unfit>((entity, (agent, it.goal.map(destination))))
         };
         let components = facts.components.iter().map(rebuild);
         let components: Vec<_> = components.collect::<Result<_, _>>()?;
 
         let mut pathfinders = self.pathfinders_with(tiles, &facts.portals)?;
         maps(&mut pathfinders, tiles).map_err(Unfit::Path)?;
-        let handle = |id| tracked.get(&id).map_or(GONE, |&it| S::to_bits(it));
+        let handle = |id| sim.entity(id).map_or(GONE, S::to_bits);
         let (engine, watches) = self.engine_from(tiles, &pathfinders, (&facts, hints), handle)?;
 
         let old = std::mem::replace(&mut self.engine, engine);
@@ -141,11 +141,11 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         sim.discard_changes();
         (self.pathfinders, self.watches) = (pathfinders, watches);
         let event = |&(id, kind)| {
-            let entity = *tracked.get(&id)?;
+            let entity = sim.entity(id)?;
             Some(Event { entity, id, kind })
         };
         let jump = |&(id, from, to)| {
-            let entity = *tracked.get(&id)?;
+            let entity = sim.entity(id)?;
             Some(Jump {
                 entity,
                 id,
@@ -155,6 +155,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         };
         self.report = AgentReport {
             jumps: facts.report.jumps.iter().filter_map(jump).collect(),
+            strays: Vec::new(),
             moved: facts.report.moved,
             planned: facts.report.planned,
             work: facts.report.work,
@@ -260,7 +261,12 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         saved: &[Components],
     ) {
         let is_other = |it: &(EntityId, _)| saved.binary_search_by_key(&it.0, |it| it.id).is_err();
-        let others: Vec<_> = sim.entities().filter(is_other).map(|it| it.1).collect();
+        let others: Vec<_> = sim
+            .subscribed(&self.lease)
+            .into_iter()
+            .filter(is_other)
+            .map(|it| it.1)
+            .collect();
         let mut strays = Vec::new();
         self.peek(sim, world, (&others, &[]), |at, _| strays.push(others[at]));
         for entity in strays {

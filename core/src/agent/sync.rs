@@ -7,21 +7,24 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use super::agents::{current_maps, maps};
-use super::components::Dropped;
 use super::edits::Edits;
 use super::engine::{Boarding, Engine, Orders};
 use super::host::Reading;
 use super::layout::Layout;
-use super::table::{GONE, members};
-use super::{AgentError, AgentHost, Agents, Event, Jump, Maps, Reader, Relocations, Status};
+use super::suspects::{collect, follow_tier};
+use super::table::{Placement, members};
+use super::{
+    AgentError, AgentHost, Agents, Event, EventKind, Jump, Maps, Reader, Refusal, Relocations,
+    Status,
+};
 use crate::host::{AgentStorage, Presence};
 use crate::ids::AgentIndex;
 use crate::path::Goal;
-use crate::sim::{EntityChange, RealmId, Sim, Tracked, Tracking};
+use crate::sim::{EntityChange, Sim, Subscription, Tracked, Tracking};
 use crate::space::Coords;
 use crate::tile::{Coord, Schema, World};
 use crate::trace::span;
-use crate::util::{IdSet, lock, trim};
+use crate::util::{IdSet, trim};
 use smallvec::SmallVec;
 
 /// How much one exchange does, beyond taking in changes and writing them out.
@@ -32,13 +35,28 @@ pub(super) enum Pace {
     Tick,
 }
 
+impl Pace {
+    /// The pace for a host that calls in every frame, whether or not the simulation has ticked.
+    pub fn keeping_up(has_ticked: bool, paused: bool) -> Self {
+        match (paused, has_ticked) {
+            (true, _) => Self::Plan,
+            (false, true) => Self::Tick,
+            (false, false) => Self::Sync,
+        }
+    }
+}
+
 /// Buffers that are kept between ticks only so that a tick need not allocate.
 pub(super) struct Batches<S: AgentHost> {
     /// The entities whose status component may be missing or left over.
-    listed: Vec<S::Entity>,
+    pub listed: Vec<S::Entity>,
+    /// The entities whose components have changed, and that were no agents.
+    pub outsiders: Vec<u64>,
+    /// Those of them that have a `Destination` and no `Agent`.
+    strays: Vec<S::Entity>,
     /// Each entity to read, after its agent's index.
     pub suspects: Vec<(AgentIndex, u64)>,
-    changes: Vec<(u64, EntityChange)>,
+    pub changes: Vec<(u64, EntityChange)>,
     entities: Vec<S::Entity>,
     readings: Vec<Option<Reading<S::Point>>>,
     statuses: Vec<(S::Entity, Option<Status>)>,
@@ -50,6 +68,8 @@ impl<S: AgentHost> Default for Batches<S> {
     fn default() -> Self {
         Self {
             listed: Vec::new(),
+            outsiders: Vec::new(),
+            strays: Vec::new(),
             suspects: Vec::new(),
             changes: Vec::new(),
             entities: Vec::new(),
@@ -71,14 +91,32 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &World<T>,
         pace: Pace,
     ) -> Result<(), AgentError> {
-        span!("tierra::agents");
+        self.prepare(sim, tiles)?;
+        collect(sim, world, &mut self.batches.listed)?;
+        self.run(sim, world, tiles, pace);
+        Ok(())
+    }
+
+    /// Does all of an exchange that can fail, which changes no result.
+    pub(super) fn prepare(&mut self, sim: &Sim<S>, tiles: &World<T>) -> Result<(), AgentError> {
         if !sim.serves(&self.lease) {
             return Err(AgentError::WrongSim);
         }
         self.check_shape(tiles)?;
         sim.grid(self.engine.settings().realm)?;
-        sim.storage.bind(world)?;
         maps(&mut self.pathfinders, tiles)?;
+        Ok(())
+    }
+
+    /// The rest of an exchange, after [`prepare`](Self::prepare) and [`collect`].
+    pub(super) fn run(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+        pace: Pace,
+    ) {
+        span!("tierra::agents");
         let maps = current_maps(&self.pathfinders, tiles);
         let mut edits = SmallVec::<[Edits; 4]>::new();
         for (class, watch) in self.watches.iter_mut().enumerate() {
@@ -89,14 +127,15 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             engine: &mut self.engine,
             batches: &mut self.batches,
             layout: &self.layout,
+            lease: &self.lease,
             marked: &mut self.marked,
             maps: &maps,
             pace,
             sim,
             world,
         };
-        exchange.list_suspects(&self.dropped);
-        let newcomers = exchange.read_suspects(&self.dropped);
+        exchange.list_suspects();
+        let newcomers = exchange.read_suspects();
         exchange.engine.absorb_edits(&maps, &edits);
         exchange.admit(newcomers);
         if pace == Pace::Tick {
@@ -141,7 +180,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.report.events.clear();
         self.report.events.extend(events);
         self.report.events.sort_by_key(|event| event.id);
-        Ok(())
+        self.report.strays.clear();
+        self.report.strays.append(&mut self.batches.strays);
+        sort_strays(sim, &mut self.report.strays);
     }
 
     /// Visits the agents among `entities`, by their place there. Of their components, only those
@@ -154,13 +195,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         (entities, arm): (&[S::Entity], &[[bool; 2]]),
         mut visit: impl FnMut(usize, Reading<S::Point>),
     ) {
-        let mut readings = Vec::new();
+        let (mut readings, dropped) = (Vec::new(), sim.dropped().clone());
         for (first, entities) in (0..).step_by(BLOCK).zip(entities.chunks(BLOCK)) {
             readings.resize_with(entities.len(), || None);
             let mut reader = Reader {
                 entities,
                 readings: &mut readings,
-                dropped: &self.dropped,
+                dropped: &dropped,
+                strays: Vec::new(),
                 only: Some(arm.get(first..).unwrap_or_default()),
             };
             sim.storage.read_agents(world, entities, &mut reader);
@@ -170,15 +212,21 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     }
 }
 
-struct Exchange<'a, S: AgentHost> {
-    engine: &'a mut Engine,
-    batches: &'a mut Batches<S>,
-    layout: &'a Layout,
-    marked: &'a mut IdSet<AgentIndex>,
-    maps: Maps<'a>,
-    pace: Pace,
-    sim: &'a mut Sim<S>,
-    world: &'a mut S::World,
+pub(super) fn sort_strays<S: AgentHost>(sim: &Sim<S>, strays: &mut [S::Entity]) {
+    strays.sort_by_key(|&it| sim.id(it).map_err(|_| S::to_bits(it)));
+}
+
+/// What one exchange may touch.
+pub(super) struct Exchange<'a, S: AgentHost> {
+    pub engine: &'a mut Engine,
+    pub batches: &'a mut Batches<S>,
+    pub layout: &'a Layout,
+    pub lease: &'a Subscription,
+    pub marked: &'a mut IdSet<AgentIndex>,
+    pub maps: Maps<'a>,
+    pub pace: Pace,
+    pub sim: &'a mut Sim<S>,
+    pub world: &'a mut S::World,
 }
 
 type Newcomer<S> = (
@@ -187,73 +235,13 @@ type Newcomer<S> = (
 );
 
 impl<S: AgentHost> Exchange<'_, S> {
-    fn list_suspects(&mut self, dropped: &Dropped) {
-        span!("tierra::agents::changes");
-        let Batches {
-            listed,
-            suspects,
-            changes,
-            ..
-        } = self.batches;
-        let engine = &mut *self.engine;
-        self.sim.storage.changed_agents(self.world, listed);
-        suspects.extend(listed.iter().map(|&it| (AgentIndex::NONE, S::to_bits(it))));
-        suspects.extend(
-            lock(dropped)
-                .drain(..)
-                .map(|handle| (AgentIndex::NONE, handle)),
-        );
-        trim(&mut lock(dropped));
-
-        if !self.sim.take_changes(changes) {
-            // A restore found no entity for these, which had been despawned before the save.
-            let is_gone = |&agent: &AgentIndex| engine.table().handle(agent) == GONE;
-            for agent in engine
-                .table()
-                .live()
-                .iter()
-                .filter(is_gone)
-                .collect::<Vec<_>>()
-            {
-                engine.remove(agent);
-            }
-            let handles = self.sim.entities().map(|(_, entity)| S::to_bits(entity));
-            let all = handles.chain(engine.table().handles());
-            suspects.extend(all.map(|handle| (AgentIndex::NONE, handle)));
-        }
-        for (handle, change) in changes.drain(..) {
-            if change == EntityChange::Membership {
-                suspects.push((AgentIndex::NONE, handle));
-            } else if let Some(agent) = engine.table().find(handle)
-                && let Some(tracked) = self.sim.tracked(handle)
-            {
-                follow_tier(engine, self.marked, agent, tracked);
-            }
-        }
-        trim(changes);
-        // `mem::swap` drops nothing, so one agent per tick is read on no suspicion.
-        let table = engine.table();
-        let row = table
-            .tick()
-            .checked_rem(table.rows() as u64)
-            .map(|it| AgentIndex::new(it as u32));
-        if let Some(agent) = row.filter(|&it| self.pace == Pace::Tick && table.live().contains(it))
-        {
-            suspects.push((agent, table.handle(agent)));
-        }
-        for (agent, handle) in suspects.iter_mut() {
-            *agent = table.find(*handle).unwrap_or(AgentIndex::NONE);
-        }
-        suspects.sort_unstable();
-        suspects.dedup();
-    }
-
     /// Updates or removes the known agents, and returns the others.
-    fn read_suspects(&mut self, dropped: &Dropped) -> Vec<Newcomer<S>> {
+    fn read_suspects(&mut self) -> Vec<Newcomer<S>> {
         span!("tierra::agents::orders");
         let mut suspects = std::mem::take(&mut self.batches.suspects);
         let mut readings = std::mem::take(&mut self.batches.readings);
         let mut newcomers = Vec::new();
+        self.batches.outsiders.sort_unstable();
         for block in suspects.chunks(BLOCK) {
             let entities = &mut self.batches.entities;
             entities.clear();
@@ -262,11 +250,15 @@ impl<S: AgentHost> Exchange<'_, S> {
             let mut reader = Reader {
                 entities,
                 readings: &mut readings,
-                dropped,
+                dropped: &self.sim.dropped().clone(),
                 only: None,
+                strays: Vec::new(),
             };
             let storage = &mut self.sim.storage;
             storage.read_agents(self.world, entities, &mut reader);
+            let outsiders = &self.batches.outsiders;
+            let is_news = |&it: &S::Entity| outsiders.binary_search(&S::to_bits(it)).is_ok();
+            (self.batches.strays).extend(reader.strays.into_iter().filter(is_news));
             for (&(agent, handle), reading) in block.iter().zip(readings.drain(..)) {
                 let entity = S::from_bits(handle);
                 let tracked = reading.as_ref().and_then(|it| self.tracked(entity, it));
@@ -274,7 +266,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                     agent != AgentIndex::NONE && self.engine.table().record(agent).id == it.id()
                 };
                 match (tracked.is_some_and(same), reading) {
-                    (true, Some(reading)) => self.update(agent, handle, reading),
+                    (true, Some(reading)) => self.update(agent, handle, reading, false),
                     (_, reading) => {
                         if agent != AgentIndex::NONE {
                             self.engine.remove(agent);
@@ -289,8 +281,12 @@ impl<S: AgentHost> Exchange<'_, S> {
                 }
             }
         }
+        // The next exchange reads the agents that are between realms again.
         suspects.clear();
+        suspects.append(&mut self.batches.suspects);
         trim(&mut suspects);
+        self.batches.outsiders.clear();
+        trim(&mut self.batches.outsiders);
         (self.batches.suspects, self.batches.readings) = (suspects, readings);
         newcomers
     }
@@ -302,12 +298,21 @@ impl<S: AgentHost> Exchange<'_, S> {
         (!reading.is_new_agent || attached()).then_some(tracked)
     }
 
-    fn update(&mut self, agent: AgentIndex, handle: u64, reading: Reading<S::Point>) {
+    fn update(&mut self, agent: AgentIndex, handle: u64, reading: Reading<S::Point>, is_new: bool) {
         let Some(tracked) = self.sim.tracked(handle) else {
             return;
         };
         follow_tier(self.engine, self.marked, agent, tracked);
-        let ours = |realm: RealmId| realm == self.engine.settings().realm;
+        let is_shared = self.sim.rank(self.lease).1 > 1;
+        if is_shared && (tracked.realm().is_none() || tracked.realm() != tracked.home()) {
+            // The simulation tells only the realm that an entity is in when it goes elsewhere.
+            self.batches.suspects.push((AgentIndex::NONE, handle));
+        }
+        let abroad = tracked.home().filter(|&it| it != self.lease.realm());
+        let table = self.engine.table_mut();
+        if let Some(realm) = abroad.filter(|_| is_new || table.record(agent).is_present) {
+            table.emit(agent, EventKind::Refused(Refusal::NoBoard(realm)));
+        }
         let orders = Orders {
             class: reading.class,
             interval: reading.interval,
@@ -315,7 +320,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             goal: reading.goal,
             is_new_goal: reading.is_new_goal,
             is_urgent: reading.is_urgent,
-            is_present: reading.enabled && tracked.realm().is_none_or(ours),
+            is_present: reading.enabled && abroad.is_none(),
         };
         let may_walk = self.pace > Pace::Sync;
         if let Boarding::Wanted(last) = self.engine.update(self.maps, agent, orders, may_walk) {
@@ -323,6 +328,11 @@ impl<S: AgentHost> Exchange<'_, S> {
                 .position
                 .and_then(|it| self.layout.tile_on_level(it, last));
             self.batches.boarding.push((agent, tile));
+            // Another realm has read it, and so it makes do with a tile near a taken one, as any
+            // agent does that has had one before.
+            if is_shared && !reading.is_new_agent {
+                self.engine.table_mut().record_mut(agent).placement = Placement::Suspended;
+            }
         }
     }
 
@@ -352,7 +362,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 axes.find(|order| order.is_ne())
                     .unwrap_or_else(|| orders(&a.1, &b.1))
             });
-            let tracking = Tracking::new().realm(self.engine.settings().realm);
+            let tracking = Tracking::new().realm(self.sim.subscribers()[0]);
             for newcomer in &newcomers {
                 if untracked(self, newcomer) {
                     // It fails only if a hook of the game's has despawned the entity.
@@ -360,13 +370,15 @@ impl<S: AgentHost> Exchange<'_, S> {
                 }
             }
         }
+        self.sim.find_travellers();
+        newcomers.retain(|it| self.sim.answers_for(self.lease, S::to_bits(it.0)));
         self.engine.table_mut().expect(newcomers.len());
         newcomers.sort_by_cached_key(|&(entity, _)| self.sim.id(entity).ok());
         for (entity, reading) in newcomers {
             let handle = S::to_bits(entity);
             if let Some(tracked) = self.sim.tracked(handle) {
                 let agent = self.engine.table_mut().add(tracked.id(), handle);
-                self.update(agent, handle, reading);
+                self.update(agent, handle, reading, true);
             }
         }
         let mut placer = self.engine.placer(self.maps);
@@ -453,18 +465,5 @@ impl<S: AgentHost> Exchange<'_, S> {
         trim(statuses);
         trim(listed);
         moved
-    }
-}
-
-fn follow_tier(
-    engine: &mut Engine,
-    marked: &mut IdSet<AgentIndex>,
-    agent: AgentIndex,
-    tracked: Tracked<'_>,
-) {
-    engine.set_tier(agent, tracked.tier());
-    match tracked.is_marked() {
-        true => marked.insert(agent),
-        false => marked.remove(agent),
     }
 }

@@ -234,7 +234,7 @@ fn an_entity_that_the_agents_keep_awake_never_sleeps<H: Host>() {
     let (mut rig, dispatch) = drowsy::<H>(Sleep::after(2));
     let [kept, _] = [rig.add(1.0, 1.0), rig.add(100.0, 1.0)];
     let handle = <H::Storage as crate::host::AgentStorage>::to_bits(kept);
-    let subscription = rig.sim.subscribe();
+    let subscription = rig.sim.subscribe(crate::sim::RealmId::MAIN);
     rig.ticks(4);
     rig.sim.keep_awake(handle, true);
     assert_eq!(visits_per_tick(&mut rig, dispatch), [1; 8]);

@@ -258,7 +258,8 @@ pub trait AgentStorage: Sized + 'static {
     }
 
     /// For hosts that can count by table: how many attached entities have the marker of `tier`. If
-    /// the game has added or removed one, the simulation then puts that right.
+    /// the game has added or removed one, the simulation then puts that right. So that one which the
+    /// game has moved to another entity does not make up the number, take it off first.
     fn count_marked(&mut self, world: &mut Self::World, tier: Tier) -> Option<usize> {
         let _ = (world, tier);
         None

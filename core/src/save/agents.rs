@@ -26,8 +26,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The agents' state, at any point between two calls. Save the simulation and the tiles at the
     /// same point. Saving changes no result.
     ///
-    /// It holds the `Agent` and `Destination` of every tracked agent. One that no tick has seen
-    /// has no id yet, so the game spawns it again as it did the first time.
+    /// It holds the `Agent` and `Destination` of every tracked agent of its realm. One that no tick
+    /// has seen has no id yet, so the game spawns it again as it did the first time.
     pub fn save(
         &mut self,
         sim: &mut Sim<S>,
@@ -45,7 +45,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// [`AgentSettings`](crate::agent::AgentSettings) stay as they are.
     ///
     /// The game's entities need only their positions: each agent gets its `Agent`, `Destination`
-    /// and status back, and other tracked entities lose theirs.
+    /// and status back, and the realm's other tracked entities lose theirs.
     ///
     /// If the save comes from another release, or a class has other moves now, those that were
     /// on their way plan again. One that can no longer stand on its tile is displaced at the next

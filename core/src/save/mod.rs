@@ -30,7 +30,7 @@ pub use error::SaveError;
 pub use file::{
     FORMAT_VERSION, from_bytes, read, to_bytes, to_bytes_checked, write, write_checked,
 };
-pub use game::{SaveHost, Saver, Stores};
+pub use game::{GameParts, SaveHost, Saver, Stores};
 pub use migration::Migration;
 pub use sim::SavedSim;
 pub use tiles::SavedTiles;

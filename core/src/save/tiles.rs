@@ -20,6 +20,22 @@ impl SavedTiles {
     pub fn shape(&self) -> &Shape {
         &self.0.shape
     }
+
+    /// A world to restore these into. Only the game can make a sparse one, which has a store.
+    pub(super) fn blank_world<S: Schema>(&self) -> Result<World<S>, SaveError> {
+        let v2::Tiles {
+            shape,
+            sparse,
+            chunks,
+            ..
+        } = &self.0;
+        if *sparse {
+            return Err(SaveError::Mismatch("which realms have a sparse tile world"));
+        }
+        let is_whole = chunks.iter().map(|it| it.key).eq(shape.chunk_keys());
+        ensure(is_whole, "the list of chunks")?;
+        Ok(World::dense(*shape)?)
+    }
 }
 
 impl<S: Schema> World<S> {

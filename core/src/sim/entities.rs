@@ -114,11 +114,12 @@ impl<S: AgentStorage> Sim<S> {
     }
 
     /// Moves `entity` to `realm` at the next tick, at the position that it has then. It keeps its
-    /// id and the time that it is owed.
+    /// id and the time that it is owed. A path agent goes on to that realm's board.
     pub fn transfer(&mut self, entity: S::Entity, realm: RealmId) -> Result<(), SimError> {
         let slot = self.slot(entity)?;
         self.state.realms.get(realm)?;
         self.state.movement.send(slot, realm);
+        self.announce_transfer(slot, realm);
         Ok(())
     }
 

@@ -45,7 +45,7 @@ pub use step::Step;
 
 #[cfg(feature = "diagnostics")]
 pub(crate) use inspect::HostRow;
-pub(crate) use state::{EntityChange, Subscription};
+pub(crate) use state::{Dropped, EntityChange, Subscription};
 pub(crate) use subscriber::Tracked;
 
 use crate::host::AgentStorage;

@@ -54,7 +54,8 @@ impl Census {
         for archetype in world.archetypes().iter().skip(self.seen) {
             let [agent, status, destination, known, was_sent, was_benched] =
                 ids.map(|id| id.is_some_and(|id| archetype.contains(id)));
-            let (sent, benched) = (agent && destination, agent && self.is_disabled(archetype));
+            let is_disabled = self.is_disabled(archetype);
+            let (sent, benched) = (destination && (agent || !is_disabled), agent && is_disabled);
             if (agent, agent, sent, benched) != (status, known, was_sent, was_benched) {
                 self.unsettled.push(Unsettled {
                     archetype: archetype.id(),

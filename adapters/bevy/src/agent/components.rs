@@ -40,7 +40,7 @@ pub struct AgentStatus(pub(super) Status);
 #[component(clone_behavior = Ignore)]
 pub(crate) struct Known;
 
-/// On the agents that had a [`Destination`] at the last look.
+/// On the entities that had a [`Destination`] at the last look.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct Sent;

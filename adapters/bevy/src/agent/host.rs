@@ -27,6 +27,9 @@ impl<P: Position> AgentHost for Storage<P> {
                 continue;
             };
             let enabled = !self.census.is_disabled(found.archetype());
+            if enabled && found.contains::<Destination>() && !found.contains::<Agent>() {
+                reader.stray(at);
+            }
             let position = resolve::<P>(world, found);
             let parts = world.entity_mut(entity);
             if let Ok((mut agent, mut destination)) =

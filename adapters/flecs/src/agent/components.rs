@@ -50,7 +50,7 @@ agent::forward_status!(AgentStatus);
 #[flecs(traits((OnInstantiate, DontInherit)))]
 struct Known;
 
-/// On the agents that had a [`Destination`] at the last look.
+/// On the entities that had a [`Destination`] at the last look.
 #[derive(Component)]
 #[flecs(traits((OnInstantiate, DontInherit)))]
 struct Sent;

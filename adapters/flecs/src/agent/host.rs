@@ -20,15 +20,18 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
             return;
         };
         let (ids, mut groups) = (Ids::register(world), Vec::new());
-        let former = [ids.status, ids.known].map(|id| host.tables(id));
-        let former = former.into_iter().flatten();
-        let former = former.filter(|&table| !host.table_has(table, ids.agent));
-        for table in host.tables(ids.agent).chain(former) {
+        let others = [ids.status, ids.known, ids.destination, ids.sent].map(|id| host.tables(id));
+        let others = others.into_iter().flatten();
+        let others = others.filter(|&table| !host.table_has(table, ids.agent));
+        for table in host.tables(ids.agent).chain(others) {
             let has = |id| host.table_has(table, id);
             let agent = has(ids.agent) && !table.has_flag(sys::EcsTableIsPrefab);
             let tags = [
                 (ids.known, agent),
-                (ids.sent, agent && has(ids.destination)),
+                (
+                    ids.sent,
+                    (agent || table.is_active()) && has(ids.destination),
+                ),
                 (
                     ids.benched,
                     agent && table.has_flag(sys::EcsTableIsDisabled),
@@ -73,6 +76,9 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> AgentHost for Storage<P,
             // borrowed.
             unsafe {
                 let Some(agent) = cell(host.column::<Agent>(table, ids.agent), row) else {
+                    if table.is_active() && host.table_has(table, ids.destination) {
+                        reader.stray(at);
+                    }
                     continue;
                 };
                 let mut destination = cell(host.column::<Destination>(table, ids.destination), row);

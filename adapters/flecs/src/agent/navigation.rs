@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, RwLock};
 
 use flecs_ecs::prelude::{Component, ComponentId, Entity, World};
-use tierra_core::agent::{AgentError, Event, EventKind};
+use tierra_core::agent::{AgentError, AgentReport, Event, EventKind};
 use tierra_core::host::PositionComponent;
 use tierra_core::sim::{EntityId, HostError};
 use tierra_core::tile::{self, Schema};
@@ -15,7 +15,7 @@ use tierra_core::tile::{self, Schema};
 use super::Agent;
 use super::components::Ids;
 use crate::simulation::borrowed;
-use crate::{Agents, Simulation};
+use crate::{Agents, Sim, Simulation};
 #[cfg(feature = "save")]
 use {
     crate::Saver,
@@ -48,13 +48,18 @@ pub struct AgentEvent {
     pub kind: EventKind,
 }
 
+/// An event for an entity that was given a [`Destination`](super::Destination) but has no [`Agent`],
+/// and so goes nowhere. flecs's log gets a warning too.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StrayDestination(pub Entity);
+
 /// An event for the module's system, if the agents could not run.
 #[derive(Component, Clone, Debug)]
 pub struct AgentsFailed(pub AgentError);
 
 /// Agents whose types the module does not know.
 pub(crate) trait Walker: Any + Send + Sync {
-    fn walk(&self, world: &mut World, paused: bool) -> Result<Vec<AgentEvent>, AgentError>;
+    fn walk(&self, world: &mut World, paused: bool) -> Result<AgentReport<Entity>, AgentError>;
 
     /// `sim` and `saver` are a `Sim` and a `Saver` for the agents' position type.
     #[cfg(feature = "save")]
@@ -78,6 +83,7 @@ pub(crate) fn register(world: &World) {
     world.component::<InstalledAgents>();
     world.component::<AgentEvent>();
     world.component::<AgentsFailed>();
+    world.component::<StrayDestination>();
 }
 
 impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Navigation<T, P, M> {
@@ -88,16 +94,11 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Navigation<T,
         agents: Agents<T, P, M>,
         tiles: tile::World<T>,
     ) -> Result<Self, AgentError> {
-        if world.is_deferred() {
-            return Err(HostError::Refused("a deferred world cannot install agents").into());
-        }
-        let missing = HostError::Refused("install the agents' `Simulation` first");
-        Simulation::<P, M>::of(world).ok_or(missing)?;
         let shared = Arc::new(Shared {
             agents: RwLock::new(agents),
             tiles: RwLock::new(tiles),
         });
-        world.set(InstalledAgents(shared.clone()));
+        InstalledAgents(shared.clone()).install::<P, M>(world)?;
         Ok(Self { shared })
     }
 
@@ -132,20 +133,42 @@ impl InstalledAgents {
     pub fn of(world: &World) -> Option<Self> {
         world.try_cloned::<&Self>()
     }
+
+    pub fn install<P, M>(self, world: &World) -> Result<(), HostError>
+    where
+        P: PositionComponent<M> + ComponentId,
+        M: 'static,
+    {
+        if world.is_deferred() {
+            return Err(HostError::Refused("a deferred world cannot install agents"));
+        }
+        let missing = HostError::Refused("install the agents' `Simulation` first");
+        Simulation::<P, M>::of(world).ok_or(missing)?;
+        world.set(self);
+        Ok(())
+    }
+}
+
+/// Lends `body` the world's simulation, on behalf of the module's system.
+pub(super) fn in_module<P: PositionComponent<M> + ComponentId, M: 'static, R>(
+    world: &mut World,
+    body: impl FnOnce(&mut World, &mut Sim<P, M>) -> Result<R, AgentError>,
+) -> Result<R, AgentError> {
+    let sim = Simulation::<P, M>::of(world).ok_or(AgentError::WrongSim)?;
+    let mut sim = sim.write()?;
+    sim.storage().in_module.store(true, Relaxed);
+    let outcome = body(world, &mut sim);
+    sim.storage().in_module.store(false, Relaxed);
+    outcome
 }
 
 impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Shared<T, P, M> {
-    fn walk(&self, world: &mut World, paused: bool) -> Result<Vec<AgentEvent>, AgentError> {
-        let sim = Simulation::<P, M>::of(world).ok_or(AgentError::WrongSim)?;
-        let (mut sim, mut agents) = (sim.write()?, borrowed(self.agents.try_write())?);
+    fn walk(&self, world: &mut World, paused: bool) -> Result<AgentReport<Entity>, AgentError> {
+        let mut agents = borrowed(self.agents.try_write())?;
         let tiles = borrowed(self.tiles.try_read())?;
-        sim.storage().in_module.store(true, Relaxed);
-        let report = agents.keep_up(&mut sim, world, &tiles, paused);
-        sim.storage().in_module.store(false, Relaxed);
-        let native = |&Event {
-                          entity, id, kind, ..
-                      }| AgentEvent { entity, id, kind };
-        Ok(report?.events.iter().map(native).collect())
+        in_module(world, |world, sim| {
+            agents.keep_up(sim, world, &tiles, paused).cloned()
+        })
     }
 
     #[cfg(feature = "save")]
@@ -157,23 +180,33 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
         job: Job,
         path: &Path,
     ) -> Result<(), SaveError> {
-        let typed = sim.downcast_mut().zip(saver.downcast_ref::<Saver<P, M>>());
+        let typed = sim
+            .downcast_mut::<Sim<P, M>>()
+            .zip(saver.downcast_ref::<Saver<P, M>>());
         let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
         let agents = &mut borrowed(self.agents.try_write()).or(Err(BORROWED))?;
         let tiles = &mut borrowed(self.tiles.try_write()).or(Err(BORROWED))?;
-        match job {
-            Job::Save => saver.save_with_agents(path, world, sim, agents, tiles),
-            Job::Load => saver.load_with_agents(path, world, sim, agents, tiles),
-        }
+        job.run(
+            saver,
+            path,
+            world,
+            (sim, &mut **agents, &mut **tiles).into(),
+        )
     }
 }
 
 impl AgentEvent {
-    pub(crate) fn emit(&self, world: &World) {
+    pub(crate) fn emit(
+        Event {
+            entity, id, kind, ..
+        }: Event<Entity>,
+        world: &World,
+    ) {
         let agent = Agent::entity_id(world);
         // An observer of its status or position may have ended it.
-        if crate::raw::Host::of(world).owns(self.entity.0, agent) {
-            world.event().add(agent).entity(self.entity).emit(self);
+        if crate::raw::Host::of(world).owns(entity.0, agent) {
+            let event = Self { entity, id, kind };
+            world.event().add(agent).entity(entity).emit(&event);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The two kinds of speed, and the time that each gives a step.
 
-use crate::agent::components::Watch;
 use crate::agent::table::TICK;
+use crate::agent::watch::Watch;
 use crate::agent::{Agent, AgentError};
 use crate::path::Cost;
 

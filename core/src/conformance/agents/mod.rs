@@ -2,10 +2,12 @@
 //!
 //! Implement [`Host`] beside the [main one](super::Host), and call [`check`] as well.
 
+mod destinations;
 mod history;
 mod lifecycle;
 mod movement;
 mod planning;
+mod realms;
 mod rule;
 mod save;
 mod stage;
@@ -17,6 +19,9 @@ use crate::agent::{Agent, AgentHost, Destination, Status};
 /// What a game would do to its agents through the host's own API. The suite passes only live
 /// entities, which may be disabled.
 pub trait Host: super::Host<Storage: AgentHost> {
+    /// Whether the adapter calls [`Reader::stray`](crate::agent::Reader::stray).
+    const REPORTS_STRAYS: bool = false;
+
     /// Inserts or overwrites the adapter's component for an [`Agent`], or removes it.
     fn set_agent(world: &mut World<Self>, entity: Entity<Self>, agent: Option<Agent>);
 
@@ -36,6 +41,12 @@ pub trait Host: super::Host<Storage: AgentHost> {
     /// Despawns every entity that the suite has spawned, in the host's most drastic way.
     fn clear(world: &mut World<Self>);
 
+    /// Removes the entity's [`Destination`] and hands it over, if the host lets a game keep one.
+    fn take_destination(world: &mut World<Self>, entity: Entity<Self>) -> Option<Destination> {
+        _ = (world, entity);
+        None
+    }
+
     /// Disables or enables an entity, and returns whether the host has such a thing.
     fn set_enabled(world: &mut World<Self>, entity: Entity<Self>, enabled: bool) -> bool {
         _ = (world, entity, enabled);
@@ -52,6 +63,8 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         tiers::checks::<H>(),
         history::checks::<H>(),
         save::checks::<H>(),
+        realms::checks::<H>(),
+        destinations::checks::<H>(),
     ];
     Failures::of(groups.into_iter().flatten())
 }

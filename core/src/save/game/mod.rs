@@ -1,19 +1,21 @@
 //! Saves a whole game in one call, and loads it in one: Tierra's parts, and the game's components.
 
 mod columns;
+mod walkers;
 mod wire;
 
-use std::any::Any;
 use std::fmt;
 use std::path::Path;
 
 use columns::{Column, Global, Link};
-use wire::{Body, Orders, SavedGame};
+pub use walkers::GameParts;
+use walkers::{AnyMigration, Walkers};
+use wire::{Body, Orders, SavedBoard, SavedGame};
 
-use super::{Migration, SaveError, SavedAgents, SavedSim, SavedTiles};
-use crate::agent::{AgentHost, Agents};
+use super::{Migration, SaveError, SavedSim};
+use crate::agent::AgentHost;
 use crate::sim::{EntityId, HostError, Sim};
-use crate::tile::{self, Schema};
+use crate::tile::Schema;
 
 /// What an adapter does for a [`Saver`].
 pub trait SaveHost: AgentHost {
@@ -61,76 +63,17 @@ pub struct Saver<S: SaveHost> {
     migration: AnyMigration,
 }
 
-/// A [`Migration`], whose schema a saver does not name.
-type AnyMigration = Option<Box<dyn Any + Send + Sync>>;
-
-/// The agents and their tiles, whatever their schema.
-trait Walkers<S: SaveHost> {
-    fn save(
-        &mut self,
-        sim: &mut Sim<S>,
-        world: &mut S::World,
-    ) -> Result<(SavedTiles, SavedAgents), SaveError>;
-
-    fn restore_tiles(
-        &mut self,
-        saved: &SavedTiles,
-        migration: &AnyMigration,
-    ) -> Result<(), SaveError>;
-
-    fn restore_agents(
-        &mut self,
-        sim: &mut Sim<S>,
-        world: &mut S::World,
-        saved: &SavedAgents,
-    ) -> Result<(), SaveError>;
-}
-
-impl<S: SaveHost, T: Schema> Walkers<S> for (&mut Agents<S, T>, &mut tile::World<T>) {
-    fn save(
-        &mut self,
-        sim: &mut Sim<S>,
-        world: &mut S::World,
-    ) -> Result<(SavedTiles, SavedAgents), SaveError> {
-        Ok((self.1.save()?, self.0.save(sim, world, self.1)?))
-    }
-
-    fn restore_tiles(
-        &mut self,
-        saved: &SavedTiles,
-        migration: &AnyMigration,
-    ) -> Result<(), SaveError> {
-        match migration
-            .as_ref()
-            .map(|it| it.downcast_ref::<Migration<T>>())
-        {
-            None => self.1.restore(saved),
-            Some(Some(migration)) => self.1.restore_with(saved, migration),
-            Some(None) => Err(SaveError::Mismatch("the schema of the saver's migration")),
-        }
-    }
-
-    fn restore_agents(
-        &mut self,
-        sim: &mut Sim<S>,
-        world: &mut S::World,
-        saved: &SavedAgents,
-    ) -> Result<(), SaveError> {
-        self.0.restore(sim, world, self.1, saved)
-    }
-}
-
 /// The parts of a running game.
 struct Game<'a, S: SaveHost> {
     world: &'a mut S::World,
     sim: &'a mut Sim<S>,
-    walkers: Option<&'a mut dyn Walkers<S>>,
+    walkers: Option<Box<dyn Walkers<S> + 'a>>,
 }
 
 /// Tierra's own state, and the entities that it names.
 struct Snapshot<S: SaveHost> {
     sim: SavedSim,
-    walkers: Option<(SavedTiles, SavedAgents)>,
+    walkers: Vec<SavedBoard>,
     /// By id.
     tracked: Vec<(EntityId, S::Entity)>,
     /// Those that no tick has seen yet.
@@ -144,13 +87,22 @@ impl<S: SaveHost> Snapshot<S> {
     }
 }
 
-impl<S: SaveHost> Game<'_, S> {
+impl<'a, S: SaveHost> Game<'a, S> {
+    fn new(world: &'a mut S::World, GameParts { sim, walkers }: GameParts<'a, S>) -> Self {
+        Self {
+            world,
+            sim,
+            walkers,
+        }
+    }
+
     fn snapshot(&mut self) -> Result<Snapshot<S>, SaveError> {
         let sim = self.sim.save(self.world)?;
         let walkers = self.walkers.as_mut();
         let walkers = walkers
             .map(|it| it.save(self.sim, self.world))
-            .transpose()?;
+            .transpose()?
+            .unwrap_or_default();
         let mut tracked: Vec<_> = self.sim.entities().collect();
         tracked.sort_unstable_by_key(|it| it.0);
         let mut waiting = S::applicants(self.world);
@@ -170,21 +122,19 @@ impl<S: SaveHost> Game<'_, S> {
         from: &Snapshot<S>,
         migration: &AnyMigration,
     ) -> Result<(), SaveError> {
-        match (&mut self.walkers, &from.walkers) {
-            (Some(walkers), Some((tiles, _))) => walkers.restore_tiles(tiles, migration),
-            (None, None) => Ok(()),
-            _ => Err(SaveError::Mismatch("whether there are path agents")),
+        match &mut self.walkers {
+            Some(walkers) => walkers.restore_tiles(&from.walkers, migration),
+            None if from.walkers.is_empty() => Ok(()),
+            None => Err(SaveError::Mismatch("whether there are path agents")),
         }
     }
 
     fn restore_entities(&mut self, from: &Snapshot<S>) -> Result<(), SaveError> {
         let tracked = from.tracked.iter().copied();
         self.sim.restore(self.world, &from.sim, tracked)?;
-        match (&mut self.walkers, &from.walkers) {
-            (Some(walkers), Some((_, agents))) => {
-                walkers.restore_agents(self.sim, self.world, agents)
-            }
-            _ => Ok(()),
+        match &mut self.walkers {
+            Some(walkers) => walkers.restore_agents(self.sim, self.world, &from.walkers),
+            None => Ok(()),
         }
     }
 }
@@ -212,82 +162,29 @@ impl<S: SaveHost> Saver<S> {
     }
 
     /// Writes the game to `path`, as [`write`](super::write) does. Saving changes no result.
-    pub fn save(
+    pub fn save<'a>(
         &self,
         path: impl AsRef<Path>,
-        world: &mut S::World,
-        sim: &mut Sim<S>,
+        world: &'a mut S::World,
+        parts: impl Into<GameParts<'a, S>>,
     ) -> Result<(), SaveError> {
-        let walkers = None;
-        self.save_game(
-            path.as_ref(),
-            Game {
-                world,
-                sim,
-                walkers,
-            },
-        )
-    }
-
-    /// As [`save`](Self::save), with path agents and their tiles.
-    pub fn save_with_agents<T: Schema>(
-        &self,
-        path: impl AsRef<Path>,
-        world: &mut S::World,
-        sim: &mut Sim<S>,
-        agents: &mut Agents<S, T>,
-        tiles: &mut tile::World<T>,
-    ) -> Result<(), SaveError> {
-        let walkers = Some(&mut (agents, tiles) as &mut dyn Walkers<S>);
-        self.save_game(
-            path.as_ref(),
-            Game {
-                world,
-                sim,
-                walkers,
-            },
-        )
+        self.save_game(path.as_ref(), Game::new(world, parts.into()))
     }
 
     /// Replaces the running game with the one at `path`. If that fails, the running game goes on
     /// as it was.
-    pub fn load(
+    ///
+    /// [`Boards`](crate::agent::Boards) end with exactly the saved realms. One that they lacked gets
+    /// a new dense world, so a sparse one must have been added before. A sparse world needs an empty
+    /// store, as for [`World::restore`](crate::tile::World::restore), and if it took chunks into
+    /// that, a later failure cannot give it its old tiles back.
+    pub fn load<'a>(
         &self,
         path: impl AsRef<Path>,
-        world: &mut S::World,
-        sim: &mut Sim<S>,
+        world: &'a mut S::World,
+        parts: impl Into<GameParts<'a, S>>,
     ) -> Result<(), SaveError> {
-        let walkers = None;
-        self.load_game(
-            path.as_ref(),
-            Game {
-                world,
-                sim,
-                walkers,
-            },
-        )
-    }
-
-    /// As [`load`](Self::load), with path agents and their tiles. A sparse world needs an empty
-    /// store, as for [`World::restore`](tile::World::restore), and if it took chunks into that, a
-    /// later failure cannot give it its old tiles back.
-    pub fn load_with_agents<T: Schema>(
-        &self,
-        path: impl AsRef<Path>,
-        world: &mut S::World,
-        sim: &mut Sim<S>,
-        agents: &mut Agents<S, T>,
-        tiles: &mut tile::World<T>,
-    ) -> Result<(), SaveError> {
-        let walkers = Some(&mut (agents, tiles) as &mut dyn Walkers<S>);
-        self.load_game(
-            path.as_ref(),
-            Game {
-                world,
-                sim,
-                walkers,
-            },
-        )
+        self.load_game(path.as_ref(), Game::new(world, parts.into()))
     }
 
     fn save_game(&self, path: &Path, mut game: Game<'_, S>) -> Result<(), SaveError> {
@@ -327,7 +224,19 @@ impl<S: SaveHost> Saver<S> {
             tracked: Vec::new(),
             waiting: Vec::new(),
         };
-        game.restore_tiles(&new, &self.migration)?;
+        // The first error is the one that the caller can act on.
+        let give_back = |game: &mut Game<'_, S>| {
+            _ = game.restore_tiles(&old, &None);
+            _ = game.restore_entities(&old);
+            old_requests(game.world, &old.entities());
+        };
+        if let Err(error) = game.restore_tiles(&new, &self.migration) {
+            // One world that refuses has changed nothing, but those before it have.
+            if new.walkers.len() > 1 {
+                give_back(&mut game);
+            }
+            return Err(error);
+        }
 
         new.tracked = (body.ids.iter().map(|&id| (id, S::spawn(game.world)))).collect();
         new.waiting = orders.iter().map(|_| S::spawn(game.world)).collect();
@@ -337,10 +246,7 @@ impl<S: SaveHost> Saver<S> {
         }
         if let Err(error) = game.restore_entities(&new) {
             entities.iter().for_each(|&it| S::despawn(game.world, it));
-            // The first error is the one that the caller can act on.
-            _ = game.restore_tiles(&old, &None);
-            _ = game.restore_entities(&old);
-            old_requests(game.world, &old.entities());
+            give_back(&mut game);
             return Err(error);
         }
         new_requests(game.world, &entities);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Agent, ClassId, Destination};
 use crate::path::Goal;
 use crate::save::{SaveError, SavedAgents, SavedSim, SavedTiles};
-use crate::sim::EntityId;
+use crate::sim::{EntityId, RealmId};
 
 pub(super) type Bytes = serde_bytes::ByteBuf;
 
@@ -18,11 +18,20 @@ pub(super) enum SavedGame {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Body {
     pub sim: SavedSim,
-    pub walkers: Option<(SavedTiles, SavedAgents)>,
+    /// By realm.
+    pub walkers: Vec<SavedBoard>,
     pub ids: Vec<EntityId>,
     /// The entities that no tick has seen, of which the other parts know nothing.
     pub waiting: Vec<Option<Orders>>,
     pub components: Components,
+}
+
+/// One realm's tiles and agents.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedBoard {
+    pub realm: RealmId,
+    pub tiles: SavedTiles,
+    pub agents: SavedAgents,
 }
 
 /// The game's own data, each kind under its name.

@@ -45,7 +45,8 @@ impl State {
             self.tally.count_move(change.from.is_none());
             if change.from != Some(step.realm) {
                 let handle = self.roster.handle(slot);
-                self.change_log.record(handle, EntityChange::Membership);
+                let to = Some(step.realm);
+                self.change_log.record_move(handle, change.from.or(to), to);
                 if let Some(from) = change.from {
                     let activity = self.activities.of(slot);
                     let (from, to) = ((activity, from), (activity, step.realm));
@@ -130,7 +131,8 @@ impl State {
         let clusters = self.sleep.as_ref().map(|sleep| sleep.clusters());
         let on_change = |slot, realm, from: Activity, to: Activity| {
             let entity = roster.handle(slot);
-            self.change_log.record(entity, EntityChange::Activity);
+            self.change_log
+                .record(entity, Some(realm), EntityChange::Activity);
             (self.dispatches).carry(slot, (from, realm), (to, realm), self.time.now);
             let (from, to) = (from.marker(marked), to.marker(marked));
             if from != to {
@@ -154,6 +156,7 @@ impl State {
         self.time.now += nanos;
         self.dispatches.clear_selections();
         self.movement.finish_boundary();
+        self.change_log.forget_travellers();
         self.tally.take_report(&self.roster, entity)
     }
 }

@@ -26,7 +26,7 @@ pub use dispatches::Dispatch;
 pub use pins::Pin;
 
 pub(crate) use activity::{Activities, Activity};
-pub(crate) use change_log::{EntityChange, Subscription};
+pub(crate) use change_log::{Dropped, EntityChange, Subscription};
 pub(crate) use dispatches::{DispatchState, Selection};
 pub(crate) use pins::PinTarget;
 pub(crate) use position_check::Check;
@@ -144,6 +144,7 @@ impl State {
     pub fn send(&mut self, slot: Slot, tracking: Tracking) {
         self.set_categories(slot, tracking.categories);
         self.movement.send(slot, tracking.realm);
+        self.change_log.forget_travellers();
     }
 
     pub fn set_categories(&mut self, slot: Slot, categories: u32) {
@@ -160,7 +161,7 @@ impl State {
     /// for the tick boundary: until then it keeps its slot, its cell and its clusters.
     pub fn retire(&mut self, slot: Slot) {
         let handle = self.roster.handle(slot);
-        self.change_log.record(handle, EntityChange::Membership);
+        (self.change_log).record_move(handle, self.realms.realm_of(slot), None);
         self.requests.inbox().cancel(handle);
         self.roster.retire(slot);
         if let Some(realm) = self.realms.realm_of(slot) {

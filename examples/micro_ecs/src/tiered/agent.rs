@@ -46,6 +46,17 @@ impl<P: PositionComponent + Component> AgentHost for Storage<P> {
         for &entity in lacking::<Sent, Destination>(world, out) {
             _ = world.remove::<Sent>(entity);
         }
+        // `remove` hands a destination to the game, which may keep it and insert another.
+        let (agents, destinations) = (world.view::<Agent>(), world.view::<Destination>());
+        for (entity, destination) in destinations.iter() {
+            let is_replaced = |agent: &Agent| !agent.was_read_with(destination);
+            out.extend(
+                agents
+                    .get(entity)
+                    .is_some_and(is_replaced)
+                    .then_some(entity),
+            );
+        }
     }
 
     fn read_agents(
@@ -62,6 +73,8 @@ impl<P: PositionComponent + Component> AgentHost for Storage<P> {
             if let Some(agent) = agents.get_mut(entity) {
                 let position = positions.get(entity).map(P::position);
                 reader.agent(at, (agent, destinations.get_mut(entity)), position, true);
+            } else if destinations.get_mut(entity).is_some() {
+                reader.stray(at);
             }
         }
     }
