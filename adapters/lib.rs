@@ -51,8 +51,10 @@ manual! {
     flecs: "docs/flecs.md" if "flecs";
     getting_started: "docs/getting-started.md" if "hecs";
     hecs: "docs/hecs.md" if "hecs";
+    hexes: "docs/hexes.md";
     ladder: "docs/ladder.md";
     limits: "docs/limits.md";
+    motion: "docs/motion.md" if "hecs";
     neighbours: "docs/neighbours.md";
     paths: "docs/paths.md";
     performance: "docs/performance.md";

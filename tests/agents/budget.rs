@@ -109,3 +109,24 @@ fn far_edits_do_not_stir_agents_that_are_walled_off() {
         assert!(stage.agents.stats().count(Status::Unreachable) < 10_000);
     });
 }
+
+#[test]
+fn no_more_fields_are_kept_than_allowed_and_everyone_still_arrives() {
+    let land = Land::noise(48);
+    let places = land.shuffled(1);
+    each([(0, 0), (2, 2), (8, 4)], |(allowed, expected)| {
+        let settings = AgentSettings::new().max_fields(allowed).exact_routes(true);
+        let mut stage = Stage::<Micro>::with(&land, PLAIN, settings);
+        // Four goals, each of which is worth a field.
+        for (n, &start) in places[4..124].iter().enumerate() {
+            stage.trip(start, places[n % 4]);
+        }
+        let kept = (0..40).map(|_| {
+            stage.tick();
+            stage.agents.stats().fields
+        });
+        assert_eq!(kept.max(), Some(expected));
+        assert_eq!(stage.agents.stats().shared_routes > 0, allowed > 0);
+        (stage.everyone()).for_each(|agent| stage.arrives_by(agent, 600));
+    });
+}

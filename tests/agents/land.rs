@@ -77,6 +77,7 @@ impl Land {
         let length = match (from[0].abs_diff(to[0]), from[1].abs_diff(to[1])) {
             (0, 1) | (1, 0) => Cost::STRAIGHT,
             (1, 1) if moves == Moves::Eight && has_room() => Cost::DIAGONAL,
+            (1, 1) if moves == Moves::Hex && from[0] + from[1] == to[0] + to[1] => Cost::STRAIGHT,
             _ => return None,
         };
         is_open(to).then(|| length.units() * u64::from(self.cost(to)))

@@ -37,9 +37,12 @@ mod budget;
 mod crowds;
 mod edits;
 mod far;
+mod hexes;
 #[path = "../hosts/mod.rs"]
 mod hosts;
 mod land;
+mod levels;
+mod motion;
 mod orders;
 mod outcomes;
 mod positions;

@@ -30,6 +30,7 @@ fn a_slow_agent_is_drawn_between_its_tiles<H: Host>() {
             assert_eq!(drawn, Some([0.5 + walked, 0.5, 0.0]), "in tick {tick}");
         }
         let step = stage.agents.step(entity).unwrap();
+        assert!(stage.agents.moving().eq(step.map(|_| entity)));
         let (number, began) = (tick / 4, f64::from(tick / 4 * 4));
         assert_eq!(
             step.map(|it| (it.from.x, it.to.x, it.began, it.ends)),

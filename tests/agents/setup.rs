@@ -60,6 +60,12 @@ pub const COARSE: Setup = Setup::new(Facing::East, Moves::Four, Tier::Coarse);
 pub const DORMANT: Setup = Setup::new(Facing::North, Moves::Four, Tier::Dormant);
 pub const FAR: [Setup; 3] = [REDUCED, COARSE, DORMANT];
 
+/// Pointy and flat hexes. The other facings are mirror images, which have other neighbours.
+pub const HEXES: [Setup; 2] = [
+    Setup::new(Facing::East, Moves::Hex, Tier::Full),
+    Setup::new(Facing::South, Moves::Hex, Tier::Full),
+];
+
 pub fn near_and_far() -> impl Iterator<Item = Setup> + Clone {
     NEAR.into_iter().chain(FAR)
 }

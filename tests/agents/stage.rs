@@ -9,7 +9,7 @@ use tierra::agent::{Agent, AgentReport, Agents, Destination};
 use tierra::conformance::agents::Host;
 use tierra::conformance::{Entity, World};
 use tierra::host::AgentStorage;
-use tierra::path::{Goal, MovementClass, Passable};
+use tierra::path::{Goal, Hexes, MovementClass, Moves, Passable};
 use tierra::prelude::*;
 use tierra::save::{SavedAgents, SavedSim, SavedTiles, from_bytes, to_bytes};
 use tierra::sim::Sim;
@@ -22,6 +22,9 @@ schema! { pub struct Ground { Wall: bool, Toll: u8 } }
 
 /// The side of the simulation's cells, in tiles.
 const CELL: f64 = 4.0;
+
+/// The seconds in a tick.
+pub const DT: f32 = 0.25;
 
 /// What a stage has seen of one agent.
 #[derive(Clone)]
@@ -80,10 +83,15 @@ impl<H: Host> Stage<H> {
         }
 
         let (world, storage) = H::create();
-        let grid = Grid::flat([0.0; 2], size.map(f64::from), CELL).unwrap();
+        let mut settings = of_agents.clone().swaps(setup.swaps);
+        let mut grid = Grid::flat([0.0; 2], size.map(f64::from), CELL).unwrap();
+        if setup.moves == Moves::Hex {
+            let hexes = [Hexes::Pointy, Hexes::Flat][usize::from(setup.facing == Facing::South)];
+            settings = settings.hexes(hexes).tile_size(0.5).origin([1.0, 1.0, 0.0]);
+            grid = Grid::flat([0.0; 2], [f64::from(size[0] + size[1]); 2], CELL).unwrap();
+        }
         let mut sim = Sim::with_storage(storage, grid, of_sim.clone()).unwrap();
         sim.tiers().reset(setup.tier);
-        let settings = of_agents.clone().swaps(setup.swaps);
         Self {
             agents: Agents::new(&mut sim, &tiles, class, settings).unwrap(),
             sim,
@@ -127,6 +135,14 @@ impl<H: Host> Stage<H> {
             jumps: Vec::new(),
         });
         self.members.len() - 1
+    }
+
+    /// Gives an agent a speed in tiles per second. A tick is [`DT`] long.
+    pub fn pace(&mut self, agent: usize, tiles_per_second: f32) {
+        let member = &mut self.members[agent];
+        member.speed = tiles_per_second * DT;
+        let paced = Agent::new().with_tiles_per_second(tiles_per_second);
+        H::set_agent(&mut self.world, member.entity, Some(paced.unwrap()));
     }
 
     pub fn order(&mut self, agent: usize, destination: Destination) {
@@ -229,7 +245,7 @@ impl<H: Host> Stage<H> {
     pub fn tick(&mut self) -> AgentReport<Entity<H>> {
         self.now += 1;
         let Self { sim, world, .. } = self;
-        sim.tick(world, 0.25).unwrap();
+        sim.tick(world, DT.into()).unwrap();
         let report = self.agents.tick(sim, world, &self.tiles).unwrap().clone();
         for event in &report.events {
             let agent = self.numbers[&H::Storage::to_bits(event.entity)];

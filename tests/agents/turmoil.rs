@@ -6,15 +6,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use fastrand::Rng;
 use tierra::agent::Destination;
 use tierra::conformance::agents::Host;
-use tierra::path::Moves;
 use tierra::prelude::*;
 
 use crate::hosts::Micro;
 use crate::land::{Land, Tile, WALL};
-use crate::setup::{NEAR, Setup, each};
+use crate::setup::{HEXES, NEAR, Setup, each};
 use crate::stage::Stage;
 
 on_every_host!(neither_host_nor_threads_nor_a_reload_change_a_game);
+
+/// Games with a seed from here on have some agents whose steps take as long as they are dear.
+const TIMED: u64 = 3000;
+/// And from here on they are played on hexes.
+const ON_HEXES: u64 = 3500;
 
 /// An agent's latest order, and the first tick that could act on it.
 #[derive(Clone, Copy)]
@@ -52,7 +56,9 @@ impl<H: Host> Game<H> {
         land.set([0, 0], dearest);
 
         let is_easy = seed.is_multiple_of(2);
-        let mut setup = NEAR[rng.u8(..4) as usize].tier(Tier::ALL[seed as usize / 2 % 4]);
+        let setups = if seed < ON_HEXES { &NEAR[..] } else { &HEXES };
+        let setup = setups[rng.u8(..4) as usize % setups.len()];
+        let mut setup = setup.tier(Tier::ALL[seed as usize / 2 % 4]);
         setup.swaps = is_easy || rng.u8(..4) == 0;
         let of_agents = AgentSettings::new()
             .step_aside(is_easy || rng.u8(..3) > 0)
@@ -72,6 +78,9 @@ impl<H: Host> Game<H> {
         for &start in &places[..(places.len() / 6).min(60)] {
             let speed = [0.25, 0.6, 1.0, 1.0, 1.0, 2.5][game.rng.u8(..6) as usize];
             let agent = game.stage.spawn(start, speed);
+            if seed >= TIMED && game.rng.bool() {
+                game.stage.pace(agent, 4.0 * speed * f32::from(dearest));
+            }
             let order = game.send(agent);
             game.orders.push(order);
         }
@@ -157,8 +166,8 @@ impl<H: Host> Game<H> {
 
     fn can_reach_its_goal(&self, agent: usize) -> bool {
         let (from, goal) = (self.stage.at(agent), self.orders[agent].goal);
-        // Diagonal steps need both tiles beside them, so they join nothing that straight ones do not.
-        self.stage.land.cheapest(Moves::Four, from, goal).is_some()
+        let cheapest = self.stage.land.cheapest(self.setup.moves, from, goal);
+        cheapest.is_some()
     }
 }
 
@@ -173,7 +182,13 @@ enum Verdict {
 /// Where agents may swap and nothing is reserved, `Blocked` is no excuse: all must arrive.
 #[test]
 fn every_agent_arrives_or_reports_why_not() {
-    each((0..48).chain([122, 283]), |seed| {
+    let more = (TIMED..TIMED + 8).chain(ON_HEXES..ON_HEXES + 16);
+    let more = more.chain(
+        std::env::var("MORE")
+            .into_iter()
+            .flat_map(|_| (3000..3150).chain(3500..3800)),
+    );
+    each((0..48).chain([122, 283]).chain(more), |seed| {
         let mut game = Game::<Micro>::new(seed);
         for tick in 0..120 {
             game.meddle();
@@ -222,7 +237,8 @@ fn assert_same(history: Vec<u64>, expected: Vec<u64>) {
 
 #[test]
 fn a_game_resumes_exactly_wherever_it_is_saved() {
-    each(100..116, |seed| {
+    let more = (TIMED..TIMED + 4).chain(ON_HEXES..ON_HEXES + 6);
+    each((100..116).chain(more), |seed| {
         let reloads = |tick| tick < 4 || tick % 9 == seed as u32 % 9;
         assert_same(
             history::<Micro>(seed, reloads),
@@ -234,7 +250,7 @@ fn a_game_resumes_exactly_wherever_it_is_saved() {
 fn neither_host_nor_threads_nor_a_reload_change_a_game<H: Host>() {
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let (one, three) = (pool(1).unwrap(), pool(3).unwrap());
-    each([201, 202, 205], |seed| {
+    each([201, 202, 205, ON_HEXES + 1], |seed| {
         let expected = one.install(|| history::<Micro>(seed, |_| false));
         assert_same(
             three.install(|| history::<H>(seed, |tick| tick % 47 == 20)),

@@ -13,7 +13,7 @@ use super::{
     AgentError, AgentHost, AgentReport, AgentSettings, AgentStats, ClassId, Refusal, Status,
 };
 use crate::ids::AgentIndex;
-use crate::path::{Goal, MovementClass, NavMap, PathError, Pathfinder};
+use crate::path::{Goal, MovementClass, Moves, NavMap, PathError, Pathfinder};
 use crate::sim::{EntityId, Sim, Subscription};
 use crate::tile::{Coord, Schema, World};
 use crate::trace::span;
@@ -109,6 +109,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         class: MovementClass<T>,
     ) -> Result<ClassId, AgentError> {
         self.check_shape(tiles)?;
+        if (class.moves() == Moves::Hex) != self.engine.settings().hexes.is_some() {
+            return Err(AgentError::WrongMoves(class.moves()));
+        }
         let id = u8::try_from(self.pathfinders.len()).or(Err(AgentError::TooManyClasses))?;
         let mut pathfinder = Pathfinder::new(tiles, class)?;
         self.engine.add_class(pathfinder.sync(tiles)?);
@@ -307,7 +310,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         agent.ok_or(AgentError::NotAnAgent(handle))
     }
 
-    fn entity(&self, agent: AgentIndex) -> Option<S::Entity> {
+    pub(super) fn entity(&self, agent: AgentIndex) -> Option<S::Entity> {
         let handle = self.engine.table().handle(agent);
         (handle != GONE).then(|| S::from_bits(handle))
     }

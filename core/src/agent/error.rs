@@ -36,6 +36,11 @@ pub enum AgentError {
     /// A setting that counts something is zero.
     #[error("{0} must be at least 1")]
     Zero(&'static str),
+    /// A class walks on hexes where the tiles are squares, or the reverse.
+    #[error(
+        "a class with `Moves::{0:?}` does not fit these tiles: `Moves::Hex` and `AgentSettings::hexes` go together"
+    )]
+    WrongMoves(crate::path::Moves),
     /// There are 256 movement classes already.
     #[error("there can be at most 256 movement classes")]
     TooManyClasses,

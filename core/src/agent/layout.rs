@@ -2,6 +2,7 @@
 
 use super::motion::Between;
 use super::{AgentSettings, Refusal};
+use crate::path::Hexes;
 use crate::path::topology::plane_first;
 use crate::space::{Coords, Grid, Point};
 use crate::tile::{Coord, Shape};
@@ -15,6 +16,8 @@ pub(super) struct Layout {
     origin: [f64; 3],
     size: f64,
     lowest: Coord,
+    /// How the tiles lie if they are hexes, and the two tile axes of their plane.
+    hexes: Option<(Hexes, [usize; 2])>,
     /// Whether positions are fine enough for every tile of the world, beyond doubt.
     is_precise: bool,
 }
@@ -51,7 +54,9 @@ impl Layout {
             .map(f64::abs)
             .into_iter()
             .fold(0.0, f64::max);
-        let farthest = tiles.fold(0.0, f64::max) + origin / settings.tile_size;
+        // Rows of hexes are sheared, and their centres are further apart than `tile_size`.
+        let spread = if settings.hexes.is_some() { 3.0 } else { 1.0 };
+        let farthest = spread * tiles.fold(0.0, f64::max) + origin / settings.tile_size;
         Self {
             is_precise: farthest * epsilon < 0.25,
             sources,
@@ -59,6 +64,7 @@ impl Layout {
             origin: settings.origin,
             size: settings.tile_size,
             lowest: shape.origin(),
+            hexes: settings.hexes.map(|hexes| (hexes, [a, b])),
         }
     }
 
@@ -66,13 +72,17 @@ impl Layout {
     #[inline]
     pub fn centre<P: Point>(&self, tile: Coord, point: P) -> P {
         let (tile, old) = (tile.to_array(), point.widen());
-        P::narrow(std::array::from_fn(|axis| {
-            let index = f64::from(tile[self.sources[axis] % 3]);
-            match self.written[axis] {
-                true => (index + 0.5) * self.size + self.origin[axis],
+        let place = |centre: [f64; 3]| {
+            P::narrow(std::array::from_fn(|axis| match self.written[axis] {
+                true => centre[self.sources[axis] % 3] * self.size + self.origin[axis],
                 false => old[axis],
-            }
-        }))
+            }))
+        };
+        let mut centre = tile.map(|index| f64::from(index) + 0.5);
+        if let Some((hexes, [a, b])) = self.hexes {
+            [centre[a], centre[b]] = hexes.centre([tile[a], tile[b]]);
+        }
+        place(centre)
     }
 
     /// `point`, moved to between two centres.
@@ -108,9 +118,14 @@ impl Layout {
     /// As [`tile`](Self::tile), but an axis that points lack is that of `level`.
     pub fn tile_on_level<P: Point>(&self, point: P, level: Option<Coord>) -> Option<Coord> {
         let (point, mut tile) = (Coords::of(point), level.unwrap_or(self.lowest).to_array());
+        let mut scaled = [0.0; 3];
         for axis in (0..3).filter(|&axis| self.written[axis]) {
-            let index = (point.values[axis] - self.origin[axis]) / self.size;
-            tile[self.sources[axis]] = index.floor() as i32;
+            let source = self.sources[axis];
+            scaled[source] = (point.values[axis] - self.origin[axis]) / self.size;
+            tile[source] = scaled[source].floor() as i32;
+        }
+        if let Some((hexes, [a, b])) = self.hexes {
+            [tile[a], tile[b]] = hexes.hex_at([scaled[a], scaled[b]]);
         }
         point.is_finite().then_some(tile.into())
     }

@@ -206,11 +206,13 @@ impl Placer<'_> {
         let heading = body.last_direction().filter(|_| body.tile == from);
         let behind = heading.map(|direction| compass.step(from, opposite(direction)));
         let distance = |tile: &Coord| {
-            let way = compass.between(from, *tile);
-            (!on_level(tile), way.map(|it| it * it).iter().sum::<i32>())
+            let way = compass.between(from, *tile).map(i64::from);
+            (!on_level(tile), map.moves().squared_distance(way))
         };
+        let slants = map.moves().slants().iter().map(|&it| it as u8);
+        let sides = (0..FIRST_DIAGONAL).chain(slants);
         walk_from(&mut behind.into_iter())
-            .or_else(|| walk_from(&mut (0..FIRST_DIAGONAL).map(|face| compass.step(from, face))))
+            .or_else(|| walk_from(&mut sides.map(|side| compass.step(from, side))))
             .or_else(|| area.tiles().filter(is_free).min_by_key(distance))
     }
 }

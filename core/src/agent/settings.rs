@@ -1,6 +1,7 @@
 //! The choices that are fixed when agents are set up.
 
 use super::AgentError;
+use crate::path::Hexes;
 use crate::sim::RealmId;
 use crate::tier::TierSet;
 
@@ -12,6 +13,7 @@ pub struct AgentSettings {
     pub(super) tile_size: f64,
     pub(super) origin: [f64; 3],
     pub(super) y_up: bool,
+    pub(super) hexes: Option<Hexes>,
     pub(super) smooth_positions: bool,
     /// By tier. Agents stand still where there is none.
     pub(super) periods: [Option<u32>; 4],
@@ -35,6 +37,7 @@ impl AgentSettings {
             tile_size: 1.0,
             origin: [0.0; 3],
             y_up: false,
+            hexes: None,
             smooth_positions: false,
             periods: [64, 16, 4, 1].map(Some),
             budget: Self::DEFAULT_BUDGET,
@@ -70,6 +73,14 @@ impl AgentSettings {
     /// grid needs no such call: tiles lie in its plane.
     pub fn y_up(mut self) -> Self {
         self.y_up = true;
+        self
+    }
+
+    /// Makes the tiles hexes, which every class must then walk with [`Moves::Hex`](crate::path::Moves).
+    /// As in the `hexx` crate, [`tile_size`](Self::tile_size) is the distance from the centre of a hex
+    /// to a corner, and [`origin`](Self::origin) is the centre of hex (0, 0).
+    pub fn hexes(mut self, hexes: Hexes) -> Self {
+        self.hexes = Some(hexes);
         self
     }
 

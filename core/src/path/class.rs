@@ -124,6 +124,11 @@ impl<S: Schema> MovementClass<S> {
         self.provide::<F, I>(provider)
     }
 
+    /// The steps that it takes.
+    pub fn moves(&self) -> Moves {
+        self.moves
+    }
+
     /// The fields that the class reads. Writing any other costs a pathfinder nothing.
     pub fn fields(&self) -> FieldMask {
         let cost = self.cost.iter().map(|(_, fields)| *fields);

@@ -1,7 +1,7 @@
 //! What agents need to know of maps, goals and paths beyond the public interface.
 
 use super::route::PathWriter;
-use super::topology::{length, moved};
+use super::topology::moved;
 use super::{Cost, Goal, Moves, NavMap, Path};
 use crate::tile::Coord;
 
@@ -36,7 +36,7 @@ impl NavMap {
     /// What it costs to walk onto a tile in a direction. An impassable one counts as of cost 1.
     #[inline]
     pub(crate) fn walk_cost(&self, direction: usize, to: Coord) -> Cost {
-        Cost(u64::from(self.tile_cost(to).max(1)) * length(direction))
+        Cost(u64::from(self.tile_cost(to).max(1)) * self.grid.moves.length(direction))
     }
 
     /// A bit for each direction that can be walked from a tile, unless a link touches that.
@@ -55,7 +55,7 @@ impl NavMap {
     /// The units that a walk costs at least, for a way on the axes of the directions.
     #[inline]
     pub(crate) fn least_cost(&self, way: [i32; 3]) -> u64 {
-        self.metric.of(way.map(i32::unsigned_abs))
+        self.metric.of(way.map(i64::from))
     }
 
     /// Whether the tile is in a chunk that is not resident.

@@ -52,7 +52,7 @@ pub use search::closest::Closest;
 pub use search::field::{Distance, DistanceField};
 pub use search::live::{LiveSearch, Progress};
 pub use search::{Method, Searcher};
-pub use topology::Moves;
+pub use topology::{Hexes, Moves};
 
 pub(crate) use goal::GoalKey;
 #[cfg(feature = "serde")]

@@ -15,7 +15,16 @@ fn the_closest_tile_is_the_nearest_of_all_that_can_be_reached() {
         for goal in [0; 10].map(|_| scene.tile()) {
             let closest = scene.paths.find_closest(&scene.world, start, goal).unwrap();
             let squared = |at: &Coord| {
-                (at.x - goal.x).pow(2) + (at.y - goal.y).pow(2) + (at.z - goal.z).pow(2)
+                let way = [at.x - goal.x, at.y - goal.y, at.z - goal.z];
+                let [a, b, up] = match scene.world.shape().size() {
+                    [1, 2.., 2..] => [way[1], way[2], 0],
+                    [_, 1, 2..] => [way[0], way[2], 0],
+                    _ => way,
+                };
+                match scene.rules.moves {
+                    Moves::Hex => ((a.abs() + b.abs() + (a + b).abs()) / 2).pow(2) + up * up,
+                    _ => a * a + b * b + up * up,
+                }
             };
             let Some(least) = distances.keys().map(squared).min() else {
                 assert_eq!(closest.outcome, Outcome::BlockedStart);

@@ -59,6 +59,14 @@ impl Oracle<'_> {
                 }
             }
         }
+        if self.rules.moves == Moves::Hex {
+            for (a, b) in both(axes[0])
+                .into_iter()
+                .zip(both(axes[1]).into_iter().rev())
+            {
+                steps.push((at.offset(a).offset(b), STRAIGHT));
+            }
+        }
         steps.retain(|&(to, _)| open(to));
         steps
     }

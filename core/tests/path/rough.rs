@@ -268,7 +268,7 @@ fn a_first_leg_costs_the_same_however_far_the_goal() {
 
 #[test]
 fn routes_over_open_ground_are_straight_and_keep_apart() {
-    for moves in [Moves::Four, Moves::Eight, Moves::Six] {
+    for moves in [Moves::Four, Moves::Eight, Moves::Six, Moves::Hex] {
         let (mut world, mut paths) = field([200, 64, 1], Rules::plain(moves));
         let mut rough = RoughMap::new();
         for y in 0..64 {
@@ -310,9 +310,9 @@ fn floors_that_are_all_stairs_take_little_memory() {
 
 #[test]
 fn sparse_worlds_are_searched_where_they_are_resident() {
-    for seed in seeds(20) {
+    for seed in seeds(24) {
         let mut rng = Rng::with_seed(seed);
-        let moves = [Moves::Four, Moves::Eight, Moves::Six][seed as usize % 3];
+        let moves = [Moves::Four, Moves::Eight, Moves::Six, Moves::Hex][seed as usize % 4];
         let side = 4 << rng.u32(..4);
         let shape = Shape::new([1 << 20, 1 << 20, 2], [side, side, 1]).unwrap();
         let mut world = World::<Terrain>::sparse(shape, 64 << 20, MemoryStore::new()).unwrap();

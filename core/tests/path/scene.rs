@@ -74,7 +74,13 @@ impl Scene {
             _ => [rng.u32(1..70), rng.u32(1..40), 1],
         };
         let rules = Rules {
-            moves: [Moves::Four, Moves::Eight, Moves::Eight, Moves::Six][rng.usize(..4)],
+            moves: [
+                Moves::Four,
+                Moves::Eight,
+                Moves::Eight,
+                Moves::Six,
+                Moves::Hex,
+            ][rng.usize(..5)],
             weighted: rng.u8(..3) == 0,
             stairs: rng.bool().then(|| rng.u16(1..5)),
             boosts: rng.u8(..4) == 0,
@@ -103,7 +109,9 @@ impl Scene {
             tolls,
         };
 
-        let density = [0, 1, 4, 10, 25, 38][scene.rng.usize(..6)];
+        // Hexes stay joined until half of them are walls.
+        let densest = if rules.moves == Moves::Hex { 50 } else { 38 };
+        let density = [0, 1, 4, 10, 25, densest][scene.rng.usize(..6)];
         for at in shape.bounds().tiles() {
             scene
                 .world

@@ -1,6 +1,8 @@
 //! Which steps a class can take from each cell of the board.
 
 use crate::agent::compass::{Direction, TRANSITION};
+use crate::path::Moves;
+use crate::path::topology::hex;
 use crate::util::set_bits;
 
 /// The legal steps from a tile: a bit for each direction, and some flags.
@@ -30,8 +32,13 @@ impl Exits {
 
     /// Whether the tile lies in a door or a corridor that is one tile wide.
     #[inline]
-    pub fn is_passage(self) -> bool {
-        matches!(self.bits(), 0b11 | 0b1100 | 0b11_0000)
+    pub fn is_passage(self, moves: Moves) -> bool {
+        if moves != Moves::Hex {
+            return matches!(self.bits(), 0b11 | 0b1100 | 0b11_0000);
+        }
+        // A gap in a wall of hexes has two neighbours on each side, which the wall keeps apart.
+        let is_open = |at: usize| self.allows(hex::RING[at % 6]);
+        (0..6).filter(|&at| is_open(at) && !is_open(at + 1)).count() == 2
     }
 
     /// Whether all eight tiles around can be stepped onto.

@@ -7,9 +7,9 @@ pub(super) use self::speed::{MOST_STEPS_PER_TICK, Speed};
 pub(super) use self::strides::{Between, Stretch, Strides};
 pub(crate) use self::strides::{Stride, Tempo, Trail};
 use super::compass::{TRANSITION, opposite};
-use super::table::TICK;
+use super::table::{TICK, members};
 use super::{AgentError, AgentHost, Agents};
-use crate::ids::AgentIndex;
+use crate::ids::{AgentIndex, Id};
 use crate::tile::{Coord, Schema};
 
 /// An agent's latest step. It has the tile `to` from the moment that it takes the step.
@@ -46,6 +46,17 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             ends: latest.ends as f64 / TICK as f64,
         };
         Ok(self.trail(self.index(entity)?).map(step))
+    }
+
+    /// The agents that move in every tick and were taking a [`step`](Self::step) during the latest.
+    /// Any other is drawn on its tile. The cost follows the number of agents in such tiers.
+    pub fn moving(&self) -> impl Iterator<Item = S::Entity> {
+        let table = self.engine.table();
+        let word_from = |from| Some(table.live().next(from)?.index() / 64);
+        let words = std::iter::successors(word_from(0), move |word| word_from((word + 1) * 64));
+        let near = |word| members(word, table.live().word(word) & !table.far().word(word));
+        let moving = words.flat_map(near).filter(|&it| self.trail(it).is_some());
+        moving.filter_map(|agent| self.entity(agent))
     }
 
     /// Where to draw an agent at a `fraction` of the latest tick, from 0 to 1, unless it is parked.

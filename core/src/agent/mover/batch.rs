@@ -6,14 +6,14 @@
 
 use super::Walk;
 use super::step_time::advance_clock;
-use super::stride::DODGES;
+use super::stride::dodges;
 use crate::agent::Status;
 use crate::agent::board::{Board, Exits, Spot};
 use crate::agent::compass::{Direction, TRANSITION, opposite};
 use crate::agent::route::Bend;
 use crate::agent::table::{TICK, members};
 use crate::ids::{AgentIndex, Id};
-use crate::path::NavMap;
+use crate::path::{Moves, NavMap};
 use crate::tile::Coord;
 
 /// Why a batch ended.
@@ -200,7 +200,7 @@ impl Walk<'_> {
         let from = self.board.compass().step(taken, opposite(last));
         let from = self.board.spot(from);
         let exits = self.exits(agent, from);
-        let dodges = DODGES[usize::from(last)].into_iter();
+        let dodges = dodges(self.map(agent).moves(), last).into_iter();
         dodges.filter(|&it| exits.allows(it)).find_map(|heading| {
             let at = self.board.beside(from, exits, heading);
             self.board.is_clear(at.cell).then_some(())?;
@@ -228,7 +228,11 @@ fn has_room_beside(
     is_nimble: bool,
 ) -> bool {
     let beyond = board.exits(map, class, taken);
-    let is_sideways = |&side: &Direction| side != direction && side != opposite(direction);
+    let is_sideways = |&side: &Direction| match map.moves() {
+        // A hex's other two sides lead back, to tiles that are not beside the way ahead.
+        Moves::Hex => dodges(Moves::Hex, direction).contains(&side),
+        _ => side != direction && side != opposite(direction),
+    };
     let mut sides = beyond.directions().filter(is_sideways);
     let has_room = |side| {
         let lane = board.beside(taken, beyond, side);

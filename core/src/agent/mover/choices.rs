@@ -5,8 +5,8 @@ use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, TRANSITION, opposite};
 use crate::agent::route::{Bend, trace};
 use crate::ids::AgentIndex;
-use crate::path::Cost;
 use crate::path::topology::DIRECTIONS;
+use crate::path::{Cost, Moves};
 
 /// One step, and what it does to the route.
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +120,7 @@ impl Walk<'_> {
         let body = self.table.body(agent);
         let (from, next, has_route) = (body.spot(), body.route.next(), body.status().has_route());
         let (exits, unit) = (self.exits(agent, from), self.step_price(agent));
+        let moves = self.map(agent).moves();
         let dodges_freely = self.dodges_freely(agent) && next < TRANSITION;
         let waited = self.table.body(root).stuck.min(32);
         let (most_delay, most_loss) = match motive {
@@ -129,7 +130,8 @@ impl Walk<'_> {
         };
         for direction in exits.directions().filter(|&it| it != next) {
             let to = self.board.beside(from, exits, direction);
-            if along(direction, next) < 0 && matches!(motive, Motive::Advance | Motive::Overtake) {
+            let leads_back = along(moves, direction, next) < 0;
+            if leads_back && matches!(motive, Motive::Advance | Motive::Overtake) {
                 continue;
             }
             let occupant = self.board.occupant(to.cell);
@@ -140,7 +142,7 @@ impl Walk<'_> {
                 let price = self.tile_cost(agent, to.tile) * Cost::STRAIGHT.units() as i64;
                 (Move::new(to, direction, Course::Away), price)
             } else if dodges_freely {
-                let (delay, loss) = by_angle(direction, next);
+                let (delay, loss) = by_angle(along(moves, direction, next));
                 (
                     Move::new(to, direction, Course::Unbent(delay)),
                     loss * unit / STEP,
@@ -260,18 +262,23 @@ impl Walk<'_> {
     }
 }
 
-/// How far one step leads along another: their scalar product.
+/// How far one step leads along another: a multiple of their scalar product.
 #[inline]
-fn along(step: Direction, other: Direction) -> i32 {
+fn along(moves: Moves, step: Direction, other: Direction) -> i32 {
     let [step, other] =
         [step, other].map(|it| DIRECTIONS.get(usize::from(it)).copied().unwrap_or_default());
-    (0..3).map(|axis| step[axis] * other[axis]).sum()
+    let square: i32 = (0..3).map(|axis| step[axis] * other[axis]).sum();
+    match moves {
+        // The axes of hexes are 60° apart.
+        Moves::Hex => 2 * square + step[0] * other[1] + step[1] * other[0],
+        _ => square,
+    }
 }
 
 /// The usual delay and loss of a step off a route over open ground, which its angle decides.
 #[inline]
-fn by_angle(step: Direction, next: Direction) -> (u8, i64) {
-    match along(step, next) {
+fn by_angle(along: i32) -> (u8, i64) {
+    match along {
         1.. => (0, STEP / 4),
         0 => (1, STEP),
         _ => (2, 2 * STEP),

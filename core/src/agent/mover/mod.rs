@@ -160,14 +160,14 @@ impl<'a> Walk<'a> {
             self.table.body(agent).spot(),
             self.table.body(agent).stuck == 0,
         );
-        let exits = self.exits(agent, at);
+        let (exits, moves) = (self.exits(agent, at), self.map(agent).moves());
         // In a longer passage, that would let the two ends take the right of way from each other.
         // One that was pushed in has no such right, or it could keep an older agent back for good.
         let is_in_a_door = is_moving
-            && exits.is_passage()
+            && exits.is_passage(moves)
             && exits.directions().all(|direction| {
                 let next = self.board.beside(at, exits, direction);
-                !self.exits(agent, next).is_passage()
+                !self.exits(agent, next).is_passage(moves)
             });
         let age = self
             .table

@@ -11,7 +11,7 @@ use crate::agent::compass::{
 use crate::agent::lanes::is_wrong_way;
 use crate::agent::route::Bend;
 use crate::ids::AgentIndex;
-use crate::path::topology;
+use crate::path::{Cost, Moves};
 use crate::tile::Coord;
 
 /// The frustration for which an agent overlooks one more unit of a tile's cost.
@@ -26,19 +26,20 @@ const SHORT_LANE: usize = 3;
 const WRONG_WAY_PARTS: i64 = 4;
 
 #[inline(always)]
-fn length(direction: Direction) -> i64 {
+fn length(moves: Moves, direction: Direction) -> i64 {
     match direction {
         STILL => 0,
-        _ => topology::length(direction.into()) as i64,
+        _ => moves.length(direction.into()) as i64,
     }
 }
 
 /// For a step off a route: how many of the route's steps it stands for, and the direction from the
-/// route to the lane that it enters. One that is an eighth of a turn off stands for the first.
+/// route to the lane that it enters. One of its [dodges](super::stride::dodges) stands for the first.
 #[inline(always)]
-fn lane_of(direction: Direction, first: Direction) -> (usize, Direction) {
+fn lane_of(moves: Moves, direction: Direction, first: Direction) -> (usize, Direction) {
     match difference(direction, first) {
         face @ ..FIRST_DIAGONAL => (1, face),
+        slant if moves.slants().contains(&slant.into()) => (1, slant),
         _ => (0, direction),
     }
 }
@@ -47,7 +48,7 @@ impl Walk<'_> {
     /// The cost of a straight step onto the agent's own tile. Losses are measured against it.
     #[inline(always)]
     pub(super) fn step_price(&self, agent: AgentIndex) -> i64 {
-        self.tile_cost(agent, self.table.body(agent).tile).max(1) * length(0)
+        self.tile_cost(agent, self.table.body(agent).tile).max(1) * Cost::STRAIGHT.units() as i64
     }
 
     /// The costs up to which all tiles are alike to an agent. It grows with the turns that it has
@@ -76,7 +77,7 @@ impl Walk<'_> {
     fn price(&self, agent: AgentIndex, direction: Direction, to: Coord) -> i64 {
         let is_guided = self.table.body(agent).route.is_guided();
         let is_wrong = is_guided && is_wrong_way(self.board.compass(), to, direction);
-        let price = self.tile_cost(agent, to) * length(direction);
+        let price = self.tile_cost(agent, to) * length(self.map(agent).moves(), direction);
         price + i64::from(is_wrong) * price / WRONG_WAY_PARTS
     }
 
@@ -101,7 +102,11 @@ impl Walk<'_> {
     ) -> Option<Bend> {
         let (body, map) = (self.table.body(agent), self.map(agent));
         let ahead = &body.route.ahead()[after..];
-        let (skipped, offset) = lane_of(direction, ahead.first().copied().unwrap_or(NOWHERE));
+        let (skipped, offset) = lane_of(
+            map.moves(),
+            direction,
+            ahead.first().copied().unwrap_or(NOWHERE),
+        );
         let mut steps = ahead.get(skipped..ahead.len().min(LANE))?;
         let may_add_a_step = 2 - skipped as u8 <= most_delay;
         if !may_add_a_step {
@@ -147,7 +152,8 @@ impl Walk<'_> {
         let (body, compass) = (self.table.body(agent), *self.board.compass());
         let (ahead, first) = (body.route.ahead(), body.route.next());
         let (class, map) = (body.class, self.map(agent));
-        let (skipped, offset) = lane_of(direction, first);
+        let (skipped, offset) = lane_of(map.moves(), direction, first);
+        let length = |direction| length(map.moves(), direction);
         // `on_route` is the tile of the route that `lane` lies beside.
         let (mut lane, mut on_route) = (to, body.tile);
         let (mut loss, mut extra_length) =

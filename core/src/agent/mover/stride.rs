@@ -9,6 +9,8 @@ use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, FIRST_DIAGONAL, NOWHERE, opposite};
 use crate::agent::table::{TICK, members};
 use crate::ids::{AgentIndex, Id};
+use crate::path::Moves;
+use crate::path::topology::hex;
 
 impl Walk<'_> {
     /// Moves the agents whose next tile is clear, and lists the others as hindered. So it does those
@@ -16,8 +18,8 @@ impl Walk<'_> {
     #[inline(never)]
     pub(super) fn step_unhindered(&mut self) {
         let (table, board, scratch) = (&mut *self.table, &mut *self.board, &mut self.mover.scratch);
-        // Without swaps, a diagonal step has to be checked against those that cross it.
-        let unchecked = if self.settings.swaps {
+        // Without swaps, a diagonal step has to be checked against those that cross it. On hexes none do.
+        let unchecked = if self.settings.swaps || self.settings.hexes.is_some() {
             NOWHERE
         } else {
             FIRST_DIAGONAL
@@ -100,7 +102,7 @@ impl Walk<'_> {
         if !exits.allows(next) {
             return false;
         }
-        let [right, left] = DODGES[usize::from(next)];
+        let [right, left] = dodges(self.map(agent).moves(), next);
         for direction in [next, right, left]
             .into_iter()
             .filter(|&it| exits.allows(it))
@@ -178,7 +180,7 @@ impl Walk<'_> {
             self.table.body(other).ready,
             self.table.body(other).route.next(),
         );
-        ((next == back || DODGES[usize::from(next)].contains(&back))
+        ((next == back || dodges(self.map(other).moves(), next).contains(&back))
             && ready < self.end
             && !(self.board.is_reserved(own.cell) || self.board.is_reserved(at.cell))
             && self.exits(other, at).allows(back))
@@ -186,13 +188,19 @@ impl Walk<'_> {
     }
 }
 
-/// For each direction, those an eighth of a turn to either side. Everyone tries the same side
-/// first, so that opposing streams part into lanes.
-pub(super) const DODGES: [[Direction; 2]; 16] = {
-    let (ring, mut dodges, mut at) = ([0, 6, 2, 7, 1, 9, 3, 8], [[NOWHERE; 2]; 16], 0);
-    while at < 8 {
-        dodges[ring[at] as usize] = [ring[(at + 7) % 8], ring[(at + 1) % 8]];
-        at += 1;
+/// The two directions that turn least from one. Everyone tries the same side first, so that
+/// opposing streams part into lanes.
+#[inline(always)]
+pub(super) fn dodges(moves: Moves, direction: Direction) -> [Direction; 2] {
+    const fn around(ring: &[Direction]) -> [[Direction; 2]; 16] {
+        let (count, mut dodges, mut at) = (ring.len(), [[NOWHERE; 2]; 16], 0);
+        while at < count {
+            dodges[ring[at] as usize] = [ring[(at + count - 1) % count], ring[(at + 1) % count]];
+            at += 1;
+        }
+        dodges
     }
-    dodges
-};
+    static DODGES: [[[Direction; 2]; 16]; 2] =
+        [around(&[0, 6, 2, 7, 1, 9, 3, 8]), around(&hex::RING)];
+    DODGES[usize::from(moves == Moves::Hex)][usize::from(direction % 16)]
+}

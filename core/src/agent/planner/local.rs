@@ -184,7 +184,7 @@ impl LocalSearch {
             if self.nodes[next].is_closed {
                 continue;
             }
-            let length = in_steps(topology::length(direction.into()));
+            let length = in_steps(map.moves().length(direction.into()));
             let cost = if map.is_weighted() {
                 map.tile_cost(to.tile).into()
             } else {

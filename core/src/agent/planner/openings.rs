@@ -179,7 +179,7 @@ impl Planning<'_> {
         let (body, map) = (self.table.body(agent), self.map(agent));
         let ahead = body.route.ahead();
         let diagonals = ahead.iter().filter(|&&it| it >= FIRST_DIAGONAL).count() as u64;
-        let extra = Cost::DIAGONAL.units() - Cost::STRAIGHT.units();
+        let extra = map.moves().length(FIRST_DIAGONAL.into()) - Cost::STRAIGHT.units();
         let length = ahead.len() as u64 * Cost::STRAIGHT.units() + diagonals * extra;
         if !map.is_weighted() {
             return length;

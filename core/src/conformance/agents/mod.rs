@@ -5,6 +5,7 @@
 mod destinations;
 mod history;
 mod lifecycle;
+mod motion;
 mod movement;
 mod planning;
 mod realms;
@@ -59,6 +60,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
     let groups = [
         lifecycle::checks::<H>(),
         movement::checks::<H>(),
+        motion::checks::<H>(),
         planning::checks::<H>(),
         tiers::checks::<H>(),
         history::checks::<H>(),

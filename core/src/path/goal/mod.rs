@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub(crate) use self::key::GoalKey;
 use self::set::{GoalSet, Index};
 use super::map::grid::{ABSENT, Grid};
-use super::topology::{Pos, swept};
+use super::topology::Pos;
 use super::{Missing, NavMap, Outcome};
 use crate::tile::{Bounds, Coord};
 
@@ -174,7 +174,7 @@ impl Goal {
                 for swept in grid
                     .moves
                     .directions()
-                    .map(|direction| swept(centre, direction))
+                    .map(|direction| grid.moves.swept(centre, direction))
                 {
                     // A diagonal that hangs on an absent tile is neither in nor out. The absent
                     // tile is listed itself, and the query waits for it.

@@ -197,7 +197,7 @@ impl<S: Schema> Compiler<S> {
 impl Damage {
     fn residency_changed(&mut self, grid: &Grid, slot: u32) {
         self.residency = true;
-        let around = grid.pages[slot as usize].around.into_iter();
+        let around = grid.pages_beside(slot);
         self.pages
             .extend(around.filter(|&other| other >= FIRST_SLOT).chain([slot]));
     }
@@ -247,7 +247,7 @@ impl NavMap {
                 damage.residency_changed(&self.grid, slot);
                 damage.areas.push(part);
                 // Its neighbours lose sight of it, so they carry the news.
-                let around = self.grid.pages[slot as usize].around.into_iter();
+                let around = self.grid.pages_beside(slot);
                 for slot in around.filter(|&other| other >= FIRST_SLOT).chain([slot]) {
                     self.grid.pages[slot as usize].changed = self.revision.number + 1;
                 }

@@ -113,7 +113,7 @@ impl Grid {
             origin: self.shape.origin().to_array(),
             size: self.shape.size(),
             page_size: self.page_size(),
-            directions: self.moves.directions().count() as u8,
+            directions: self.moves.ways(),
         }
     }
 
@@ -262,6 +262,15 @@ impl Grid {
             .chain(self.moves.directions().map(beyond))
     }
 
+    /// The slots of the pages whose tiles share an edge or a face with those of a page.
+    #[inline]
+    pub fn pages_beside(&self, slot: u32) -> impl Iterator<Item = u32> + use<> {
+        let Page { origin, around, .. } = self.pages[slot as usize];
+        let corner = |&slant: &usize| self.slot_beyond(origin, slant);
+        let corners = [0, 1].map(|place| self.moves.slants().get(place).map(corner));
+        around.into_iter().chain(corners.into_iter().flatten())
+    }
+
     /// Whether a step from the page can enter an absent one.
     pub fn is_exposed(&self, slot: u32) -> bool {
         self.pages_around(slot).any(|other| other == ABSENT)
@@ -288,10 +297,10 @@ impl Grid {
         (faces.chain((0..4).map(corner))).any(|id| self.slot(id) == ABSENT)
     }
 
-    /// Whether neither a page nor one beyond its faces has changed after a revision.
+    /// Whether neither a page nor one beside it has changed after a revision.
     pub fn is_quiet_around(&self, slot: u32, revision: u64) -> bool {
         let is_quiet = |slot: u32| self.pages[slot as usize].changed <= revision;
-        is_quiet(slot) && self.pages[slot as usize].around.into_iter().all(is_quiet)
+        is_quiet(slot) && self.pages_beside(slot).all(is_quiet)
     }
 
     /// Whether a step from the tile can leave its page.
@@ -387,7 +396,8 @@ impl Grid {
         slots.filter_map(|&slot| self.chunk(self.pages[slot as usize].origin))
     }
 
-    fn slot_beyond(&self, origin: Pos, direction: usize) -> u32 {
+    /// The slot of the page that lies in a direction from the one with this origin.
+    pub fn slot_beyond(&self, origin: Pos, direction: usize) -> u32 {
         self.slot(self.id(self.origin_beyond(origin, direction)))
     }
 

@@ -19,7 +19,7 @@ use crate::path::goal::set::GoalIndexes;
 use crate::path::search::estimate::{Area, Metric};
 use crate::path::search::jump::JumpGraph;
 use crate::path::search::landmarks::Preparation;
-use crate::path::topology::{length, moved};
+use crate::path::topology::moved;
 use crate::path::{Cost, Cursor, Goal, Moves, Path, Region};
 use crate::tile::{Bounds, Coord};
 
@@ -88,7 +88,7 @@ impl NavMap {
         if let Some(id) = self.open_id(from.into()) {
             let (grid, pos) = (&self.grid, self.grid.pos_of(id));
             let visit = |direction, _, cost: u16| {
-                let cost = Cost(u64::from(cost) * length(direction));
+                let cost = Cost(u64::from(cost) * grid.moves.length(direction));
                 steps.push(Step {
                     to: grid.coord(moved(pos, direction)),
                     cost,
@@ -126,6 +126,9 @@ impl NavMap {
         let walk = match std::array::from_fn(|axis| from[axis].abs_diff(to[axis])) {
             [1, 0, 0] | [0, 1, 0] => Some(Cost::STRAIGHT),
             [0, 0, 1] if grid.moves == Moves::Six => Some(Cost::STRAIGHT),
+            [1, 1, 0] if grid.moves == Moves::Hex => {
+                ((to[0] < from[0]) != (to[1] < from[1])).then_some(Cost::STRAIGHT)
+            }
             [1, 1, 0] if grid.moves == Moves::Eight => {
                 let free =
                     open(usize::from(to[0] < from[0])) && open(2 + usize::from(to[1] < from[1]));
@@ -228,7 +231,7 @@ impl NavMap {
             #[inline(always)]
             |direction, other, there| {
                 let entered = if leaving { there } else { here };
-                visit(other, u64::from(entered) * length(direction));
+                visit(other, u64::from(entered) * grid.moves.length(direction));
             },
         );
         if self.links.touch(id) {

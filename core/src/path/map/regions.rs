@@ -1,11 +1,12 @@
 //! Which tiles are joined at all: areas within each page, and a graph of those areas.
 //!
-//! A diagonal step needs both tiles beside it, so faces alone decide what is joined. One-way links
-//! count as two-way, which can only make a region too large.
+//! A diagonal step needs both tiles beside it, so faces alone decide what is joined, and on hexes
+//! the slants too. One-way links count as two-way, which can only make a region too large.
 
 use super::grid::{ABSENT, FIRST_SLOT, Grid};
 use super::links::Links;
-use crate::path::PathError;
+use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL};
+use crate::path::{Moves, PathError};
 
 /// A set of tiles that no path leaves. Values can be compared only while
 /// [`regions_revision`](crate::path::NavMap::regions_revision) stays the same, and are not for saving.
@@ -15,7 +16,7 @@ pub struct Region(pub(in crate::path) u32);
 /// The area of impassable tiles.
 const NO_AREA: u16 = 0;
 
-/// An area, a face of its page, and the area beyond. `NO_AREA` there means an absent chunk.
+/// An area, the direction of another page, and the area there. `NO_AREA` there means an absent chunk.
 type Join = (u16, u8, u16);
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +91,7 @@ impl Regions {
         for &slot in dirty {
             if self.join(grid, slot) {
                 changed = true;
-                for other in grid.pages[slot as usize].around {
+                for other in grid.pages_beside(slot) {
                     if other >= FIRST_SLOT && dirty.binary_search(&other).is_err() {
                         self.join(grid, other);
                     }
@@ -126,6 +127,11 @@ impl Regions {
             for other in before.into_iter().flatten() {
                 for x in crate::path::search::queue::ones(starts(row & rows[other]).into()) {
                     unite(sets, run_at(y, x), run_at(other, x));
+                }
+            }
+            if let Some(other) = before[0].filter(|_| grid.moves == Moves::Hex) {
+                for x in crate::path::search::queue::ones(starts(row & rows[other] >> 1).into()) {
+                    unite(sets, run_at(y, x), run_at(other, x + 1));
                 }
             }
         }
@@ -177,12 +183,38 @@ impl Regions {
                 }
             }
         }
+        for &slant in grid.moves.slants() {
+            self.join_by_slant(grid, slot, slant);
+        }
         self.joins.sort_unstable();
         self.joins.dedup();
         let old = &mut self.nodes[slot as usize].joins;
         let changed = *old != self.joins;
         old.clone_from(&self.joins);
         changed
+    }
+
+    /// Adds the joins of the hexes on the two edges of a page that a slant leads out through.
+    fn join_by_slant(&mut self, grid: &Grid, slot: u32, slant: usize) {
+        let ([width, height, _], [east, south, _]) = (grid.page_size(), DIRECTIONS[slant]);
+        let last_x = if east > 0 { width - 1 } else { 0 };
+        let last_y = if south > 0 { height - 1 } else { 0 };
+        let column = (0..height).map(|y| (last_x, y));
+        for (x, y) in column.chain((0..width).map(|x| (x, last_y))) {
+            let id = (slot << grid.page_bits) + y * width + x;
+            let Some(area) = self.area(id) else { continue };
+            let page = match (x == last_x, y == last_y) {
+                (true, true) => slant,
+                (true, false) => usize::from(east < 0),
+                (false, _) => 2 + usize::from(south < 0),
+            };
+            let beyond = grid.towards(id, slant);
+            let join = (area, page as u8, self.areas[beyond as usize]);
+            let leads_on = join.2 != NO_AREA || grid.slot(beyond) == ABSENT;
+            if leads_on && self.joins.last() != Some(&join) {
+                self.joins.push(join);
+            }
+        }
     }
 
     /// Numbers the regions from the graph of areas. It reads no tile but the ends of links.
@@ -201,7 +233,11 @@ impl Regions {
                 if beyond == NO_AREA {
                     leaking.push(self.index(slot, area));
                 } else if face % 2 == 0 {
-                    let other = grid.pages[slot as usize].around[face as usize];
+                    let page = &grid.pages[slot as usize];
+                    let other = match usize::from(face) {
+                        face @ ..FIRST_DIAGONAL => page.around[face],
+                        slant => grid.slot_beyond(page.origin, slant),
+                    };
                     unite(&mut sets, self.index(slot, area), self.index(other, beyond));
                 }
             }

@@ -135,7 +135,7 @@ impl Cluster {
     /// The weight from any tile to a gate.
     #[inline]
     pub fn weight_to(&self, moves: Moves, from: u8, gate: usize, meter: &mut Meter) -> f32 {
-        let ground = (Layout::of(moves), self.costs());
+        let ground = (moves, self.costs());
         let cost = self.tables[gate].cost(ground, [from, self.gates[gate]], meter);
         cost.map_or(f32::INFINITY, weight)
     }

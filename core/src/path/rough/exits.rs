@@ -10,7 +10,7 @@ use crate::path::cost::STRAIGHT;
 use crate::path::map::grid::Grid;
 use crate::path::map::links::Link;
 use crate::path::search::queue::ones;
-use crate::path::topology::{Pos, moved};
+use crate::path::topology::{DIRECTIONS, Pos, moved};
 
 /// An opening wider than this may get two exits. An open cluster then has eight, which is one batch
 /// of tables.
@@ -38,6 +38,9 @@ pub(super) fn choose(map: &NavMap, cell: Pos, costs: &Costs) -> Vec<Crossing> {
     for face in 0..map.grid.moves.faces() {
         Face::read(&map.grid, cell, costs, face).choose(&mut chosen);
     }
+    for &slant in map.grid.moves.slants() {
+        chosen.extend(narrows(&map.grid, cell, costs, slant));
+    }
     if !map.links.by_source.is_empty() {
         for tile in (0..=u8::MAX).filter(|&tile| costs[usize::from(tile)] != 0) {
             let pos = layout.pos(cell, tile);
@@ -57,6 +60,27 @@ pub(super) fn choose(map: &NavMap, cell: Pos, costs: &Costs) -> Vec<Crossing> {
     chosen.sort_unstable();
     chosen.dedup_by_key(|crossing| (crossing.tile, crossing.other));
     chosen
+}
+
+/// The slants out of a cluster of hexes that lead between two impassable ones. Any other can be
+/// walked as two steps through faces, which the chosen exits stand for.
+fn narrows(grid: &Grid, cell: Pos, costs: &Costs, slant: usize) -> impl Iterator<Item = Crossing> {
+    let (layout, [east, south, _]) = (Layout::of(grid.moves), DIRECTIONS[slant]);
+    let side = layout.sides()[0] as u8;
+    let [x, y] = [east, south].map(|by| if by > 0 { side - 1 } else { 0 });
+    let edges = (0..side).flat_map(move |at| [at * side + x, y * side + at]);
+    edges.filter_map(move |tile| {
+        let from = (costs[usize::from(tile)] != 0).then(|| layout.pos(cell, tile))?;
+        let other = moved(from, slant);
+        let sides = [[other[0], from[1], from[2]], [from[0], other[1], from[2]]];
+        let is_narrow = !sides.into_iter().any(|it| grid.is_open(it)) && grid.is_open(other);
+        is_narrow.then(|| Crossing {
+            tile,
+            other,
+            is_inward: false,
+            cost: u64::from(grid.cost(grid.id(other))) * STRAIGHT,
+        })
+    })
 }
 
 /// Whether a link that is no dearer runs beside this one, between the same clusters. A wide

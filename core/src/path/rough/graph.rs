@@ -251,7 +251,7 @@ impl Graph {
         let table = cluster.table_of(map.grid.moves, from, meter);
         for &goal in goals.iter().filter(|&&it| layout.cell(it) == cluster.cell) {
             let ends = [layout.tile(goal), from];
-            let Some(back) = table.cost((layout, cluster.costs()), ends, meter) else {
+            let Some(back) = table.cost((map.grid.moves, cluster.costs()), ends, meter) else {
                 continue;
             };
             let to_gate = node.so_far() + cluster.reversed(weight(back), ends).max(0.0);

@@ -3,7 +3,7 @@
 use super::meter::{self, Meter};
 use crate::path::Moves;
 use crate::path::map::grid::Grid;
-use crate::path::topology::{FIRST_DIAGONAL, Pos, length};
+use crate::path::topology::{FIRST_DIAGONAL, Pos};
 
 /// At most three straight runs, each a direction and a number of steps.
 #[derive(Clone, Copy, Debug)]
@@ -28,9 +28,9 @@ impl Line {
             (direction, from[axis].abs_diff(to[axis]))
         };
         let mut runs = [0, 1, 2].map(along);
-        if grid.moves == Moves::Eight {
-            let [(x, across), (y, down), _] = runs;
-            let diagonal = (FIRST_DIAGONAL + x + 2 * (y - 2), across.min(down));
+        let [(x, across), (y, down), _] = runs;
+        let diagonal = (FIRST_DIAGONAL + x + 2 * (y - 2), across.min(down));
+        if grid.moves.has_diagonals() || grid.moves.slants().contains(&diagonal.0) {
             let straight = (if across > down { x } else { y }, across.abs_diff(down));
             (runs[0], runs[1]) = (diagonal, straight);
         }
@@ -63,6 +63,7 @@ fn walk(
     for _ in 0..steps {
         *id = match direction.checked_sub(FIRST_DIAGONAL) {
             None => grid.beside(*id, direction),
+            Some(_) if !grid.moves.passes_a_corner(direction) => grid.towards(*id, direction),
             Some(corner) => {
                 let sides = [corner % 2, 2 + corner / 2].map(|face| grid.beside(*id, face));
                 meter.charge(meter::STEP, 1);
@@ -78,5 +79,5 @@ fn walk(
             cost => sum += u64::from(cost),
         }
     }
-    Some(sum * length(direction))
+    Some(sum * grid.moves.length(direction))
 }

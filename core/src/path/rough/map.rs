@@ -106,7 +106,7 @@ impl RoughMap {
         let seen = self.seen.replace(map.revision);
         let seen = seen.filter(|seen| seen.map == map.revision.map);
         if seen.is_none() {
-            let form = Some((map.grid.size, map.grid.moves.directions().count() as u8));
+            let form = Some((map.grid.size, map.grid.moves.ways()));
             if self.form != form {
                 *self = Self {
                     form,

@@ -9,7 +9,7 @@ use super::line::Line;
 use super::map::{RoughMap, Spent};
 use super::meter::{self, Meter};
 use crate::path::route::PathWriter;
-use crate::path::topology::{Pos, length, moved, opposite};
+use crate::path::topology::{Pos, moved, opposite};
 use crate::path::{Moves, NavMap, Path, Revision};
 
 /// The most nodes that one line may pass over. They span about [`Line::LONGEST`] tiles.
@@ -168,15 +168,15 @@ impl Pen<'_> {
         if let Some(gate) = cluster.gate(to) {
             let run = |direction, steps, sum| {
                 self.writer.run(direction, steps);
-                self.cost += sum * length(direction);
+                self.cost += sum * moves.length(direction);
             };
-            return cluster.tables[gate].walk((layout, costs), from, meter, run) == to;
+            return cluster.tables[gate].walk((moves, costs), from, meter, run) == to;
         }
         // Every step can be taken back, so the way from `to` serves in reverse.
         let mut runs = SmallVec::<[(usize, u32); 32]>::new();
         let table = cluster.table_of(moves, from, meter);
         let note = |direction, steps, _| runs.push((opposite(direction), steps));
-        if table.walk((layout, costs), to, meter, note) != from {
+        if table.walk((moves, costs), to, meter, note) != from {
             return false;
         }
         let mut tile = from;
@@ -184,7 +184,7 @@ impl Pen<'_> {
             self.writer.run(direction, steps);
             for _ in 0..steps {
                 tile = tile.wrapping_add(layout.offset(direction) as u8);
-                self.cost += u64::from(costs[usize::from(tile)]) * length(direction);
+                self.cost += u64::from(costs[usize::from(tile)]) * moves.length(direction);
             }
         }
         true
@@ -193,12 +193,13 @@ impl Pen<'_> {
     /// Writes the step out of a cluster, if the leg has one, and returns whether it is legal.
     fn step(&mut self, map: &NavMap, from: Pos, to: Pos) -> bool {
         let grid = &map.grid;
-        let face = (0..grid.moves.faces()).find(|&face| moved(from, face) == to);
+        let mut faces = (0..grid.moves.faces()).chain(grid.moves.slants().iter().copied());
+        let face = faces.find(|&face| moved(from, face) == to);
         let cost = match face {
             _ if from == to => return true,
             Some(face) => {
                 self.writer.run(face, 1);
-                u64::from(grid.cost(grid.id(to))) * length(face)
+                u64::from(grid.cost(grid.id(to))) * grid.moves.length(face)
             }
             None => {
                 self.writer.transition(grid.coord(to));

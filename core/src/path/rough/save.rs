@@ -76,7 +76,7 @@ impl RoughMap {
         const PART: &str = "the rough map";
         let (size, ways) = saved.form.unwrap_or_default();
         ensure(size.iter().all(|&side| side <= 1 << 31), PART)?;
-        let span = Layout::of(if ways == 6 { Moves::Six } else { Moves::Four }).span(size);
+        let span = Layout::of(Moves::of_ways(ways.into())).span(size);
         let mut cells: Vec<_> = saved.clusters.iter().map(|it| it.cell).collect();
         cells.sort_unstable();
         let is_inside = |cell: &Pos| (0..3).all(|axis| cell[axis] < span[axis]);

@@ -210,7 +210,7 @@ impl Aim {
     fn distances(&self, moves: Moves, exits: [&Exit; WIDTH]) -> Four {
         let [low, high] = &self.area;
         let (diagonal, vertical) = match moves {
-            Moves::Four => (1.0, 0.0),
+            Moves::Four | Moves::Hex => (1.0, 0.0),
             Moves::Six => (1.0, 1.0),
             Moves::Eight => (SQRT_2 - 1.0, 0.0),
         };
@@ -225,6 +225,14 @@ impl Aim {
         for (place, tiles) in tiles.iter_mut().enumerate() {
             let (x, y, z) = (gaps[0][place], gaps[1][place], gaps[2][place]);
             *tiles = larger(x, y) + diagonal * smaller(x, y) + vertical * z;
+        }
+        if moves == Moves::Hex {
+            for (place, exit) in exits.into_iter().enumerate() {
+                // Where the two axes lead opposite ways, each slant does for a step along both.
+                if (exit.to[0] < low[0]) != (exit.to[1] < low[1]) {
+                    tiles[place] = larger(gaps[0][place], gaps[1][place]);
+                }
+            }
         }
         tiles
     }

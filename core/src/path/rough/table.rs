@@ -6,7 +6,7 @@
 use super::layout::{Layout, TILES};
 use super::meter::{self, Meter};
 use crate::path::Moves;
-use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, length};
+use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, HEX};
 
 /// The tables that are made together.
 pub(super) const BATCH: usize = 8;
@@ -45,7 +45,7 @@ impl Table {
     #[inline]
     pub fn walk(
         &self,
-        (layout, costs): (Layout, &Costs),
+        (moves, costs): (Moves, &Costs),
         mut tile: u8,
         meter: &mut Meter,
         mut run: impl FnMut(usize, u32, u64),
@@ -53,7 +53,7 @@ impl Table {
         let mut direction = self.direction(tile);
         while direction != STOP {
             let heading = direction;
-            let offset = layout.offset(heading.into()) as u8;
+            let offset = Layout::of(moves).offset(heading.into()) as u8;
             let (mut steps, mut sum) = (0, 0);
             while direction == heading {
                 tile = tile.wrapping_add(offset);
@@ -70,12 +70,12 @@ impl Table {
     #[inline]
     pub fn cost(
         &self,
-        ground: (Layout, &Costs),
+        ground: (Moves, &Costs),
         [from, target]: [u8; 2],
         meter: &mut Meter,
     ) -> Option<u64> {
         let mut cost = 0;
-        let add = |direction, _, sum| cost += sum * length(direction);
+        let add = |direction, _, sum| cost += sum * ground.0.length(direction);
         (self.walk(ground, from, meter, add) == target).then_some(cost)
     }
 }
@@ -107,6 +107,7 @@ impl Sweep {
             Moves::Four => sweep.solve::<4>(costs, meter),
             Moves::Six => sweep.solve::<6>(costs, meter),
             Moves::Eight => sweep.solve::<8>(costs, meter),
+            Moves::Hex => sweep.solve::<HEX>(costs, meter),
         };
         finish(&sweep, tables)
     }
@@ -132,7 +133,10 @@ impl Sweep {
                 break;
             }
         }
-        meter.charge(meter::TABLES + meter::SWEEP * passes, WAYS);
+        meter.charge(
+            meter::TABLES + meter::SWEEP * passes,
+            Moves::of_ways(WAYS).count(),
+        );
         self.tables::<WAYS>()
     }
 
@@ -155,6 +159,19 @@ impl Sweep {
                 slab[edge * stride..][..stride].fill(f32::INFINITY);
             }
         }
+        for &slant in Moves::of_ways(WAYS).slants() {
+            self.steps[slant].copy_from_slice(beyond(slant));
+            // The margins stop a step over the top or the bottom.
+            let side = layout.sides()[0] as usize;
+            let edge = if DIRECTIONS[slant][0] > 0 {
+                side - 1
+            } else {
+                0
+            };
+            for row in self.steps[slant].chunks_exact_mut(side) {
+                row[edge] = f32::INFINITY;
+            }
+        }
         for corner in 0..if WAYS == 8 { 4 } else { 0 } {
             let direction = FIRST_DIAGONAL + corner;
             for (tile, &price) in beyond(direction).iter().enumerate() {
@@ -175,6 +192,8 @@ impl Sweep {
             (4, false) => &[2],
             (6, true) => &[3, 5],
             (6, false) => &[2, 4],
+            (HEX, true) => &[3, 8],
+            (HEX, false) => &[2, 7],
             (_, true) => &[3, 8, 9],
             (_, false) => &[2, 6, 7],
         };
@@ -218,8 +237,8 @@ impl Sweep {
             let here =
                 self.distances[MARGIN + tile].map(|it| if it < f32::MAX { it } else { -1.0 });
             *chosen = [STOP.into(); BATCH];
-            for way in (0..WAYS).rev() {
-                let direction = if WAYS == 8 && way >= 4 { way + 2 } else { way };
+            for way in (0..const { Moves::of_ways(WAYS).count() }).rev() {
+                let direction = const { Moves::of_ways(WAYS) }.direction(way);
                 let there = self.distances[shifted(layout, tile, direction)];
                 for lane in 0..BATCH {
                     let leads = there[lane] + self.steps[direction][tile] <= here[lane];
@@ -247,7 +266,7 @@ pub(super) fn mean_cost(costs: &Costs) -> f32 {
 }
 
 const fn layout_of(ways: usize) -> Layout {
-    Layout::of(if ways == 6 { Moves::Six } else { Moves::Four })
+    Layout::of(Moves::of_ways(ways))
 }
 
 /// Where the tile one step on is in an array with margins.

@@ -2,7 +2,7 @@
 
 use crate::path::NavMap;
 use crate::path::map::grid::{ABSENT, Grid};
-use crate::path::topology::{Pos, length, swept};
+use crate::path::topology::Pos;
 use crate::tile::ChunkKey;
 
 /// Absent chunks, each with a lower bound on the cost of a whole path through it.
@@ -39,12 +39,16 @@ impl Absences {
             return;
         }
         for direction in grid.moves.directions() {
-            let tiles = swept(grid.pos_of(id), direction);
+            let tiles = grid.moves.swept(grid.pos_of(id), direction);
             let ids = tiles.map(|pos| grid.id(pos));
             let is_absent = |id: u32| grid.slot(id) == ABSENT;
             if ids.iter().all(|&id| grid.cost(id) != 0 || is_absent(id)) {
                 for (tile, _) in tiles.into_iter().zip(ids).filter(|it| is_absent(it.1)) {
-                    self.note(grid, tile, so_far + length(direction) + rest(tiles[0]));
+                    self.note(
+                        grid,
+                        tile,
+                        so_far + grid.moves.length(direction) + rest(tiles[0]),
+                    );
                 }
             }
         }

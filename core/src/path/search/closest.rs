@@ -2,7 +2,7 @@
 
 use super::{Method, Searcher};
 use crate::path::map::grid::FIRST_SLOT;
-use crate::path::topology::Pos;
+use crate::path::topology::{Pos, way};
 use crate::path::{Goal, NavMap, Outcome};
 use crate::tile::{Bounds, Coord};
 
@@ -19,7 +19,7 @@ pub struct Closest {
     pub falls_short: bool,
 }
 
-/// The tiles offered so far that are nearest to a centre, in a straight line.
+/// The tiles offered so far that are nearest to a centre, in a straight line or in hexes.
 struct Nearest {
     centre: Pos,
     squared: u64,
@@ -35,10 +35,8 @@ impl Nearest {
         }
     }
 
-    fn measure(&self, pos: Pos) -> u64 {
-        (0..3)
-            .map(|axis| u64::from(pos[axis].abs_diff(self.centre[axis])).pow(2))
-            .sum()
+    fn measure(&self, map: &NavMap, pos: Pos) -> u64 {
+        map.grid.moves.squared_distance(way(self.centre, pos))
     }
 
     /// Offers those tiles of a page that are `wanted`.
@@ -46,7 +44,7 @@ impl Nearest {
         let (grid, sides) = (&map.grid, map.grid.page_size());
         let low = grid.pages[slot as usize].origin;
         let inside = |axis: usize| self.centre[axis].clamp(low[axis], low[axis] + sides[axis] - 1);
-        if self.measure(std::array::from_fn(inside)) > self.squared {
+        if self.measure(map, std::array::from_fn(inside)) > self.squared {
             return;
         }
         for id in grid
@@ -55,7 +53,7 @@ impl Nearest {
             .filter(|&id| wanted(id))
         {
             let pos = grid.pos_of(id);
-            let squared = self.measure(pos);
+            let squared = self.measure(map, pos);
             if squared < self.squared {
                 self.squared = squared;
                 self.tiles.clear();

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::path::cost::{STRAIGHT, octile};
 use crate::path::goal::Targets;
-use crate::path::topology::Pos;
+use crate::path::topology::{Pos, hex, way};
 use crate::path::{Moves, NavMap};
 
 /// With more goals than this, a search aims at the box around them instead of at each.
@@ -21,28 +21,30 @@ pub(in crate::path) struct Metric {
 }
 
 impl Metric {
-    #[inline]
-    pub fn of(self, [dx, dy, dz]: Pos) -> u64 {
+    /// The cost of a walk that leads so far along each axis. Only on hexes do the signs matter.
+    #[inline(always)]
+    pub fn of(self, way: [i64; 3]) -> u64 {
+        let [dx, dy, dz] = way.map(|it| it.unsigned_abs() as u32);
         let flat = u64::from(dx) + u64::from(dy);
         self.cheapest
             * match self.moves {
                 Moves::Four => flat * STRAIGHT,
                 Moves::Six => (flat + u64::from(dz)) * STRAIGHT,
                 Moves::Eight => octile(dx, dy),
+                Moves::Hex => hex::distance(way[0], way[1]) * STRAIGHT,
             }
     }
 
     #[inline]
     pub fn between(self, a: Pos, b: Pos) -> u64 {
-        self.of(std::array::from_fn(|axis| a[axis].abs_diff(b[axis])))
+        self.of(way(a, b))
     }
 
     /// The least cost between a tile of one area and a tile of another.
     pub fn across(self, a: Area, b: Area) -> u64 {
         let gap = |axis: usize| {
-            a[0][axis]
-                .saturating_sub(b[1][axis])
-                .max(b[0][axis].saturating_sub(a[1][axis]))
+            i64::from(b[0][axis].saturating_sub(a[1][axis]))
+                - i64::from(a[0][axis].saturating_sub(b[1][axis]))
         };
         self.of(std::array::from_fn(gap))
     }

@@ -4,7 +4,7 @@ use super::absent::Absences;
 use super::queue::{Queue, ones};
 use crate::path::map::grid::{FIRST_SLOT, Grid};
 use crate::path::route::PathWriter;
-use crate::path::topology::{DIRECTIONS, FIRST_DIAGONAL, Pos, length, moved, opposite};
+use crate::path::topology::{HEX, Pos, moved, opposite};
 use crate::path::{Moves, NavMap, Path, Revision};
 
 /// A tile's mark holds its cost so far, whether it was expanded at that cost, and how it was
@@ -25,7 +25,7 @@ pub(in crate::path) trait Guide {
     fn estimate(&self, pos: Pos) -> u64;
 
     /// The bound that orders the search, from a passable tile whose own cost is `cost`. It may be
-    /// higher. `WAYS` is the class's number of directions, or 0 where that is not known.
+    /// higher. `WAYS` names the class's moves, or is 0 where that is not known.
     #[inline(always)]
     fn estimate_at<const WAYS: usize>(&self, _id: u32, pos: Pos, _cost: u16) -> u64 {
         self.estimate(pos)
@@ -137,6 +137,7 @@ impl Flood {
             Moves::Four => self.expand::<4, _>(map, queue, guide, budget),
             Moves::Six => self.expand::<6, _>(map, queue, guide, budget),
             Moves::Eight => self.expand::<8, _>(map, queue, guide, budget),
+            Moves::Hex => self.expand::<HEX, _>(map, queue, guide, budget),
         }
     }
 
@@ -155,7 +156,7 @@ impl Flood {
         budget: &mut u64,
     ) -> bool {
         let grid = &map.grid;
-        let offsets = grid.offsets();
+        let (offsets, moves) = (grid.offsets(), const { Moves::of_ways(WAYS) });
         let mut limit = self.best.map_or(u64::MAX, |(_, cost)| cost);
         while let Some((key, id)) = queue.pop_below(limit) {
             let place = self.marks.place(id);
@@ -174,7 +175,7 @@ impl Flood {
                 (self.best, limit) = (Some((pos, so_far)), so_far);
                 continue;
             }
-            let via = |direction, there| so_far + u64::from(there) * length(direction);
+            let via = |direction, there| so_far + u64::from(there) * moves.length(direction);
             if grid.is_on_edge::<WAYS>(id) {
                 grid.neighbours::<WAYS>(id, |direction, to, there| {
                     if self.improve(to, via(direction, there), direction) {
@@ -192,10 +193,10 @@ impl Flood {
                 let near = |at: usize, direction: usize| at.wrapping_add_signed(offsets[direction]);
                 let (marks, mut costs, mut open, mut better) =
                     (&mut self.marks.marks, [0; 10], 0, 0);
-                for way in 0..WAYS {
-                    let direction = if WAYS == 8 && way >= 4 { way + 2 } else { way };
+                for way in 0..moves.count() {
+                    let direction = moves.direction(way);
                     let there = grid.costs[near(id as usize, direction)];
-                    let sides = if direction < FIRST_DIAGONAL {
+                    let sides = if !moves.passes_a_corner(direction) {
                         0
                     } else {
                         1 << (way % 2) | 4 << (way / 2 % 2)
@@ -323,13 +324,7 @@ impl Flood {
             }
             via => {
                 let back = opposite(via);
-                let parent = match DIRECTIONS[back] {
-                    [x @ (1 | -1), y @ (1 | -1), _] => {
-                        grid.beside(grid.beside(id, usize::from(x < 0)), 2 + usize::from(y < 0))
-                    }
-                    _ => grid.beside(id, back),
-                };
-                Some((parent, Some(back)))
+                Some((grid.towards(id, back), Some(back)))
             }
         }
     }

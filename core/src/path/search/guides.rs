@@ -19,10 +19,8 @@ impl Guide for OneGoal {
     #[inline(always)]
     fn estimate_at<const WAYS: usize>(&self, _: u32, pos: Pos, _: u16) -> u64 {
         let moves = match WAYS {
-            4 => Moves::Four,
-            6 => Moves::Six,
-            8 => Moves::Eight,
-            _ => self.0.moves,
+            0 => self.0.moves,
+            _ => Moves::of_ways(WAYS),
         };
         Metric { moves, ..self.0 }.between(pos, self.1)
     }

@@ -9,7 +9,7 @@
 
 use super::flood::{Flood, Guide};
 use crate::path::route::PathWriter;
-use crate::path::topology::{Pos, length, opposite};
+use crate::path::topology::{Pos, opposite};
 use crate::path::{NavMap, Path};
 
 /// The heading of a tile that the path leaves by a link, or ends on.
@@ -118,7 +118,7 @@ impl<G: Guide> Finished<'_, G> {
         let (here, mut best) = (u64::from(grid.cost(from.id)), None);
         grid.any_neighbours(from.id, |direction, id, _| {
             if best.is_none() || direction == usize::from(from.heading) {
-                best = back(id, direction as u8, here * length(direction)).or(best);
+                best = back(id, direction as u8, here * grid.moves.length(direction)).or(best);
             }
         });
         if best.is_none() && links.touch(from.id) {

@@ -98,7 +98,7 @@ impl JumpGraph {
         let [x_bits, y_bits] = [width, height].map(|side| side.next_power_of_two().ilog2());
         let bits = (width + 64).saturating_mul(height + 64);
         let fits = x_bits + y_bits <= 32 && bits <= MOST_BITS;
-        if grid.moves == Moves::Six || grid.is_sparse() || !fits {
+        if !matches!(grid.moves, Moves::Four | Moves::Eight) || grid.is_sparse() || !fits {
             return None;
         }
         let (width, height, diagonal) =

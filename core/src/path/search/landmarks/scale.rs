@@ -6,7 +6,7 @@
 //! Where a step still differs by direction, as a diagonal or a link does, the lower length counts.
 
 use crate::path::cost::{DIAGONAL, STRAIGHT};
-use crate::path::topology::{FIRST_DIAGONAL, Pos};
+use crate::path::topology::Pos;
 use crate::path::{Moves, NavMap};
 
 /// Lengths are worked out in fixed point, with this many bits after the point.
@@ -70,7 +70,7 @@ impl Scale {
             |direction, other, there| {
                 let there = u64::from(there);
                 let theirs = share(map, other, there);
-                let extra = if direction < FIRST_DIAGONAL {
+                let extra = if !grid.moves.passes_a_corner(direction) {
                     0
                 } else {
                     self.extra
