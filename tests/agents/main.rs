@@ -33,7 +33,9 @@ macro_rules! on_every_host {
     )*};
 }
 
+mod bodies;
 mod budget;
+mod build;
 mod crowds;
 mod edits;
 mod far;
@@ -47,5 +49,7 @@ mod orders;
 mod outcomes;
 mod positions;
 mod setup;
+mod spawning;
 mod stage;
+mod teams;
 mod turmoil;

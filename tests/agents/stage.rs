@@ -15,6 +15,7 @@ use tierra::save::{SavedAgents, SavedSim, SavedTiles, from_bytes, to_bytes};
 use tierra::sim::Sim;
 use tierra::tile::{self, Coord, Shape, schema};
 
+use crate::build::{Build, WALKER};
 use crate::land::{Land, Tile, WALL, tiles};
 use crate::setup::{Facing, Setup};
 
@@ -31,6 +32,7 @@ pub const DT: f32 = 0.25;
 pub struct Member<E> {
     pub entity: E,
     speed: f32,
+    pub build: Build,
     /// Each tile on which it has ended a tick, from its start on.
     pub trail: Vec<Tile>,
     /// Its events, each with its tick.
@@ -51,6 +53,8 @@ pub struct Stage<H: Host> {
     /// The ticks so far.
     pub now: u32,
     setup: Setup,
+    /// The first class, and the side of the body of each.
+    classes: (MovementClass<Ground>, Vec<i32>),
     settings: (Settings, AgentSettings),
     /// Whether every agent has always been in the full tier, where each step can be seen.
     is_watched: bool,
@@ -93,7 +97,8 @@ impl<H: Host> Stage<H> {
         let mut sim = Sim::with_storage(storage, grid, of_sim.clone()).unwrap();
         sim.tiers().reset(setup.tier);
         Self {
-            agents: Agents::new(&mut sim, &tiles, class, settings).unwrap(),
+            agents: Agents::new(&mut sim, &tiles, class.clone(), settings).unwrap(),
+            classes: (class, vec![1]),
             sim,
             world,
             tiles,
@@ -122,27 +127,68 @@ impl<H: Host> Stage<H> {
     }
 
     pub fn spawn(&mut self, tile: Tile, speed: f32) -> usize {
+        self.spawn_as(tile, speed, WALKER)
+    }
+
+    pub fn spawn_as(&mut self, tile: Tile, speed: f32, build: Build) -> usize {
         let position = self.agents.centre_of(self.coord(tile));
         let entity = H::spawn(&mut self.world, position);
-        let agent = Agent::new().with_speed(speed).unwrap();
-        H::set_agent(&mut self.world, entity, Some(agent));
         (self.numbers).insert(H::Storage::to_bits(entity), self.members.len());
         self.members.push(Member {
             entity,
             speed,
+            build,
             trail: vec![tile],
             news: Vec::new(),
             jumps: Vec::new(),
         });
+        self.rebuild(self.members.len() - 1, build);
         self.members.len() - 1
     }
 
     /// Gives an agent a speed in tiles per second. A tick is [`DT`] long.
     pub fn pace(&mut self, agent: usize, tiles_per_second: f32) {
+        let class = self.class(self.members[agent].build.side);
         let member = &mut self.members[agent];
         member.speed = tiles_per_second * DT;
         let paced = Agent::new().with_tiles_per_second(tiles_per_second);
-        H::set_agent(&mut self.world, member.entity, Some(paced.unwrap()));
+        let paced = member.build.apply(paced.unwrap().with_class(class));
+        H::set_agent(&mut self.world, member.entity, Some(paced));
+    }
+
+    /// The class of square bodies with this side, which is added when it is first needed.
+    pub fn class(&mut self, side: i32) -> ClassId {
+        let (first, sides) = &mut self.classes;
+        if !sides.contains(&side) {
+            sides.push(side);
+            let class = first.clone().footprint([side as u32; 2]);
+            self.agents.add_class(&self.tiles, class).unwrap();
+        }
+        ClassId::new(sides.iter().position(|&it| it == side).unwrap() as u8)
+    }
+
+    /// Overwrites a member's `Agent`.
+    pub fn rebuild(&mut self, agent: usize, build: Build) {
+        let (class, member) = (self.class(build.side), &mut self.members[agent]);
+        let plain = Agent::new().with_speed(member.speed).unwrap();
+        member.build = build;
+        let agent = build.apply(plain.with_class(class));
+        H::set_agent(&mut self.world, member.entity, Some(agent));
+    }
+
+    /// The member that [`Agents::blocker`] names.
+    pub fn blocker(&self, agent: usize) -> Option<usize> {
+        let entity = self.agents.blocker(self.members[agent].entity).unwrap()?;
+        Some(self.numbers[&H::Storage::to_bits(entity)])
+    }
+
+    /// The members that an agent has reported as obstacles, in order.
+    pub fn obstacles(&self, agent: usize) -> Vec<usize> {
+        let named = |&(_, kind): &(u32, EventKind)| {
+            let id = |it: &Member<_>| self.sim.id(it.entity).unwrap();
+            (self.members.iter()).position(|it| kind == EventKind::Obstructed(id(it)))
+        };
+        self.members[agent].news.iter().filter_map(named).collect()
     }
 
     pub fn order(&mut self, agent: usize, destination: Destination) {
@@ -266,7 +312,8 @@ impl<H: Host> Stage<H> {
     /// Checks where the latest tick has left each agent, and adds that to its trail.
     fn follow(&mut self) -> Result<(), String> {
         let area = (self.land.size[0] * self.land.size[1]) as usize;
-        let (mut taken, mut midpoints) = (vec![false; area], BTreeMap::new());
+        // By layer, the team on each tile.
+        let (mut teams, mut midpoints) = (BTreeMap::new(), BTreeMap::new());
         for agent in self.everyone() {
             let (member, from) = (&self.members[agent], self.at(agent));
             let Some(coord) = self.agents.tile(member.entity).unwrap() else {
@@ -274,9 +321,16 @@ impl<H: Host> Stage<H> {
             };
             let to = self.tile(coord);
             let fault = |what: &str| Err(format!("agent {agent}, {from:?} to {to:?}, {what}"));
-            let index = (to[1] * self.land.size[0] + to[0]) as usize;
-            if self.land.cost(to) == WALL || std::mem::replace(&mut taken[index], true) {
-                return fault("has no open tile to itself");
+            let Build { layer, team, .. } = member.build;
+            let teams = teams.entry(layer).or_insert_with(|| vec![None; area]);
+            for [x, y] in member.build.under(coord).tiles().map(|it| self.tile(it)) {
+                let may_share = |other| layer.is_shared() && other == team;
+                let index = (y * self.land.size[0] + x) as usize;
+                if self.land.cost([x, y]) == WALL
+                    || !teams[index].replace(team).is_none_or(may_share)
+                {
+                    return fault("has no open tile to itself");
+                }
             }
             let mut was_put = false;
             for &(_, kind) in (member.news.iter().rev()).take_while(|it| it.0 == self.now) {
@@ -301,8 +355,10 @@ impl<H: Host> Stage<H> {
                 }
                 // Two steps share a midpoint if they trade tiles, or cross on the diagonals.
                 let midpoint = [from[0] + to[0], from[1] + to[1]];
-                if let Some(other) = midpoints.insert(midpoint, agent)
-                    && !self.setup.swaps
+                if let Some(other) = midpoints.insert((layer, midpoint), agent)
+                    && !member
+                        .build
+                        .may_pass(self.members[other].build, self.setup.swaps)
                 {
                     return fault(&format!("passed through agent {other}"));
                 }
@@ -329,6 +385,7 @@ impl<H: Host> Stage<H> {
         let (of_sim, of_agents) = self.settings.clone();
         let mut new = Self::on(&self.land, self.setup, of_sim, of_agents);
         (new.now, new.is_watched, new.members) = (self.now, self.is_watched, self.members.clone());
+        (self.classes.1.iter()).for_each(|&side| _ = new.class(side));
         let mut entities = BTreeMap::new();
         for (agent, member) in new.members.iter_mut().enumerate().rev() {
             let id = self.sim.id(member.entity).unwrap();

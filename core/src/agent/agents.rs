@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::bearing::Bearing;
 use super::edits::MapWatch;
 use super::engine::Engine;
 use super::layout::Layout;
@@ -202,7 +203,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         Ok(())
     }
 
-    /// Whether a new agent of `class` could be put on `tile` now, or why not.
+    /// Whether a new agent of `class` could be put on `tile` of the ground layer now, or why not.
     pub fn check_tile(
         &mut self,
         tiles: &World<T>,
@@ -214,11 +215,12 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         Ok(self
             .engine
             .placer(&maps)
-            .vacancy(class, None, tile.into())?)
+            .vacancy(class, Bearing::PLAIN, None, tile.into())?)
     }
 
     /// Keeps every agent but `holder` off a tile; they walk round it. The reservation lasts until
-    /// [`release`](Self::release), or until its holder leaves the board.
+    /// [`release`](Self::release), or until its holder leaves the board or its layer. It counts on
+    /// that layer, or without a holder on all.
     pub fn reserve(
         &mut self,
         tile: impl Into<Coord>,
@@ -239,10 +241,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         all.map(|(&tile, holder)| (tile, holder.and_then(|agent| self.entity(agent))))
     }
 
-    /// The agent that stands on a tile.
+    /// The agent that stands on a tile, or the first of [all](Self::all_at) that do.
     pub fn at(&self, tile: impl Into<Coord>) -> Option<S::Entity> {
-        let agent = self.engine.board().occupant_of(tile.into())?;
-        self.entity(agent)
+        let all = self.engine.board().everyone_at(tile.into());
+        self.entity(all.min_by_key(|&it| self.place_in_pile(it))?)
     }
 
     /// The tile of an agent, unless it is parked.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::AgentError;
+use super::bearing::Bearing;
 use super::table::TICK;
 use super::watch::Watch;
 use crate::path::Goal;
@@ -35,13 +36,14 @@ impl fmt::Display for ClassId {
 
 /// Makes an entity an agent. The next tick tracks it and puts it on the tile under its position.
 ///
-/// Overwrite it to change class or speed, and remove it to free the tile.
+/// Overwrite it to change its class, speed, layer or team, and remove it to free the tile.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Agent {
     pub(super) class: ClassId,
     /// The bits of its [`Speed`](super::motion::Speed).
     pub(super) interval: u32,
+    pub(super) bearing: Bearing,
     pub(super) watch: Watch,
 }
 
@@ -56,6 +58,7 @@ impl Agent {
         Self {
             class: ClassId::FIRST,
             interval: TICK as u32,
+            bearing: Bearing::PLAIN,
             watch: Watch::NONE,
         }
     }

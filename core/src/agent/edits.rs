@@ -14,6 +14,7 @@ const MOST_AREAS: usize = 256;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Edits {
     /// Boxes around every tile that was written, loaded or evicted, or that a changed portal leaves.
+    /// For a large body they hold every place on which it would cover such a tile.
     pub areas: Vec<Bounds>,
     pub new_portals: Vec<(Coord, Coord)>,
     /// It can be true though they have not, so no result may depend on it.
@@ -59,9 +60,15 @@ impl MapWatch {
         // A class that reads no field still has to follow what is resident.
         let matters = |it: &Change| it.kind != ChangeKind::Written || it.fields.intersects(fields);
         match tiles.changes_since(self.version) {
-            Ok(changes) => edits
-                .areas
-                .extend(changes.filter(matters).map(|it| it.bounds)),
+            Ok(changes) => {
+                let places = changes
+                    .filter(matters)
+                    .map(|it| map.body().covering(it.bounds));
+                let world = tiles.shape().bounds();
+                edits
+                    .areas
+                    .extend(places.filter_map(|it| it.intersection(world)));
+            }
             Err(_) => edits.areas.push(tiles.shape().bounds()),
         }
         if map.revision() != self.revision && !paths.portals().eq(self.portals.iter().copied()) {

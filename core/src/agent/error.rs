@@ -1,6 +1,6 @@
 //! What agents refuse, and why a goal can fail.
 
-use super::ClassId;
+use super::{ClassId, LayerId};
 use crate::path::PathError;
 use crate::sim::{EntityId, HostError, RealmId, SimError};
 use crate::tile::{ChunkKey, Coord};
@@ -98,6 +98,9 @@ pub enum Refusal {
     /// The entity is in a realm that has no tile world and no agents.
     #[error("{0} has no board for agents")]
     NoBoard(RealmId),
+    /// The number of the agent's layer is not below [`LayerId::COUNT`].
+    #[error("{0} does not exist; the highest number is {most}", most = LayerId::COUNT - 1)]
+    UnknownLayer(LayerId),
 }
 
 /// Why there is no route. The agent tries again by itself when the map changes.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::bearing::Bearing;
 use super::motion::Speed;
 pub(crate) use super::motion::{Stride, Tempo, Trail};
 pub(crate) use super::table::Arrival;
@@ -16,7 +17,7 @@ use crate::util::{Invalid, MAX_COUNT, ensure};
 
 /// Names the layout and the meaning of the engine's hints. Raise it whenever either changes: hints
 /// of another revision are dropped, and agents plan again.
-pub(crate) const HINTS_REVISION: u32 = 2;
+pub(crate) const HINTS_REVISION: u32 = 3;
 
 /// The most ticks that a save may hold, so that no clock overflows.
 pub(super) const MAX_TICKS: u64 = MAX_COUNT / TICK;
@@ -71,6 +72,7 @@ pub(crate) struct AgentFacts {
     pub id: EntityId,
     pub class: ClassId,
     pub interval: u32,
+    pub bearing: Bearing,
     /// The time until its next step. Below zero, it is the time that the agent is owed.
     pub due_in: i64,
     pub placement: Placement,
@@ -103,6 +105,7 @@ pub(crate) struct Components {
     pub id: EntityId,
     pub class: ClassId,
     pub interval: u32,
+    pub bearing: Bearing,
     pub goal: Option<u32>,
     pub is_urgent: bool,
     pub is_agent_read: bool,
@@ -134,7 +137,7 @@ impl From<Invalid> for Unfit {
 
 impl Facts {
     /// Refuses facts that no engine could have given. Afterwards every goal's number is in range,
-    /// every tile of an agent is inside the world, and no two agents share an id or a tile.
+    /// every tile of an agent is inside the world, and no two agents share an id.
     pub(super) fn check(&self) -> Result<(), Invalid> {
         let BoardFacts { shape, tick, .. } = self.board;
         let is_goal = |goal: Option<u32>| goal.is_none_or(|it| (it as usize) < self.goals.len());
@@ -146,7 +149,7 @@ impl Facts {
         ensure(counts_fit, "the agents' counters")?;
         self.board.motion.check()?;
 
-        let (mut ids, mut tiles) = (HashSet::default(), HashSet::default());
+        let mut ids = HashSet::default();
         for agent in &self.board.agents {
             ensure(ids.insert(agent.id), "the agents' ids")?;
             ensure(is_order(agent.interval, agent.goal), "the agents' orders")?;
@@ -156,7 +159,7 @@ impl Facts {
             let has_its_place = match agent.placement {
                 Placement::OnBoard(tile) => {
                     let has_a_class = usize::from(agent.class.get()) < self.portals.len();
-                    has_a_class && shape.contains(tile) && tiles.insert(tile)
+                    has_a_class && shape.contains(tile)
                 }
                 Placement::Suspended(tile) => shape.contains(tile),
                 Placement::Unplaced | Placement::Parked => true,

@@ -27,6 +27,21 @@ macro_rules! __agent_forward_orders {
             pub fn with_tiles_per_second(self, speed: f32) -> Result<Self, $crate::agent::AgentError> {
                 self.0.with_tiles_per_second(speed).map(Self::from)
             }
+
+            /// Sets the layer. Agents on different layers never meet.
+            pub fn with_layer(self, layer: $crate::agent::LayerId) -> Self {
+                self.0.with_layer(layer).into()
+            }
+
+            /// Sets the team. Enemies never swap with, push or share a tile with each other.
+            pub fn with_team(self, team: u8) -> Self {
+                self.0.with_team(team).into()
+            }
+
+            /// Has it make way for nobody while it has no route to walk.
+            pub fn holding_ground(self) -> Self {
+                self.0.holding_ground().into()
+            }
         }
 
         impl $destination {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::bearing::Bearing;
 use super::layout::Layout;
 use super::sync::Pace;
 use super::table::Table;
@@ -160,13 +161,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 
 #[cfg(feature = "serde")]
 impl<S: AgentHost> Sim<S> {
-    /// The class, step time and goal of each of `entities` that has an `Agent`. None of them
+    /// The class, step time, bearing and goal of each of `entities` that has an `Agent`. None of them
     /// counts as read afterwards.
     pub(crate) fn orders_of(
         &mut self,
         world: &mut S::World,
         entities: &[S::Entity],
-    ) -> Vec<Option<(ClassId, u32, Option<Destination>)>> {
+    ) -> Vec<Option<(ClassId, u32, Bearing, Option<Destination>)>> {
         let mut readings: Vec<_> = entities.iter().map(|_| None).collect();
         let mut reader = Reader {
             entities,
@@ -181,7 +182,7 @@ impl<S: AgentHost> Sim<S> {
             if it.is_urgent {
                 destination = destination.map(Destination::urgent);
             }
-            (it.class, it.interval, destination)
+            (it.class, it.interval, it.bearing, destination)
         };
         readings.into_iter().map(|it| it.map(orders)).collect()
     }
@@ -190,9 +191,9 @@ impl<S: AgentHost> Sim<S> {
 #[cfg(feature = "serde")]
 impl Agent {
     /// The agent that [`Sim::orders_of`] described, if that step time is possible.
-    pub(crate) fn from_interval(class: ClassId, interval: u32) -> Option<Self> {
+    pub(crate) fn from_interval(class: ClassId, interval: u32, bearing: Bearing) -> Option<Self> {
         let mut agent = Self::new().with_class(class);
-        agent.interval = interval;
+        (agent.interval, agent.bearing) = (interval, bearing);
         (super::motion::Speed(interval).is_valid()).then_some(agent)
     }
 }
@@ -201,6 +202,7 @@ impl Agent {
 pub(super) struct Reading<P> {
     pub class: ClassId,
     pub interval: u32,
+    pub bearing: Bearing,
     pub is_new_agent: bool,
     pub goal: Option<Goal>,
     pub is_urgent: bool,
@@ -243,6 +245,7 @@ impl<S: AgentStorage> Reader<'_, S> {
         self.readings[at] = Some(Reading {
             class: agent.class,
             interval: agent.interval,
+            bearing: agent.bearing,
             is_new_agent,
             is_new_goal,
             is_urgent: destination.as_ref().is_some_and(|it| it.is_urgent),

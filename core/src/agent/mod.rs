@@ -5,8 +5,10 @@
 //! implementing [`AgentHost`].
 
 mod agents;
+mod bearing;
 mod board;
 mod boards;
+mod bodies;
 mod compass;
 mod components;
 mod edits;
@@ -42,6 +44,9 @@ pub use agents::Agents;
 pub use boards::Boards;
 #[cfg(feature = "serde")]
 pub(crate) use boards::Recipe;
+#[cfg(feature = "serde")]
+pub(crate) use bearing::Bearing;
+pub use bearing::LayerId;
 pub use components::{Agent, ClassId, Destination};
 pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};

@@ -85,13 +85,16 @@ pub enum EventKind {
     Blocked,
     /// It could not be put on the board, or lost its tile with no other near. It is parked.
     Refused(Refusal),
-    /// It could not stay on one tile, or return to it, and was put on another.
+    /// It could not have one tile, stay on it or return to it, and was put on another.
     Displaced {
         /// The tile that it lost.
         from: Coord,
         /// The tile that it has.
         to: Coord,
     },
+    /// It has lost a turn to this enemy, holder of ground or large body. It keeps trying, and does
+    /// not name the same one again until it has got nearer to its goal.
+    Obstructed(EntityId),
 }
 
 /// A far agent that came into view, and took at once the steps that it was owed. A game that draws

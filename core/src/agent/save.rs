@@ -54,6 +54,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 id: tracked[at].0,
                 class: reading.class,
                 interval: reading.interval,
+                bearing: reading.bearing,
                 goal: reading.goal.map(|goal| goals.number(&goal)),
                 is_urgent: reading.is_urgent,
                 is_agent_read: !reading.is_new_agent,
@@ -115,6 +116,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let agent = Agent {
                 class: it.class,
                 interval: it.interval,
+                bearing: it.bearing,
                 watch: Watch::NONE,
             };
             let destination = |goal: u32| Destination {

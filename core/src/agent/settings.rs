@@ -22,6 +22,7 @@ pub struct AgentSettings {
     pub(super) swaps: bool,
     pub(super) step_aside: bool,
     pub(super) patience: u16,
+    pub(super) spawn_radius: u8,
     pub(super) exact_routes: bool,
     traffic_guidance: bool,
 }
@@ -45,6 +46,7 @@ impl AgentSettings {
             swaps: true,
             step_aside: true,
             patience: 16,
+            spawn_radius: 0,
             exact_routes: false,
             traffic_guidance: true,
         }
@@ -132,6 +134,13 @@ impl AgentSettings {
     /// way; 16 by default.
     pub fn patience(mut self, turns: u16) -> Self {
         self.patience = turns;
+        self
+    }
+
+    /// How far along each axis a new agent may be put from a tile that is taken, reserved or
+    /// blocked. It reports [`Displaced`](super::EventKind::Displaced). By default it is parked.
+    pub fn spawn_radius(mut self, tiles: u8) -> Self {
+        self.spawn_radius = tiles;
         self
     }
 

@@ -316,6 +316,7 @@ impl<S: AgentHost> Exchange<'_, S> {
         let orders = Orders {
             class: reading.class,
             interval: reading.interval,
+            bearing: reading.bearing,
             is_new_agent: reading.is_new_agent,
             goal: reading.goal,
             is_new_goal: reading.is_new_goal,
@@ -353,7 +354,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             };
             // Of those on one point only the first gets the tile, so their orders break the tie.
             let orders = |a: &Reading<S::Point>, b: &Reading<S::Point>| {
-                let key = |it: &Reading<S::Point>| (it.class, it.interval);
+                let key = |it: &Reading<S::Point>| (it.class, it.interval, it.bearing);
                 let [first, second] = [a, b].map(|it| it.goal.as_ref().map(Goal::sort_key));
                 key(a).cmp(&key(b)).then(first.cmp(&second))
             };

@@ -67,6 +67,7 @@ type Provider<S> =
 pub struct MovementClass<S: Schema> {
     pub(super) moves: Moves,
     pub(super) passable: Passable<S>,
+    pub(super) sides: [u32; 2],
     pub(super) cost: Option<(CostRow<S>, FieldMask)>,
     pub(super) providers: Vec<(Arc<Provider<S>>, FieldMask)>,
     /// Whether a provider of the user's own may lead anywhere.
@@ -80,6 +81,7 @@ impl<S: Schema> MovementClass<S> {
         Self {
             moves,
             passable,
+            sides: [1, 1],
             cost: None,
             providers: Vec::new(),
             roams: false,
@@ -97,6 +99,17 @@ impl<S: Schema> MovementClass<S> {
             }
         };
         self.cost = Some((read, F::MASK));
+        self
+    }
+
+    /// Gives the class a body of so many tiles along the two axes of the world's plane, up to 16
+    /// each. It stands only where all of them are passable, and pays for the dearest.
+    ///
+    /// Paths and goals name the body's middle tile, or the lower of two middle ones; see
+    /// [`NavMap::footprint`](super::NavMap::footprint). The body does not turn.
+    #[must_use]
+    pub fn footprint(mut self, sides: [u32; 2]) -> Self {
+        self.sides = sides;
         self
     }
 
@@ -172,6 +185,7 @@ impl<S: Schema> fmt::Debug for MovementClass<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("MovementClass")
             .field("moves", &self.moves)
+            .field("footprint", &self.sides)
             .field("fields", &self.fields())
             .finish_non_exhaustive()
     }

@@ -31,4 +31,7 @@ pub enum PathError {
     /// A portal leads to where it starts.
     #[error("the portal at {0} leads to itself")]
     Loop(Coord),
+    /// A side of a footprint is zero, above 16, or longer than the world's.
+    #[error("each side of a footprint must be from 1 to 16 and fit the world, but they are {0:?}")]
+    Footprint([u32; 2]),
 }

@@ -55,6 +55,7 @@ pub use search::{Method, Searcher};
 pub use topology::{Hexes, Moves};
 
 pub(crate) use goal::GoalKey;
+pub(crate) use map::clearance::Footprint;
 #[cfg(feature = "serde")]
 pub(crate) use rough::save::{SavedRoughMap, SavedRoughSearch};
 #[cfg(feature = "serde")]

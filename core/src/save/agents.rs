@@ -8,9 +8,9 @@ use crate::agent::facts::{
     AgentFacts, Arrival, BoardFacts, Components, Facts, HINTS_REVISION, MotionFacts, Placement,
     Report, Stride, Tempo, Trail, Unfit,
 };
-use crate::agent::{AgentHost, Agents};
+use crate::agent::{AgentHost, Agents, Bearing};
 use crate::path::Goal;
-use crate::sim::Sim;
+use crate::sim::{EntityId, Sim};
 use crate::tile::{Schema, World};
 use crate::trace::span;
 
@@ -82,6 +82,30 @@ macro_rules! copy {
     };
 }
 
+impl From<Bearing> for v2::Bearing {
+    fn from(it: Bearing) -> Self {
+        copy!(it => Self { layer, team, holds_ground })
+    }
+}
+
+impl From<v2::Bearing> for Bearing {
+    fn from(it: v2::Bearing) -> Self {
+        copy!(it => Self { layer, team, holds_ground })
+    }
+}
+
+fn encode_bearings(all: impl Iterator<Item = (EntityId, Bearing)>) -> Vec<(EntityId, v2::Bearing)> {
+    let special = all.filter(|it| it.1 != Bearing::PLAIN);
+    let mut saved = Vec::from_iter(special.map(|(id, it)| (id, it.into())));
+    saved.sort_unstable_by_key(|it| it.0);
+    saved
+}
+
+fn decode_bearing(saved: &[(EntityId, v2::Bearing)], id: EntityId) -> Bearing {
+    let place = saved.binary_search_by_key(&id, |it| it.0);
+    place.map_or(Bearing::PLAIN, |at| saved[at].1.into())
+}
+
 fn encode(facts: Facts, hints: Hints) -> v2::Agents {
     let goal = |goal: &Goal| match goal {
         Goal::Tile(tile) => v2::Goal::Tile(*tile),
@@ -112,6 +136,8 @@ fn encode(facts: Facts, hints: Hints) -> v2::Agents {
     let trail = |(id, it, glides): (_, Trail, _)| (id, [it.earlier, it.latest].map(stride), glides);
     let tempo = board.motion.tempo;
     v2::Agents {
+        bearings: encode_bearings(board.agents.iter().map(|it| (it.id, it.bearing))),
+        component_bearings: encode_bearings(facts.components.iter().map(|it| (it.id, it.bearing))),
         tempo: Some([tempo.sim_tick, tempo.sim_nanos, tempo.tick_nanos]),
         trails: board.motion.trails.into_iter().map(trail).collect(),
         urgent: urgent.map(|it| it.id).collect(),
@@ -146,14 +172,18 @@ fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
             v2::Arrival::Holding => Arrival::Holding,
             v2::Arrival::Yielded => Arrival::Yielded,
         };
+        let bearing = decode_bearing(&saved.bearings, it.id);
         copy!(it => AgentFacts {
             id, class, interval, due_in, is_present, has_moved, status, goal, goal_age, arrived_on,
-            failure; placement, arrival
+            failure; placement, arrival, bearing
         })
     };
     let components = |it: &v2::Components| {
         let is_urgent = saved.urgent.binary_search(&it.id).is_ok();
-        copy!(it => Components { id, class, interval, goal, is_agent_read, is_goal_read; is_urgent })
+        let bearing = decode_bearing(&saved.component_bearings, it.id);
+        copy!(it => Components {
+            id, class, interval, goal, is_agent_read, is_goal_read; is_urgent, bearing
+        })
     };
     let (shape, report) = (saved.shape, saved.report.clone());
     Ok(Facts {

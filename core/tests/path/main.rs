@@ -4,6 +4,7 @@ mod budgets;
 mod caches;
 mod cases;
 mod closest;
+mod footprints;
 mod oracle;
 mod prepared;
 mod random;

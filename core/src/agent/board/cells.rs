@@ -1,14 +1,15 @@
 //! Numbers the tiles that agents come to.
 //!
-//! A dense world of moderate size is one page of cells. Any other gets small pages where agents
-//! go. Cell numbers then depend on the order of those visits, so nothing may break a tie by them.
+//! A dense world of moderate size has one page of cells for each layer in use. Any other gets small
+//! pages where agents go. Cell numbers then depend on the order of those visits, so nothing may break a tie by them.
 
 use foldhash::HashMap;
 
+use crate::agent::LayerId;
 use crate::agent::compass::{Compass, Direction};
 use crate::tile::{Coord, Shape};
 
-/// The most tiles of a world that is one page: 4096², for which a board takes 100 MB at most.
+/// The most tiles of a world that is one page: 4096², for which a layer takes 100 MB at most.
 const LARGEST_PAGE: u64 = 1 << 24;
 /// The side of a page in any other world.
 const PAGE_SIDE: u32 = 32;
@@ -26,8 +27,12 @@ pub(super) struct Cells {
     page: [u32; 3],
     /// What each direction adds to a cell, for a step within its page.
     strides: [i32; 16],
-    /// The first cell of each page, unless there is only one.
-    pages: Option<HashMap<[u32; 3], u32>>,
+    /// The first cell of each page, by its place and its layer, unless each layer is one page.
+    pages: Option<HashMap<[u32; 4], u32>>,
+    /// The first cell of each layer that is one page.
+    firsts: [Option<u32>; 2 * LayerId::COUNT as usize],
+    /// The layer of each page.
+    layers: Vec<LayerId>,
 }
 
 impl Cells {
@@ -47,30 +52,49 @@ impl Cells {
             page,
             strides: std::array::from_fn(stride),
             pages: is_paged.then(HashMap::default),
+            firsts: Default::default(),
+            layers: Vec::new(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.page_count().unwrap_or(1) * self.page.iter().product::<u32>() as usize
+        self.layers.len() * self.per_page() as usize
     }
 
-    /// The number of pages, unless the world is one.
+    #[inline]
+    fn per_page(&self) -> u32 {
+        self.page.iter().product()
+    }
+
+    #[inline]
+    pub fn layer_of(&self, cell: u32) -> LayerId {
+        self.layers[(cell / self.per_page()) as usize]
+    }
+
+    /// The number of pages, unless each layer is one.
     pub fn page_count(&self) -> Option<usize> {
         self.pages.as_ref().map(HashMap::len)
     }
 
     /// The cell of a tile in the world, if it has one.
     #[inline]
-    pub fn find(&self, tile: Coord) -> Option<u32> {
-        let (page, within) = self.split(tile);
-        let first = self.pages.as_ref().map_or(Some(&0), |it| it.get(&page))?;
+    pub fn find(&self, layer: LayerId, tile: Coord) -> Option<u32> {
+        let ([x, y, z], within) = self.split(tile);
+        let first = match &self.pages {
+            None => self.firsts[layer.index()]?,
+            Some(pages) => *pages.get(&[x, y, z, layer.index() as u32])?,
+        };
         Some(first + within)
     }
 
-    /// Gives the page of a tile its cells, and returns the tile's.
-    pub fn add(&mut self, tile: Coord) -> u32 {
-        let ((page, within), first) = (self.split(tile), self.len() as u32);
-        self.pages.get_or_insert_default().insert(page, first);
+    /// Gives the page of a tile its cells on a layer, and returns the tile's.
+    pub fn add(&mut self, layer: LayerId, tile: Coord) -> u32 {
+        let (([x, y, z], within), first) = (self.split(tile), self.len() as u32);
+        match &mut self.pages {
+            None => self.firsts[layer.index()] = Some(first),
+            Some(pages) => _ = pages.insert([x, y, z, layer.index() as u32], first),
+        }
+        self.layers.push(layer);
         first + within
     }
 
@@ -90,7 +114,10 @@ impl Cells {
     }
 
     pub fn drop_pages(&mut self) {
-        self.pages.iter_mut().for_each(HashMap::clear);
+        if let Some(pages) = &mut self.pages {
+            pages.clear();
+            self.layers.clear();
+        }
     }
 
     /// The page of a tile in the world, and its place there.

@@ -1,5 +1,6 @@
 //! Which steps a class can take from each cell of the board.
 
+use super::resize_zeroed;
 use crate::agent::compass::{Direction, TRANSITION};
 use crate::path::Moves;
 use crate::path::topology::hex;
@@ -76,8 +77,8 @@ impl ExitTable {
     }
 
     pub fn resize(&mut self, cells: usize) {
-        self.exits.resize(cells + 1, 0);
-        self.open.resize(cells.div_ceil(64), 0);
+        resize_zeroed(&mut self.exits, cells + 1);
+        resize_zeroed(&mut self.open, cells.div_ceil(64));
     }
 
     #[inline(always)]

@@ -1,19 +1,26 @@
 //! Who stands where, what is reserved, and which steps each class can take from a tile.
+//!
+//! Each layer has cells of its own, so code that steps from cell to cell need not know of layers.
 
+mod bodies;
 mod cells;
 mod exits;
+mod reservations;
+mod throngs;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use self::cells::Cells;
 pub(super) use self::cells::Spot;
 use self::exits::ExitTable;
 pub(super) use self::exits::Exits;
+use self::throngs::Throngs;
+use super::LayerId;
 use super::compass::{Compass, Direction};
 use crate::ids::AgentIndex;
-use crate::path::NavMap;
+use crate::path::{Footprint, NavMap};
 use crate::tile::{Bounds, Coord, Shape};
-use crate::util::{bytes, set_bits};
+use crate::util::bytes;
 
 /// The pages that a board may gain, beyond four times those in use, before it sheds any.
 const SPARE_PAGES: usize = 256;
@@ -31,14 +38,19 @@ pub(super) struct Board {
     compass: Compass,
     cells: Cells,
     page_limit: usize,
-    /// The index of the occupant of each cell that is taken.
+    /// The layers that have been used, in order.
+    layers: Vec<LayerId>,
+    /// For each cell that is taken, the index of its occupant, or on a shared layer its first seat.
     occupants: Vec<u32>,
+    throngs: Throngs,
     claims: Vec<Claims>,
     /// By class.
     exits: Vec<ExitTable>,
+    /// By class.
+    footprints: Vec<Footprint>,
     reservations: BTreeMap<Coord, Option<AgentIndex>>,
-    /// Those that have a holder, by holder.
-    held: BTreeSet<(AgentIndex, [i32; 3])>,
+    /// Those that have a holder, by holder, each with the layer on which it counts.
+    held: BTreeMap<(AgentIndex, [i32; 3]), LayerId>,
 }
 
 impl Board {
@@ -49,12 +61,15 @@ impl Board {
             shape,
             compass,
             page_limit: SPARE_PAGES,
-            occupants: vec![0; cells.len()],
-            claims: vec![Claims::default(); cells.len().div_ceil(64)],
+            layers: Vec::new(),
+            occupants: Vec::new(),
+            throngs: Throngs::default(),
+            claims: Vec::new(),
+            footprints: Vec::new(),
             cells,
             exits: Vec::new(),
             reservations: BTreeMap::new(),
-            held: BTreeSet::new(),
+            held: BTreeMap::new(),
         }
     }
 
@@ -62,6 +77,7 @@ impl Board {
         let directions = map.moves().direction_bits();
         self.exits
             .push(ExitTable::new(directions, self.cells.len()));
+        self.footprints.push(map.body());
     }
 
     #[inline]
@@ -74,30 +90,45 @@ impl Board {
         &self.compass
     }
 
-    /// Any tile with its cell, if it has one.
+    /// Any tile with its cell on a layer, if it has one.
     #[inline]
-    pub fn find(&self, tile: Coord) -> Option<Spot> {
-        let cell = self.shape.contains(tile).then(|| self.cells.find(tile))??;
+    pub fn find(&self, layer: LayerId, tile: Coord) -> Option<Spot> {
+        let cell = (self.shape.contains(tile)).then(|| self.cells.find(layer, tile))??;
         Some(Spot { tile, cell })
     }
 
-    /// A tile of the world with its cell.
+    /// A tile of the world with its cell on a layer.
     #[inline]
-    pub fn spot(&mut self, tile: Coord) -> Spot {
-        let cell = self.cell_of(tile.x, tile.y, tile.z);
+    pub fn spot(&mut self, layer: LayerId, tile: Coord) -> Spot {
+        let known = self.cells.find(layer, tile);
+        let cell = known.unwrap_or_else(|| self.add_page(layer, tile));
         Spot { tile, cell }
     }
 
-    /// This and [`survey`](Self::survey) take a tile apart, so that it can stay in their callers'
-    /// registers.
+    #[cold]
+    fn add_page(&mut self, layer: LayerId, tile: Coord) -> u32 {
+        let cell = self.cells.add(layer, tile);
+        self.fit_tables();
+        if let Err(place) = self.layers.binary_search(&layer) {
+            self.layers.insert(place, layer);
+            self.mark_reservations();
+        }
+        cell
+    }
+
+    #[inline]
+    pub fn layer_of(&self, cell: u32) -> LayerId {
+        match self.layers[..] {
+            [only] => only,
+            _ => self.cells.layer_of(cell),
+        }
+    }
+
+    /// The cell of a tile, on the layer of another cell. This and [`survey`](Self::survey) take a
+    /// tile apart, so that it can stay in their callers' registers.
     #[inline(never)]
-    fn cell_of(&mut self, x: i32, y: i32, z: i32) -> u32 {
-        let tile = Coord::new(x, y, z);
-        self.cells.find(tile).unwrap_or_else(|| {
-            let cell = self.cells.add(tile);
-            self.fit_tables();
-            cell
-        })
+    fn cell_beside(&mut self, other: u32, x: i32, y: i32, z: i32) -> u32 {
+        self.spot(self.layer_of(other), Coord::new(x, y, z)).cell
     }
 
     /// Where a step leads that is among `exits`.
@@ -106,7 +137,7 @@ impl Board {
         let tile = self.compass.step(from.tile, direction);
         let cell = match exits.0 & Exits::ON_EDGE {
             0 => self.cells.step(from.cell, direction),
-            _ => self.cell_of(tile.x, tile.y, tile.z),
+            _ => self.cell_beside(from.cell, tile.x, tile.y, tile.z),
         };
         Spot { tile, cell }
     }
@@ -115,7 +146,7 @@ impl Board {
     pub fn exits(&mut self, map: &NavMap, class: u8, at: Spot) -> Exits {
         match self.exits[usize::from(class)].get(at.cell) {
             Some(known) => known,
-            None => self.survey(map, class, at.tile.x, at.tile.y, at.tile.z),
+            None => self.survey(map, class, at.cell, at.tile.x, at.tile.y, at.tile.z),
         }
     }
 
@@ -166,8 +197,9 @@ impl Board {
 
     #[cold]
     #[inline(never)]
-    fn survey(&mut self, map: &NavMap, class: u8, x: i32, y: i32, z: i32) -> Exits {
-        let at = self.spot(Coord::new(x, y, z));
+    fn survey(&mut self, map: &NavMap, class: u8, cell: u32, x: i32, y: i32, z: i32) -> Exits {
+        let tile = Coord::new(x, y, z);
+        let at = Spot { tile, cell };
         let mut exits = map.walks_from(at.tile).unwrap_or_else(|| {
             let walkable = self.exits[usize::from(class)].directions();
             map.steps(at.tile).fold(0, |exits, step| {
@@ -189,8 +221,10 @@ impl Board {
         match area.filter(|area| area.tile_count() < self.cells.len() as u64 / 8) {
             None => self.exits[class].forget_all(),
             Some(area) => {
-                for cell in area.tiles().filter_map(|tile| self.cells.find(tile)) {
-                    self.exits[class].set(cell, None);
+                for &layer in &self.layers {
+                    for cell in area.tiles().filter_map(|tile| self.cells.find(layer, tile)) {
+                        self.exits[class].set(cell, None);
+                    }
                 }
             }
         }
@@ -204,31 +238,16 @@ impl Board {
     }
 
     #[inline]
-    pub fn occupant(&self, cell: u32) -> Option<AgentIndex> {
+    fn entry(&self, cell: u32) -> Option<u32> {
         let is_taken = self.claims[cell as usize / 64].taken >> (cell % 64) & 1 == 1;
-        is_taken.then(|| AgentIndex::new(self.occupants[cell as usize]))
+        is_taken.then(|| self.occupants[cell as usize])
     }
 
-    pub fn occupant_of(&self, tile: Coord) -> Option<AgentIndex> {
-        self.occupant(self.find(tile)?.cell)
-    }
-
-    /// Visits the agents within an area of the world, reading 64 tiles at a time.
-    pub fn for_each_within(&self, area: Bounds, mut visit: impl FnMut(AgentIndex)) {
-        for mut tile in area.row_starts() {
-            let mut left = area.size()[0];
-            while left > 0 {
-                let mut count = left.min(self.cells.row_from(tile));
-                if let Some(cell) = self.cells.find(tile) {
-                    count = count.min(64 - cell % 64);
-                    let taken = self.claims[cell as usize / 64].taken >> (cell % 64);
-                    for bit in set_bits(taken & u64::MAX >> (64 - count)) {
-                        visit(AgentIndex::new(self.occupants[(cell + bit) as usize]));
-                    }
-                }
-                (tile, left) = (tile.offset([count as i32, 0, 0]), left - count);
-            }
-        }
+    /// Who covers a cell. This, [`put`](Self::put) and [`lift`](Self::lift) are only for layers that
+    /// are not shared.
+    #[inline]
+    pub fn occupant(&self, cell: u32) -> Option<AgentIndex> {
+        self.entry(cell).map(AgentIndex::new)
     }
 
     #[inline(always)]
@@ -242,47 +261,6 @@ impl Board {
         self.claims[cell as usize / 64].taken &= !(1 << (cell % 64));
     }
 
-    #[inline]
-    pub fn is_reserved(&self, cell: u32) -> bool {
-        self.claims[cell as usize / 64].reserved >> (cell % 64) & 1 == 1
-    }
-
-    /// Whether a reservation keeps `agent` out.
-    #[inline]
-    pub fn bars(&self, at: Spot, agent: AgentIndex) -> bool {
-        self.is_reserved(at.cell) && self.reservations.get(&at.tile) != Some(&Some(agent))
-    }
-
-    /// Each reserved tile, with its holder if it has one.
-    pub fn reservations(&self) -> &BTreeMap<Coord, Option<AgentIndex>> {
-        &self.reservations
-    }
-
-    pub fn reserve(&mut self, tile: Coord, holder: Option<AgentIndex>) {
-        let cell = self.spot(tile).cell;
-        self.claims[cell as usize / 64].reserved |= 1 << (cell % 64);
-        self.reservations.insert(tile, holder);
-        self.held.extend(holder.map(|it| (it, tile.to_array())));
-    }
-
-    /// Ends a reservation, and returns whether there was one.
-    pub fn release(&mut self, tile: Coord) -> bool {
-        if let Some(Spot { cell, .. }) = self.find(tile) {
-            self.claims[cell as usize / 64].reserved &= !(1 << (cell % 64));
-        }
-        let holder = self.reservations.remove(&tile);
-        if let Some(Some(holder)) = holder {
-            self.held.remove(&(holder, tile.to_array()));
-        }
-        holder.is_some()
-    }
-
-    /// One of the tiles that are reserved for an agent.
-    pub fn reserved_for(&self, holder: AgentIndex) -> Option<Coord> {
-        let own = (holder, [i32::MIN; 3])..=(holder, [i32::MAX; 3]);
-        self.held.range(own).next().map(|&(_, tile)| tile.into())
-    }
-
     /// Lets go of the pages that agents have left behind, if those are many. `put_back` then has
     /// to put every agent on its new cell.
     pub fn shed_pages(&mut self, put_back: impl FnOnce(&mut Self)) {
@@ -291,16 +269,15 @@ impl Board {
         }
         self.cells.drop_pages();
         self.fit_tables();
+        self.throngs = Throngs::default();
         put_back(self);
-        for (tile, holder) in std::mem::take(&mut self.reservations) {
-            self.reserve(tile, holder);
-        }
+        self.mark_reservations();
         self.page_limit = 4 * self.cells.page_count().unwrap_or(0) + SPARE_PAGES;
     }
 
     fn fit_tables(&mut self) {
         let len = self.cells.len();
-        self.occupants.resize(len, 0);
+        resize_zeroed(&mut self.occupants, len);
         self.claims.resize(len.div_ceil(64), Claims::default());
         self.exits.iter_mut().for_each(|it| it.resize(len));
     }
@@ -309,14 +286,19 @@ impl Board {
         let exits = self.exits.iter().map(ExitTable::bytes);
         bytes(&self.occupants)
             + bytes(&self.claims)
+            + self.throngs.bytes()
             + exits.sum::<usize>()
             + self.reservations.len() * size_of::<(Coord, Option<AgentIndex>)>()
-            + self.held.len() * size_of::<(AgentIndex, Coord)>()
+            + self.held.len() * size_of::<(AgentIndex, Coord, LayerId)>()
     }
+}
 
-    #[cfg(any(feature = "diagnostics", feature = "serde"))]
-    pub fn taken_cells(&self) -> usize {
-        let counts = self.claims.iter().map(|it| it.taken.count_ones() as usize);
-        counts.sum()
+/// Resizes a table. One that at least doubles gets new zeroed memory, which costs nothing until
+/// agents come to it.
+fn resize_zeroed<T: Copy + Default>(table: &mut Vec<T>, len: usize) {
+    if len < 2 * table.len() {
+        return table.resize(len, T::default());
     }
+    let old = std::mem::replace(table, vec![T::default(); len]);
+    table[..old.len()].copy_from_slice(&old);
 }

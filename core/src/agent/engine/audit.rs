@@ -3,6 +3,7 @@
 use super::Engine;
 use crate::agent::Status;
 use crate::agent::route::trace;
+use crate::agent::rule::{in_the_way, is_barred};
 use crate::agent::table::Placement;
 use crate::ids::AgentIndex;
 
@@ -13,7 +14,8 @@ impl Engine {
         let (mut statuses, mut placed) = ([0; Status::ALL.len()], 0);
         for agent in table.live().iter() {
             statuses[table.body(agent).status() as usize] += 1;
-            placed += usize::from(table.tile(agent).is_some());
+            let size = board.footprint(table.body(agent).class).tile_count();
+            placed += table.tile(agent).map_or(0, |_| size as usize);
             for (_, problem) in self
                 .rules(agent, classes)
                 .into_iter()
@@ -22,15 +24,12 @@ impl Engine {
                 report(Some(agent), problem);
             }
         }
-        let is_kept = |(&tile, &holder): (_, &Option<AgentIndex>)| {
-            holder.is_none_or(|it| table.live().contains(it))
-                && board.occupant_of(tile).is_none_or(|it| Some(it) == holder)
-        };
+        let is_kept = |holder: &Option<_>| holder.is_none_or(|it| table.live().contains(it));
         let rules = [
             (statuses == table.statuses(), "the counts are wrong"),
-            (placed == board.taken_cells(), "a tile has leaked"),
+            (placed == board.claimed_cells(), "a tile has leaked"),
             (
-                board.reservations().iter().all(is_kept),
+                board.reservations().values().all(is_kept),
                 "a reservation is broken",
             ),
         ];
@@ -39,13 +38,16 @@ impl Engine {
         }
     }
 
-    fn rules(&self, agent: AgentIndex, classes: usize) -> [(bool, &'static str); 7] {
+    fn rules(&self, agent: AgentIndex, classes: usize) -> [(bool, &'static str); 8] {
         let (table, board) = (self.table(), self.board());
         let (body, record) = (table.body(agent), table.record(agent));
         let (status, is_placed) = (body.status(), record.placement == Placement::OnBoard);
         let has_its_tile = usize::from(body.class) < classes
-            && board.find(body.tile) == Some(body.spot())
-            && board.occupant(body.cell) == Some(agent);
+            && board.has_claimed(agent, table.form(agent), body.spot());
+        let intrudes = || {
+            is_barred(table, board, agent, body.tile)
+                || in_the_way(table, board, agent, body.tile).next().is_some()
+        };
         let status_fits = is_placed == (status != Status::Parked)
             && (!is_placed || record.goal.is_some() == (status != Status::Idle));
         let mut steps = trace(board.compass(), body.tile, body.route.ahead());
@@ -62,6 +64,7 @@ impl Engine {
         let is_calm = status != Status::Waiting && body.route.setback() == 0;
         [
             (!is_placed || has_its_tile, "is not on the board's tile"),
+            (!is_placed || !intrudes(), "is on another's tile"),
             (status_fits, "has a status that its tile or goal rule out"),
             (route_fits, "has a route that does not lead to its end"),
             (is_listed == walks, "is not where the mover expects it"),

@@ -33,6 +33,7 @@ impl Engine {
             id: record.id,
             class: ClassId(body.class),
             interval: body.interval,
+            bearing: self.table.bearings().of(agent),
             due_in: ready.saturating_sub(record.owed) as i64 - self.table.now() as i64,
             placement: match record.placement {
                 Placement::OnBoard => facts::Placement::OnBoard(body.tile),
@@ -61,9 +62,14 @@ impl Engine {
     ) -> Result<(), Invalid> {
         self.table = Table::new(&self.settings, saved.tick);
         self.table.expect(saved.agents.len());
+        let mut large = Vec::new();
         for facts in saved.agents.iter().filter(|it| handle(it.id) != GONE) {
             let agent = self.table.add(facts.id, handle(facts.id));
             self.start_agent(agent, facts, goals);
+            match self.board.footprint(facts.class.get()).is_large() {
+                true => large.extend(self.table.tile(agent).map(|_| agent)),
+                false => self.put_back(maps, agent)?,
+            }
             match facts.status {
                 Status::Planning | Status::Following | Status::Waiting => {
                     self.table.await_route(agent);
@@ -75,10 +81,27 @@ impl Engine {
             }
         }
         self.start_motion(&saved.motion);
+        self.start_reservations(saved)?;
+        // A patch may have made a class larger. Those that still fit keep their tiles.
+        let mut placer = self.placer(maps);
+        let misfit = |agent| Some((agent, placer.reclaim(agent).err()?));
+        for (agent, refusal) in Vec::from_iter(large.into_iter().filter_map(misfit)) {
+            placer.evict(agent, refusal);
+        }
         self.settle(maps);
-        self.start_reservations(saved)
+        Ok(())
     }
 
+    /// Gives a [started](Self::start_agent) agent the cells of its tile, if it has one.
+    pub(super) fn put_back(&mut self, maps: Maps<'_>, agent: AgentIndex) -> Result<(), Invalid> {
+        let is_parked = self.table.tile(agent).is_none();
+        ensure(
+            is_parked || self.placer(maps).reclaim(agent).is_ok(),
+            "the board",
+        )
+    }
+
+    /// Fills an agent's rows, and leaves the board alone.
     pub(super) fn start_agent(&mut self, agent: AgentIndex, facts: &AgentFacts, goals: &[Goal]) {
         let (now, tick) = (self.table.now(), self.table.tick());
         self.table.set_status(agent, facts.status);
@@ -92,9 +115,8 @@ impl Engine {
         (record.is_present, record.end) = (facts.is_present, facts.arrived_on.unwrap_or_default());
         record.placement = match facts.placement {
             facts::Placement::OnBoard(tile) => {
-                body.go_to(self.board.spot(tile));
-                self.board.put(body.cell, agent);
-                Placement::OnBoard
+                body.tile = tile;
+                Placement::Unplaced
             }
             facts::Placement::Unplaced => Placement::Unplaced,
             facts::Placement::Parked => Placement::Parked,
@@ -103,6 +125,7 @@ impl Engine {
                 Placement::Suspended
             }
         };
+        self.placer(&[]).set_bearing(agent, facts.bearing);
         if facts.has_moved {
             self.table.outbox_mut().moved_mut().insert(agent);
         }

@@ -23,8 +23,8 @@ const PART: &str = "the agents' hints";
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::agent) struct EngineHints {
-    /// How each class moves, which must not have changed.
-    classes: Vec<(u16, bool)>,
+    /// How each class moves and how large it is, which must not have changed.
+    classes: Vec<(u16, bool, [u32; 3])>,
     /// By row. Those that are not vacant are in the order of the facts.
     rows: Vec<Option<Box<RowHints>>>,
     /// The reservations that have ended since the latest tick.
@@ -55,9 +55,9 @@ struct RowHints {
     has_sought_room: bool,
 }
 
-fn gait(map: &NavMap) -> (u16, bool) {
+fn gait(map: &NavMap) -> (u16, bool, [u32; 3]) {
     let directions = map.moves().direction_bits();
-    (directions, map.is_weighted())
+    (directions, map.is_weighted(), map.body().sides())
 }
 
 impl Engine {
@@ -74,7 +74,7 @@ impl Engine {
             rows: rows.map(row).collect(),
             released: self.table.outbox().released().to_vec(),
             planner: self.planner.hints(&self.table, goals),
-            mover: self.mover.hints(),
+            mover: self.mover.hints(&self.table),
         }
     }
 
@@ -127,6 +127,7 @@ impl Engine {
                     let agent = self.table.add(facts.id, handle(facts.id));
                     self.table.set_tier(agent, row.tier);
                     self.start_agent(agent, facts, goals);
+                    self.put_back(maps, agent)?;
                     self.resume_agent(agent, row)?;
                 }
             }

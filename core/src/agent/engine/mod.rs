@@ -10,6 +10,7 @@ mod motion;
 
 #[cfg(feature = "serde")]
 pub(super) use self::hints::EngineHints;
+use super::bearing::Bearing;
 use super::board::Board;
 use super::edits::Edits;
 use super::motion::Speed;
@@ -18,7 +19,7 @@ use super::placement::Placer;
 use super::planner::{Effort, Planner, Planning};
 use super::route::trace;
 use super::table::{Arrival, Notice, Placement, Progress, Table};
-use super::{AgentSettings, AgentStats, ClassId, Maps, Refusal, Status};
+use super::{AgentSettings, AgentStats, ClassId, Maps, Status};
 use crate::ids::AgentIndex;
 use crate::path::{Goal, GoalKey, NavMap};
 use crate::tier::Tier;
@@ -30,6 +31,7 @@ use crate::util::IdSet;
 pub(super) struct Orders {
     pub class: ClassId,
     pub interval: u32,
+    pub bearing: Bearing,
     pub is_new_agent: bool,
     pub goal: Option<Goal>,
     pub is_urgent: bool,
@@ -92,8 +94,7 @@ impl Engine {
     }
 
     pub fn placer<'a>(&'a mut self, maps: Maps<'a>) -> Placer<'a> {
-        let (table, board) = (&mut self.table, &mut self.board);
-        Placer { table, board, maps }
+        Placer::new(&mut self.table, &mut self.board, maps, &self.settings)
     }
 
     fn planning<'a>(&'a mut self, maps: Maps<'a>) -> Planning<'a> {
@@ -122,9 +123,10 @@ impl Engine {
         let is_new_goal =
             record.goal.clone().map(GoalKey) != goal || orders.is_new_goal && !is_on_its_way;
         let is_new_class = body.class != orders.class.0;
+        let is_reshaped = is_new_class || self.table.bearings().of(agent) != orders.bearing;
         let is_behind = body.status().has_route()
             && (self.table.far().contains(agent) || self.overdue.contains(agent));
-        if is_behind && (is_new_goal || is_new_class || body.interval != orders.interval) {
+        if is_behind && (is_new_goal || is_reshaped || body.interval != orders.interval) {
             self.overdue.remove(agent);
             match may_walk {
                 true => self.walk(maps).catch_up(agent),
@@ -134,7 +136,6 @@ impl Engine {
 
         self.set_speed(agent, Speed(orders.interval));
         let (body, record) = self.table.rows_mut(agent);
-        body.class = orders.class.0;
         let has_returned =
             !std::mem::replace(&mut record.is_present, orders.is_present) && orders.is_present;
         let is_now_urgent =
@@ -155,12 +156,12 @@ impl Engine {
             self.table.wake(agent);
         }
         let mut placer = self.placer(maps);
+        if is_reshaped && placer.reshape(agent, orders.class, orders.bearing) {
+            return Boarding::Settled;
+        }
         match placement {
             Placement::OnBoard if !orders.is_present => {
                 placer.take_off(agent, Placement::Suspended)
-            }
-            Placement::OnBoard if usize::from(orders.class.0) >= maps.len() => {
-                placer.refuse(agent, Refusal::UnknownClass(orders.class));
             }
             Placement::OnBoard if is_new_class && placer.is_buried(agent) => placer.dig_out(agent),
             Placement::OnBoard if is_new_class || is_new_goal && !has_goal => {
@@ -261,8 +262,8 @@ impl Engine {
             while let Some(agent) = next {
                 next = self.table.live().next(agent.get() as usize + 1);
                 if let Some(tile) = self.table.tile(agent) {
-                    let spot = board.spot(tile);
-                    board.put(spot.cell, agent);
+                    let spot = board.spot(self.table.layer(agent), tile);
+                    board.claim(agent, self.table.form(agent), spot);
                     self.table.body_mut(agent).go_to(spot);
                 }
             }
@@ -274,6 +275,11 @@ impl Engine {
         let body = self.table.body(agent);
         let steps = &body.route.ahead()[..self.planner.walkable_len(agent, body.route.len())];
         trace(self.board.compass(), body.tile, steps).map(|step| step.to)
+    }
+
+    /// Who holds up an agent whose class has this map.
+    pub fn blocker(&self, map: &NavMap, agent: AgentIndex) -> Option<AgentIndex> {
+        self.mover.blocker(&self.table, &self.board, (map, agent))
     }
 
     pub fn stats(&self) -> AgentStats {

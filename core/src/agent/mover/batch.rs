@@ -117,7 +117,7 @@ impl Walk<'_> {
     fn take_batch(&mut self, agent: AgentIndex, until: u64, most: usize) -> Stop {
         let (body, record) = self.table.rows_mut(agent);
         body.ready = body.ready.saturating_sub(std::mem::take(&mut record.owed));
-        let (start, most) = (body.spot(), body.route.len().min(most));
+        let most = body.route.len().min(most);
         let time = until.saturating_sub(body.ready);
         let due = self.steps_within(agent, time).min(most);
         let (landing, stop) = self.rehearse(agent, due);
@@ -125,8 +125,7 @@ impl Walk<'_> {
             return if due == 0 { stop } else { Stop::Hindered };
         };
 
-        self.board.lift(start.cell);
-        self.board.put(landing.at.cell, agent);
+        self.shift(agent, landing.at);
         let (map, before_last) = (self.map(agent), self.time_of(agent, landing.steps - 1));
         let left = (self.board.compass()).step(landing.at.tile, opposite(landing.heading));
         let body = self.table.body_mut(agent);
@@ -158,6 +157,8 @@ impl Walk<'_> {
         let (start, class, ahead) = (body.spot(), body.class, &body.route.ahead()[..steps]);
         let jam = (self.mover.jams).first_on(self.board.compass(), start.tile, ahead);
         let (mut at, mut free, mut taken) = (start, start, 0);
+        let (are_plain, is_irregular) =
+            (self.table.bearings().are_plain(), self.is_irregular(agent));
         let mut stop = jam.map_or(Stop::OnTime, |_| Stop::Hindered);
         for (steps, &heading) in (1..).zip(&ahead[..jam.unwrap_or(steps)]) {
             let exits = self.board.exits(map, class, at);
@@ -165,8 +166,12 @@ impl Walk<'_> {
                 stop = Stop::Hindered;
                 break;
             }
-            at = self.board.beside(at, exits, heading);
-            if self.board.is_clear(at.cell) || at.cell == start.cell {
+            let from = at;
+            at = self.board.beside(from, exits, heading);
+            if !are_plain && !self.may_pass(agent, from, heading, at) {
+                stop = Stop::Hindered;
+                break;
+            } else if self.board.is_clear(at.cell) || at.cell == start.cell || is_irregular {
                 (free, taken) = (at, steps);
             } else if self.is_fixture(at, agent) || steps == body.route.len() {
                 stop = Stop::Hindered;
@@ -193,17 +198,28 @@ impl Walk<'_> {
         }
     }
 
+    /// Whether a batch may go on over a step. It passes none but equals, so the same agents stop
+    /// each other in every tier.
+    fn may_pass(&self, agent: AgentIndex, from: Spot, heading: Direction, to: Spot) -> bool {
+        if self.is_irregular(agent) {
+            return self.is_open(agent, from, heading, to);
+        }
+        let other = self.board.occupant(to.cell).filter(|&it| it != agent);
+        other.is_none_or(|it| self.are_equals(agent, it)) && !self.is_flanked(agent, from, heading)
+    }
+
     /// A dodge in place of the last of so many steps, which ends on a tile that is `taken`.
     /// Stopping short instead would pack a stream into a clump.
     fn land_aside(&mut self, agent: AgentIndex, taken: Coord, steps: usize) -> Option<Landing> {
         let last = self.table.body(agent).route.ahead()[steps - 1];
         let from = self.board.compass().step(taken, opposite(last));
-        let from = self.board.spot(from);
+        let from = self.spot(agent, from);
         let exits = self.exits(agent, from);
         let dodges = dodges(self.map(agent).moves(), last).into_iter();
         dodges.filter(|&it| exits.allows(it)).find_map(|heading| {
             let at = self.board.beside(from, exits, heading);
-            self.board.is_clear(at.cell).then_some(())?;
+            (self.board.is_clear(at.cell) && !self.is_flanked(agent, from, heading))
+                .then_some(())?;
             let bend = Some(self.find_lane(agent, heading, at, (steps - 1, 1))?);
             Some(Landing {
                 at,

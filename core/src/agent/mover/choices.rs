@@ -163,7 +163,7 @@ impl Walk<'_> {
                 let is_walk = exits.allows(self.board.compass().direction(from.tile, step.to));
                 // Nobody is pushed down a one-way drop.
                 if !is_walk && map.step_cost(step.to, from.tile).is_some() {
-                    let step = Move::new(self.board.spot(step.to), TRANSITION, Course::Away);
+                    let step = Move::new(self.spot(agent, step.to), TRANSITION, Course::Away);
                     self.offer(agent, motive, step, 3 * STEP);
                 }
             }
@@ -184,7 +184,10 @@ impl Walk<'_> {
     /// Lists one step, with what counts against it besides its own loss.
     #[inline]
     fn offer(&mut self, agent: AgentIndex, motive: Motive, step: Move, loss: i64) {
-        if motive == Motive::Withdraw(step.to.cell) || self.board.bars(step.to, agent) {
+        if motive == Motive::Withdraw(step.to.cell)
+            || self.board.bars(step.to, agent)
+            || self.is_flanked(agent, self.table.body(agent).spot(), step.direction)
+        {
             return;
         }
         let mut score = loss + i64::from(!matches!(step.course, Course::Along));
@@ -238,7 +241,7 @@ impl Walk<'_> {
         if next == TRANSITION {
             let to = self.next_tile(agent, 0)?;
             self.map(agent).step_cost(from.tile, to)?;
-            return Some(self.board.spot(to));
+            return Some(self.spot(agent, to));
         }
         let exits = self.exits(agent, from);
         exits

@@ -4,6 +4,7 @@ use super::Walk;
 use crate::agent::Status;
 use crate::agent::board::Spot;
 use crate::agent::route::{Route, trace};
+use crate::agent::rule::in_the_way;
 use crate::agent::table::{Arrival, Need, Notice};
 use crate::ids::AgentIndex;
 use crate::path::Goal;
@@ -46,15 +47,13 @@ impl Walk<'_> {
 
     /// Decides for an agent whose next tile, `ahead`, is not clear.
     pub(super) fn approach_goal(&mut self, agent: AgentIndex, ahead: Spot) -> Approach {
-        let blocker = self.board.occupant(ahead.cell);
-        let blocker = blocker.filter(|&it| self.table.holds_its_goal(it));
         let record = self.table.record(agent);
         let has_many_tiles = !matches!(record.goal, Some(Goal::Tile(_)));
         if !has_many_tiles && record.arrival == Arrival::NotYet {
             return Approach::Contend;
         }
-        let holder = self.board.occupant_of(record.end);
-        let is_end_held = holder.is_some_and(|it| self.table.holds_its_goal(it));
+        let is_end_held = self.holder_of(agent, record.end).is_some();
+        let blocker = self.holder_of(agent, ahead.tile);
         if has_many_tiles && !is_end_held && self.hand_over(agent, blocker) {
             return Approach::Contend;
         }
@@ -75,6 +74,11 @@ impl Walk<'_> {
         } else {
             Approach::Contend
         }
+    }
+
+    /// One who rests on its goal where `agent` would stand on `tile`.
+    fn holder_of(&self, agent: AgentIndex, tile: Coord) -> Option<AgentIndex> {
+        in_the_way(self.table, self.board, agent, tile).find(|&it| self.table.holds_its_goal(it))
     }
 
     /// Lets the agents that rest on an agent's way into their common goal each move up by one tile,
@@ -108,7 +112,7 @@ impl Walk<'_> {
             self.table.set_status(heir, Status::Following);
             self.table.wake(heir);
             self.make_alert(heir);
-            blocker = (self.board.occupant_of(next.to)).filter(|&it| self.table.holds_its_goal(it));
+            blocker = self.holder_of(heir, next.to);
             agent = heir;
         }
         agent != first

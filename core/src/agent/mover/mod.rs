@@ -3,7 +3,7 @@
 //! Far agents go first, in batches, unless they have come to a jam. Then come the agents that have
 //! lately been hindered and do not get by on their own, by rank, each free to push others. Then
 //! everyone whose next tile is clear takes it, in one tight loop. Of the rest, those that have room
-//! slip past, and the last push too.
+//! slip past, and the last push too. [Irregular](irregular) agents have their turns around all these.
 
 mod batch;
 mod choices;
@@ -11,8 +11,11 @@ mod corridor;
 mod goals;
 #[cfg(feature = "serde")]
 mod hints;
+mod irregular;
 mod jams;
+mod obstacles;
 mod push;
+mod shove;
 mod sidestep;
 mod step;
 mod step_time;
@@ -25,12 +28,14 @@ use self::choices::Choice;
 #[cfg(feature = "serde")]
 pub(super) use self::hints::MoverHints;
 use self::jams::Jams;
+use self::obstacles::Obstacles;
 use self::push::Link;
+use self::shove::RoomSearch;
 use super::board::{Board, Exits, Spot};
 use super::motion::MOST_STEPS_PER_TICK;
 use super::rule::is_nimble;
 use super::table::{TICK, Table, TickSet};
-use super::{AgentSettings, Maps};
+use super::{AgentSettings, LayerId, Maps};
 use crate::ids::AgentIndex;
 use crate::path::NavMap;
 use crate::tile::Coord;
@@ -51,6 +56,7 @@ pub(super) struct Mover {
     alert: IdSet<AgentIndex>,
     /// Steps so far that took an agent no nearer to its goal.
     yields: u64,
+    obstacles: Obstacles,
     scratch: Scratch,
 }
 
@@ -69,7 +75,12 @@ struct Scratch {
     chain: Vec<Link>,
     choices: Vec<Choice>,
     /// The squares of four tiles, by their lowest corner, that a diagonal step has crossed.
-    crossed: HashSet<Coord>,
+    crossed: HashSet<(Coord, LayerId)>,
+    /// The irregular agents that get a second try.
+    irregulars: Vec<AgentIndex>,
+    /// The cells that large bodies keep free for their next step.
+    booked: Vec<(AgentIndex, Spot)>,
+    room: RoomSearch,
 }
 
 /// The mover at work, with the parts that it may touch.
@@ -107,7 +118,7 @@ impl Mover {
     }
 
     pub fn bytes(&self) -> usize {
-        self.jams.bytes() + self.alert.bytes()
+        self.jams.bytes() + self.alert.bytes() + self.obstacles.len() * size_of::<[u64; 2]>()
     }
 }
 
@@ -119,13 +130,17 @@ impl<'a> Walk<'a> {
         self.table.agenda_mut().open(tick);
         self.mover.jams.cool(tick);
         self.walk_far();
+        self.lead_irregulars();
 
         let mut next = self.mover.alert.next(0);
         while let Some(agent) = next {
             next = self.mover.alert.next(agent.get() as usize + 1);
             if self.table.body(agent).alert == 0 {
                 self.mover.alert.remove(agent);
-            } else if self.table.agenda().due().contains(agent) && !self.gets_by(agent) {
+            } else if self.table.agenda().due().contains(agent)
+                && !self.gets_by(agent)
+                && !self.is_irregular(agent)
+            {
                 self.rank(agent);
             }
         }
@@ -136,6 +151,7 @@ impl<'a> Walk<'a> {
         let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
         hindered.drain(..).for_each(|agent| self.take_turn(agent));
         self.mover.scratch.hindered = hindered;
+        self.retry_irregulars();
 
         for _ in 1..MOST_STEPS_PER_TICK {
             if self.mover.scratch.again.is_empty() {
@@ -147,6 +163,7 @@ impl<'a> Walk<'a> {
             }
             self.take_ranked_turns();
         }
+        self.end_bookings();
         let scratch = &mut self.mover.scratch;
         scratch.decided.clear();
         scratch.again.clear();
@@ -189,6 +206,17 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn map(&self, agent: AgentIndex) -> &'a NavMap {
         self.maps[usize::from(self.table.body(agent).class)]
+    }
+
+    #[inline(always)]
+    fn is_irregular(&self, agent: AgentIndex) -> bool {
+        self.table.bearings().irregular().contains(agent)
+    }
+
+    /// A tile of the world, with its cell on an agent's layer.
+    #[inline]
+    fn spot(&mut self, agent: AgentIndex, tile: Coord) -> Spot {
+        self.board.spot(self.table.layer(agent), tile)
     }
 
     #[inline]

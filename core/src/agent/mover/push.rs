@@ -34,19 +34,33 @@ pub(super) struct Link {
 }
 
 impl Walk<'_> {
-    /// Moves an agent one step if that is due, along with any that have to make way.
-    pub(super) fn take_turn(&mut self, agent: AgentIndex) {
+    /// Returns an agent's next tile, unless it has no step to take now or the map forbids that.
+    #[inline(always)]
+    pub(super) fn begin_turn(&mut self, agent: AgentIndex) -> Option<Spot> {
         let body = self.table.body(agent);
         if self.mover.scratch.decided.contains(agent) || !body.status().has_route() {
-            return;
+            return None;
         }
         if body.ready >= self.end {
-            return self.go_on(agent);
+            self.go_on(agent);
+            return None;
         }
-        let next = body.route.next();
-        let Some(ahead) = self.ahead(agent) else {
-            return self.stall(agent, Cause::Map);
+        let ahead = self.ahead(agent);
+        if ahead.is_none() {
+            self.stall(agent, Cause::Map);
+        }
+        ahead
+    }
+
+    /// Moves an agent one step if that is due, along with any that have to make way.
+    pub(super) fn take_turn(&mut self, agent: AgentIndex) {
+        let Some(ahead) = self.begin_turn(agent) else {
+            return;
         };
+        if self.is_irregular(agent) {
+            return self.take_last_try(agent, ahead);
+        }
+        let next = self.table.body(agent).route.next();
         // A step that is lost in a dodge is far cheaper than a push, and spreads the crowd.
         let may_lose_a_step =
             self.gets_by(agent) && self.table.body(agent).route.len() > LAST_STEPS;
@@ -62,11 +76,22 @@ impl Walk<'_> {
 
     fn contend(&mut self, root: AgentIndex, ahead: Spot) {
         let from = self.table.body(root).spot();
-        let is_fixture = self.is_fixture(ahead, root);
+        let step = Move::along(ahead, self.table.body(root).route.next());
+        let is_bulky = self
+            .board
+            .occupant(ahead.cell)
+            .is_some_and(|it| self.is_irregular(it));
+        if is_bulky && self.clear_the_way(root, step) {
+            return;
+        }
+        let is_fixture = self.faces_a_fixture(root, ahead);
         let blocker = self.board.occupant(ahead.cell).filter(|_| !is_fixture);
         self.mover.scratch.decided.insert(root);
-        let trapped =
-            blocker.filter(|&it| !self.settings.swaps && self.would_trap(root, it, from, ahead));
+        let trapped = blocker.filter(|&it| {
+            !self.settings.swaps
+                && self.are_equals(root, it)
+                && self.would_trap(root, it, from, ahead)
+        });
         let motive = match trapped {
             None if blocker.is_some_and(|it| self.is_worth_overtaking(root, it)) => {
                 Motive::Overtake
@@ -93,6 +118,7 @@ impl Walk<'_> {
         if let Some(other) = trapped.filter(|&other| self.may_push(root, other))
             && self.board.is_clear(from.cell)
             && let Some(step) = self.step_to(other, from)
+            && !self.is_flanked(other, ahead, step.direction)
             && self.try_cross(ahead, step)
         {
             self.mover.scratch.decided.insert(other);

@@ -134,6 +134,9 @@ impl Walk<'_> {
             true => self.lose_turn(agent, cause),
             false => self.make_alert(agent),
         }
+        if !self.table.bearings().are_plain() {
+            self.meet_obstacle(agent);
+        }
     }
 
     /// Counts a turn that brought an agent no nearer than it has been, and asks for the help that
@@ -141,6 +144,9 @@ impl Walk<'_> {
     fn lose_turn(&mut self, agent: AgentIndex, cause: Cause) {
         self.make_alert(agent);
         let is_nimble = self.is_nimble(agent);
+        if !self.mover.obstacles.is_empty() && self.table.body(agent).stuck == 0 {
+            self.mover.obstacles.remove(&agent);
+        }
         let (body, patience) = (self.table.body_mut(agent), self.settings.patience);
         // The count wraps to well above any usual patience, so that detours are still tried.
         body.stuck = body.stuck.checked_add(1).unwrap_or(1 << 15);

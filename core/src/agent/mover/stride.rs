@@ -18,8 +18,10 @@ impl Walk<'_> {
     #[inline(never)]
     pub(super) fn step_unhindered(&mut self) {
         let (table, board, scratch) = (&mut *self.table, &mut *self.board, &mut self.mover.scratch);
-        // Without swaps, a diagonal step has to be checked against those that cross it. On hexes none do.
-        let unchecked = if self.settings.swaps || self.settings.hexes.is_some() {
+        // Without swaps, a diagonal step has to be checked against those that cross it, and
+        // among teams against the enemies beside it. On hexes no steps cross.
+        let may_cross = self.settings.swaps && !table.bearings().has_teams();
+        let unchecked = if may_cross || self.settings.hexes.is_some() {
             NOWHERE
         } else {
             FIRST_DIAGONAL
@@ -28,7 +30,8 @@ impl Walk<'_> {
         while let Some(first) = table.agenda().due().next(from) {
             let index = first.index() / 64;
             from = (index + 1) * 64;
-            let due = table.agenda().due().word(index) & !scratch.decided.word(index);
+            let excused = scratch.decided.word(index) | table.bearings().irregular().word(index);
+            let due = table.agenda().due().word(index) & !excused;
             // These loads are independent, so their cache misses overlap as they cannot below.
             let (mut sum, mut turning) = (0, 0);
             for agent in members(index, due) {
@@ -110,11 +113,14 @@ impl Walk<'_> {
             let to = self.board.beside(from, exits, direction);
             let other = match self.board.is_clear(to.cell) {
                 true => None,
-                false => match self.oncoming(from, to, opposite(direction)) {
+                false => match self.oncoming(agent, from, to, opposite(direction)) {
                     None => continue,
                     other => other,
                 },
             };
+            if self.is_flanked(agent, from, direction) {
+                continue;
+            }
             let Some(step) = self.free_step(agent, direction, to, most_delay) else {
                 continue;
             };
@@ -165,10 +171,16 @@ impl Walk<'_> {
         Some(Move::aside(to, direction, bend))
     }
 
-    /// The agent on `at`, if it may swap with whoever stands on `own`, and that step in the
+    /// The agent on `at`, if it may swap with `agent` on `own`, and that step in the
     /// direction `back` is due and is its next or a dodge.
     #[inline(always)]
-    fn oncoming(&mut self, own: Spot, at: Spot, back: Direction) -> Option<AgentIndex> {
+    fn oncoming(
+        &mut self,
+        agent: AgentIndex,
+        own: Spot,
+        at: Spot,
+        back: Direction,
+    ) -> Option<AgentIndex> {
         let other = self
             .board
             .occupant(at.cell)
@@ -182,6 +194,7 @@ impl Walk<'_> {
         );
         ((next == back || dodges(self.map(other).moves(), next).contains(&back))
             && ready < self.end
+            && (self.table.bearings().are_plain() || self.are_equals(agent, other))
             && !(self.board.is_reserved(own.cell) || self.board.is_reserved(at.cell))
             && self.exits(other, at).allows(back))
         .then_some(other)

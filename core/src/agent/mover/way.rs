@@ -2,9 +2,10 @@
 
 use super::Walk;
 use super::choices::Move;
+use crate::agent::LayerId;
 use crate::agent::board::Spot;
-use crate::agent::compass::{FIRST_DIAGONAL, TRANSITION};
-use crate::agent::rule::{is_fixture, stands_firm};
+use crate::agent::compass::{Direction, FIRST_DIAGONAL, TRANSITION};
+use crate::agent::rule::{Meeting, cuts_a_fixture, flanking_enemy, is_fixture, meeting};
 use crate::agent::table::TICK;
 use crate::ids::AgentIndex;
 use crate::tile::{Bounds, Coord};
@@ -16,12 +17,39 @@ impl Walk<'_> {
         is_fixture(self.table, self.board, self.settings, at, agent)
     }
 
+    /// Whether an agent's next step, to `ahead`, enters a fixture or cuts the corner of one.
+    #[inline]
+    pub(super) fn faces_a_fixture(&self, agent: AgentIndex, ahead: Spot) -> bool {
+        let (body, walker) = (self.table.body(agent), (self.map(agent), agent));
+        let step = (body.tile, body.route.next());
+        self.is_fixture(ahead, agent)
+            || cuts_a_fixture(self.table, self.board, self.settings, walker, step)
+    }
+
+    #[inline(always)]
+    pub(super) fn are_equals(&self, agent: AgentIndex, other: AgentIndex) -> bool {
+        meeting(self.table, self.settings, agent, other) == Meeting::Equals
+    }
+
+    /// Whether a step would cut the corner of an enemy.
+    #[inline(always)]
+    pub(super) fn is_flanked(&self, agent: AgentIndex, from: Spot, direction: Direction) -> bool {
+        let (table, step) = (&*self.table, (from.tile, direction));
+        table.bearings().has_teams()
+            && flanking_enemy(table, self.board, (self.map(agent), agent), step, |_| true).is_some()
+    }
+
     /// Whether `agent` can be made to move now, in a chain that `root` began.
     #[inline]
     pub(super) fn may_push(&self, root: AgentIndex, agent: AgentIndex) -> bool {
-        if self.mover.scratch.decided.contains(agent)
-            || stands_firm(self.table, self.settings, agent)
-            || self.table.outbox().has_just_arrived(agent)
+        self.can_move_now(agent, || self.table.outranks(root, agent))
+            && self.are_equals(root, agent)
+    }
+
+    /// Whether an agent has a step left in this round, for another that may have the right of way.
+    #[inline(always)]
+    pub(super) fn can_move_now(&self, agent: AgentIndex, is_outranked: impl Fn() -> bool) -> bool {
+        if self.mover.scratch.decided.contains(agent) || self.table.outbox().has_just_arrived(agent)
         {
             return false;
         }
@@ -29,11 +57,10 @@ impl Walk<'_> {
         // A slow agent takes one step early for one that outranks it, and rests longer after.
         let may_hurry = || {
             let interval = self.latest_step_time(agent);
-            let is_outranked = self.table.outranks(root, agent);
             interval > TICK
                 && !self.table.outbox().moved().contains(agent)
                 && body.ready < self.end + interval
-                && (is_outranked || !body.status().has_route())
+                && (is_outranked() || !body.status().has_route())
         };
         body.ready < self.end || may_hurry()
     }
@@ -55,8 +82,9 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn square(&self, from: Spot, step: Move) -> Option<Coord> {
+    fn square(&self, from: Spot, step: Move) -> Option<(Coord, LayerId)> {
         let is_diagonal = (FIRST_DIAGONAL..TRANSITION).contains(&step.direction);
-        (!self.settings.swaps && is_diagonal).then(|| Bounds::new(from.tile, step.to.tile).min())
+        let corner = || Bounds::new(from.tile, step.to.tile).min();
+        (!self.settings.swaps && is_diagonal).then(|| (corner(), self.board.layer_of(from.cell)))
     }
 }

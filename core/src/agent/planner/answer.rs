@@ -268,7 +268,7 @@ impl Planning<'_> {
             if exits.allows(step.direction) {
                 at = self.board.beside(at, exits, step.direction);
             } else if step.direction == TRANSITION && map.step_cost(step.from, step.to).is_some() {
-                at = self.board.spot(step.to);
+                at = self.board.spot(self.table.layer(agent), step.to);
             }
             at.tile != step.to
         });

@@ -27,7 +27,9 @@ impl Planning<'_> {
                     .openings
                     .add(Opening::of(Some(class), area, area));
             }
-            self.for_each_near(area, |agent| suspects.push((agent, place)));
+            // A large body's goal can lie that far from the tile that it is to be beside.
+            let around = area.grown(map.body().reach());
+            self.for_each_near(around, |agent| suspects.push((agent, place)));
         }
         for &(from, to) in &edits.new_portals {
             self.planner

@@ -11,7 +11,7 @@ use crate::agent::AgentSettings;
 use crate::agent::board::{Board, Spot};
 use crate::agent::compass::{Block, Direction, NOWHERE, TRANSITION, opposite};
 use crate::agent::route::push_step;
-use crate::agent::rule::is_fixture;
+use crate::agent::rule::{cuts_a_fixture, is_fixture, is_held};
 use crate::agent::table::Table;
 use crate::ids::AgentIndex;
 use crate::path::{Cost, Goal, NavMap, topology};
@@ -124,6 +124,8 @@ impl LocalSearch {
             true => WORK_PER_EIGHT_TOLLS,
             false => WORK_PER_TILE,
         };
+        // A large body has to look under each of its tiles.
+        let price = price * u64::from(around.map.body().tile_count().div_ceil(2));
         let mut work = 0;
         while work < budget {
             let Some(Reverse(entry)) = self.open.pop().filter(|_| self.query.limit > 0) else {
@@ -147,12 +149,7 @@ impl LocalSearch {
     }
 
     fn is_wanted(&self, around: &Surroundings<'_>, tile: Coord) -> bool {
-        let is_held = || {
-            around
-                .board
-                .occupant_of(tile)
-                .is_some_and(|it| around.table.holds_its_goal(it))
-        };
+        let is_held = || is_held(around.table, around.board, around.agent, tile);
         match self.query.wants {
             Wants::Tile => tile == self.query.to,
             Wants::Goal => around.goal.is_met(around.map, tile),
@@ -166,7 +163,8 @@ impl LocalSearch {
             around.table.body(around.agent).class,
             *around.board.compass(),
         );
-        let (from, map, reached) = (around.board.spot(tile), around.map, self.nodes[node]);
+        let layer = around.table.layer(around.agent);
+        let (from, map, reached) = (around.board.spot(layer, tile), around.map, self.nodes[node]);
         let exits = around.board.exits(map, class, from);
         let traffic = match self.query.minds_traffic {
             true => around.traffic.on(&compass, tile),
@@ -181,7 +179,10 @@ impl LocalSearch {
                 }
                 false => self.node_of(around.board, to.tile),
             };
-            if self.nodes[next].is_closed {
+            let (walker, step) = ((map, around.agent), (tile, direction));
+            if self.nodes[next].is_closed
+                || cuts_a_fixture(around.table, around.board, around.settings, walker, step)
+            {
                 continue;
             }
             let length = in_steps(map.moves().length(direction.into()));
@@ -205,7 +206,7 @@ impl LocalSearch {
             let is_walk = |to: Coord| exits.allows(compass.direction(tile, to));
             for step in map.steps(tile).filter(|step| !is_walk(step.to)) {
                 let (to, next) = (
-                    around.board.spot(step.to),
+                    around.board.spot(layer, step.to),
                     self.node_of(around.board, step.to),
                 );
                 let cost = reached.cost.saturating_add(in_steps(step.cost.units()));

@@ -7,7 +7,7 @@ use super::traffic::STEP;
 use super::{Planning, anchor, distance_to, exact_work};
 use crate::agent::compass::span;
 use crate::agent::route::{RouteStep, trace};
-use crate::agent::rule::is_fixture;
+use crate::agent::rule::{cuts_a_fixture, in_the_way, is_shut};
 use crate::agent::table::Need;
 use crate::ids::AgentIndex;
 use crate::path::Goal;
@@ -153,10 +153,8 @@ impl Planning<'_> {
         }
         // Of two that hold each other up, the one that set out later goes another way.
         let next = self.place(agent, |step| step.start > 0).1;
-        let blocker = self
-            .board
-            .occupant_of(next)
-            .filter(|&it| self.table.outranks(it, agent));
+        let outranks = |&it: &AgentIndex| self.table.outranks(it, agent);
+        let blocker = in_the_way(self.table, self.board, agent, next).find(outranks);
         let query = Query {
             wants: match has_other_ends {
                 true => Wants::Room,
@@ -279,12 +277,14 @@ impl Planning<'_> {
 
     /// Whether the next tile of an agent's route is [shut](Self::is_shut).
     pub(super) fn faces_a_fixture(&self, agent: AgentIndex) -> bool {
+        let (body, walker) = (self.table.body(agent), (self.map(agent), agent));
+        let step = (body.tile, body.route.next());
         self.is_shut(agent, self.place(agent, |step| step.start > 0).1)
+            || cuts_a_fixture(self.table, self.board, self.settings, walker, step)
     }
 
     /// Whether a reservation, or an agent that stands firm, keeps `agent` off a tile.
     pub(super) fn is_shut(&self, agent: AgentIndex, tile: Coord) -> bool {
-        let spot = self.board.find(tile);
-        spot.is_some_and(|it| is_fixture(self.table, self.board, self.settings, it, agent))
+        is_shut(self.table, self.board, self.settings, agent, tile)
     }
 }

@@ -4,6 +4,7 @@
 //! free one first, so they are the same on every host and may break ties.
 
 mod agenda;
+mod bearings;
 mod outbox;
 mod rows;
 mod tick_set;
@@ -11,13 +12,15 @@ mod tick_set;
 use foldhash::HashMap;
 
 use self::agenda::Agenda;
+use self::bearings::Bearings;
 pub(super) use self::outbox::{Need, Notice, Outbox};
 pub(crate) use self::rows::Arrival;
 pub(super) use self::rows::{Body, Placement, Progress, RESTING, Record, TICK};
 pub(super) use self::tick_set::{TickSet, members};
+use super::bearing::Bearing;
 use super::motion::{Between, Strides};
 use super::route::Route;
-use super::{AgentSettings, EventKind, Status};
+use super::{AgentSettings, EventKind, LayerId, Status};
 use crate::ids::{AgentIndex, EntityId};
 use crate::path::Cost;
 use crate::tier::Tier;
@@ -48,6 +51,7 @@ pub(super) struct Table {
     statuses: [usize; Status::ALL.len()],
     outbox: Outbox,
     strides: Strides,
+    bearings: Bearings,
 }
 
 impl Table {
@@ -67,6 +71,7 @@ impl Table {
             statuses: [0; Status::ALL.len()],
             outbox: Outbox::default(),
             strides: Strides::new(settings.smooth_positions),
+            bearings: Bearings::default(),
         }
     }
 
@@ -210,6 +215,27 @@ impl Table {
         &mut self.strides
     }
 
+    #[inline(always)]
+    pub fn bearings(&self) -> &Bearings {
+        &self.bearings
+    }
+
+    #[inline]
+    pub fn bearings_mut(&mut self) -> &mut Bearings {
+        &mut self.bearings
+    }
+
+    #[inline]
+    pub fn layer(&self, agent: AgentIndex) -> LayerId {
+        self.bearings.of(agent).layer
+    }
+
+    /// An agent's layer and class, which decide the cells that it needs on a tile.
+    #[inline]
+    pub fn form(&self, agent: AgentIndex) -> (LayerId, u8) {
+        (self.layer(agent), self.bodies[agent].class)
+    }
+
     /// The time of an agent's straight step onto a tile of cost 1.
     #[inline]
     pub fn plain_step_time(&self, agent: AgentIndex) -> u64 {
@@ -260,6 +286,7 @@ impl Table {
         self.live.remove(agent);
         self.outbox.forget(agent);
         self.strides.set_timed(agent, false);
+        self.bearings.set(agent, Bearing::PLAIN, false);
         self.vacant.release(agent);
     }
 
@@ -375,6 +402,7 @@ impl Table {
             + self.by_handle.capacity() * size_of::<(u64, AgentIndex)>()
             + self.agenda.bytes()
             + self.strides.bytes()
+            + self.bearings.bytes()
             + routes.sum::<usize>()
     }
 }

@@ -3,6 +3,7 @@
 //! Implement [`Host`] beside the [main one](super::Host), and call [`check`] as well.
 
 mod destinations;
+mod bodies;
 mod history;
 mod lifecycle;
 mod motion;
@@ -61,6 +62,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         lifecycle::checks::<H>(),
         movement::checks::<H>(),
         motion::checks::<H>(),
+        bodies::checks::<H>(),
         planning::checks::<H>(),
         tiers::checks::<H>(),
         history::checks::<H>(),

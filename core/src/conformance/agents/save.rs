@@ -55,7 +55,7 @@ fn restore<H: Host>(stage: &mut Stage<H>, saved: &SavedAgents) -> Result<(), Sav
     stage.agents.restore(sim, world, &stage.tiles, saved)
 }
 
-fn load<H: Host>(stage: &mut Stage<H>, bytes: &[u8]) -> BTreeMap<EntityId, Entity<H>> {
+pub fn load<H: Host>(stage: &mut Stage<H>, bytes: &[u8]) -> BTreeMap<EntityId, Entity<H>> {
     let (saved, entities) = load_the_rest(stage, bytes);
     restore(stage, &saved).unwrap();
     entities

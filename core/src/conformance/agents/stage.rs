@@ -51,6 +51,8 @@ pub struct Stage<H: Host> {
     pub agents: Agents<H::Storage, Ground>,
     /// Every event that no check has taken yet.
     pub events: Vec<(Entity<H>, EventKind)>,
+    /// Whether agents are on several layers or on a shared one, so that a tile may hold many.
+    pub has_layers: bool,
 }
 
 impl<H: Host> Stage<H> {
@@ -70,6 +72,7 @@ impl<H: Host> Stage<H> {
             rig,
             tiles,
             events: Vec::new(),
+            has_layers: false,
         }
     }
 
@@ -153,14 +156,23 @@ impl<H: Host> Stage<H> {
             let tile = self.agents.tile(entity).unwrap();
             assert_eq!(tile.is_none(), status == Status::Parked, "{id}");
             let Some(tile) = tile else { continue };
-            assert_eq!(taken.insert(tile, entity), None, "two agents on {tile}");
-            assert_ne!(self.tiles.get::<Wall>(tile), Ok(true), "{id} is in a wall");
+            for tile in self.agents.footprint(entity).unwrap().unwrap().tiles() {
+                let other = taken.insert(tile, entity).filter(|_| !self.has_layers);
+                assert_eq!(other, None, "two agents on {tile}");
+                assert_ne!(self.tiles.get::<Wall>(tile), Ok(true), "{id} is in a wall");
+            }
             let under = H::position_of(world, entity).map(|at| at.map(|it| it.floor() as i32));
             let under = under.map(|[x, y, z]| Coord::new(x, y, if flat { 0 } else { z }));
             assert_eq!(under, Some(tile), "the position of {id}");
         }
         for tile in self.tiles.shape().bounds().tiles() {
-            assert_eq!(self.agents.at(tile), taken.get(&tile).copied(), "on {tile}");
+            let (first, last) = (self.agents.at(tile), taken.get(&tile).copied());
+            let is_in_a_pile =
+                self.has_layers && self.agents.all_at(tile).any(|it| Some(it) == last);
+            assert!(
+                first == last || is_in_a_pile,
+                "{first:?} is on {tile}, not {last:?}"
+            );
         }
         for (tile, holder) in self.agents.reservations() {
             let trespasser = taken.get(&tile).filter(|&&it| Some(it) != holder);

@@ -12,7 +12,7 @@ use self::set::{GoalSet, Index};
 use super::map::grid::{ABSENT, Grid};
 use super::topology::Pos;
 use super::{Missing, NavMap, Outcome};
-use crate::tile::{Bounds, Coord};
+use crate::tile::Coord;
 
 /// A set of more tiles than this is indexed, and never listed. Listing so many takes about a
 /// microsecond, as does making an index.
@@ -74,7 +74,8 @@ impl Targets {
 pub enum Goal {
     /// On this tile.
     Tile(Coord),
-    /// On a tile from which one ordinary step would enter this one, were it passable.
+    /// On a tile from which one ordinary step would enter this one, were it passable. A body
+    /// of several tiles ends with one of its sides along this one.
     Beside(Coord),
     /// On whichever of these tiles is cheapest to reach. Impassable ones are left out.
     ///
@@ -130,7 +131,7 @@ impl Goal {
             }),
             Self::Beside(tile) => {
                 let mut tiles = GoalTiles::new();
-                Bounds::tile(*tile).grown(1).contains(at)
+                map.body.covering(*tile).grown(1).contains(at)
                     && self.tiles(map, &mut tiles).is_ok()
                     && pos.is_some_and(|pos| tiles.contains(&pos))
             }
@@ -168,6 +169,11 @@ impl Goal {
                     tiles.push(pos);
                 }
                 return Ok(());
+            }
+            Self::Beside(at) if map.body.is_large() => {
+                locate(*at)?;
+                let places = map.body.beside(map, *at).filter_map(|it| grid.pos(it));
+                tiles.extend(places.filter(possible));
             }
             Self::Beside(at) => {
                 let centre = locate(*at)?;

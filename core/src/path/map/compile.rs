@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::census::Census;
+use super::clearance::{Clearance, Footprint};
 use super::grid::{ABSENT, FIRST_SLOT, Grid};
 use super::links::{Links, Portals};
 use super::regions::Regions;
@@ -54,6 +55,7 @@ impl<S: Schema> Compiler<S> {
         static MAPS: AtomicU64 = AtomicU64::new(0);
         let grid = Grid::new(*world.shape(), self.class.moves, world.is_sparse());
         let mut map = NavMap {
+            body: Footprint::new(self.class.sides, world.shape())?,
             links: Links::default(),
             regions: Regions::default(),
             jumps: None,
@@ -87,7 +89,7 @@ impl<S: Schema> Compiler<S> {
             .pages
             .extend(FIRST_SLOT..map.grid.pages.len() as u32);
         for chunk in world.chunks() {
-            self.read(&mut map, chunk, chunk.bounds());
+            self.read(&mut map, world, chunk, chunk.bounds());
         }
         map.settle(&mut self.damage, &self.portals);
         map.log = VecDeque::new();
@@ -121,6 +123,15 @@ impl<S: Schema> Compiler<S> {
             let keys = map.grid.chunks().chain(world.chunks().map(Chunk::key));
             areas.extend(keys.filter_map(|key| Some((key, world.shape().chunk_bounds(key)?))));
         }
+        if map.body.is_large() {
+            // An edit also concerns the places in other chunks whose bodies lie over it.
+            for (_, area) in areas.clone() {
+                let places = map.body.covering(area);
+                let parts = (world.chunks_in(places))
+                    .filter_map(|it| Some((it.key(), it.bounds().intersection(places)?)));
+                areas.extend(parts);
+            }
+        }
         // Evictions come first, so that loads reuse their pages.
         areas.sort_unstable_by_key(|&(key, _)| (world.is_resident(key), key));
         areas.dedup_by(|next, kept| {
@@ -132,7 +143,7 @@ impl<S: Schema> Compiler<S> {
         });
         for (key, area) in areas.drain(..) {
             match world.chunk(key) {
-                Some(chunk) => self.read(map, chunk, area),
+                Some(chunk) => self.read(map, world, chunk, area),
                 None => map.evict(area, &mut self.damage),
             }
         }
@@ -142,7 +153,7 @@ impl<S: Schema> Compiler<S> {
     }
 
     /// Applies the class to an area of one chunk.
-    fn read(&mut self, map: &mut NavMap, chunk: &Chunk<S>, area: Bounds) {
+    fn read(&mut self, map: &mut NavMap, world: &World<S>, chunk: &Chunk<S>, area: Bounds) {
         for part in map.grid.split(area) {
             let Some(corner) = map.grid.pos(part.min()) else {
                 continue;
@@ -154,10 +165,15 @@ impl<S: Schema> Compiler<S> {
                 self.damage.residency_changed(&map.grid, slot);
                 changed = Some(part);
             }
+            let clearance = (map.body.is_large())
+                .then(|| Clearance::survey(&self.class, map.body, world, part));
             let mut costs = [0; 32];
             let costs = &mut costs[..part.size()[0] as usize];
             for (first, row) in part.row_starts().zip(chunk.bounds().rows_of(part)) {
-                self.class.read_row(chunk, row.clone(), costs);
+                match &clearance {
+                    Some(clearance) => clearance.read_row(first, costs),
+                    None => self.class.read_row(chunk, row.clone(), costs),
+                }
                 if let Some(row) = map.write_row(first, costs, &mut self.damage.tiles) {
                     changed = Some(row.union(changed.unwrap_or(row)));
                 }

@@ -1,6 +1,7 @@
 //! The compiled map of one class, and the questions that need no search.
 
 mod census;
+pub(super) mod clearance;
 pub(super) mod compile;
 pub(super) mod grid;
 pub(super) mod links;
@@ -12,6 +13,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use self::census::Census;
+use self::clearance::Footprint;
 use self::grid::Grid;
 use self::links::Links;
 use self::regions::Regions;
@@ -49,6 +51,7 @@ pub struct Step {
 /// Any number of threads can share it.
 pub struct NavMap {
     pub(super) grid: Grid,
+    pub(super) body: Footprint,
     pub(super) links: Links,
     pub(super) regions: Regions,
     pub(super) jumps: Option<JumpGraph>,

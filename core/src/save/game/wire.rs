@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, ClassId, Destination};
+use crate::agent::{Agent, Bearing, ClassId, Destination};
 use crate::path::Goal;
+use crate::save::v2::agents as v2;
 use crate::save::{SaveError, SavedAgents, SavedSim, SavedTiles};
 use crate::sim::{EntityId, RealmId};
 
@@ -46,6 +47,7 @@ pub(super) struct Components {
 pub(super) struct Orders {
     class: u8,
     interval: u32,
+    bearing: v2::Bearing,
     goal: Option<Target>,
     is_urgent: bool,
 }
@@ -57,8 +59,10 @@ enum Target {
     Nearest(Vec<[i32; 3]>),
 }
 
-impl From<(ClassId, u32, Option<Destination>)> for Orders {
-    fn from((class, interval, goal): (ClassId, u32, Option<Destination>)) -> Self {
+impl From<(ClassId, u32, Bearing, Option<Destination>)> for Orders {
+    fn from(
+        (class, interval, bearing, goal): (ClassId, u32, Bearing, Option<Destination>),
+    ) -> Self {
         let is_urgent = goal.as_ref().is_some_and(Destination::is_urgent);
         let goal = goal.map(|it| match it.goal() {
             Goal::Tile(at) => Target::Tile(at.to_array()),
@@ -68,6 +72,7 @@ impl From<(ClassId, u32, Option<Destination>)> for Orders {
         Self {
             class: class.get(),
             interval,
+            bearing: bearing.into(),
             goal,
             is_urgent,
         }
@@ -76,7 +81,8 @@ impl From<(ClassId, u32, Option<Destination>)> for Orders {
 
 impl Orders {
     pub fn into_components(self) -> Result<(Agent, Option<Destination>), SaveError> {
-        let agent = Agent::from_interval(ClassId::new(self.class), self.interval);
+        let agent =
+            Agent::from_interval(ClassId::new(self.class), self.interval, self.bearing.into());
         let goal = self.goal.map(|goal| match goal {
             Target::Tile(at) => Goal::Tile(at.into()),
             Target::Beside(at) => Goal::beside(at),

@@ -1,12 +1,11 @@
 //! Agents: what a player would miss, and the engine's hints.
 //!
-//! A feature that agents gain later adds a section, such as a list of ids with their teams, or
-//! the boards of further realms. A new kind of order adds a variant to [`Goal`].
+//! A feature that agents gain later adds a section, such as the boards of further realms. A new kind of order adds a variant to [`Goal`].
 
 use serde::{Deserialize, Serialize};
 
 use super::sections;
-use crate::agent::{ClassId, EventKind, Failure, Status};
+use crate::agent::{ClassId, EventKind, Failure, LayerId, Status};
 use crate::save::hints::Hints;
 use crate::sim::EntityId;
 use crate::tile::{Coord, Shape};
@@ -37,7 +36,19 @@ sections! {
         Tempo => tempo: Option<[u64; 3]>,
         /// An earlier step and the latest, and whether the agent's position follows them.
         Trails => trails: Vec<(EntityId, [Stride; 2], bool)>,
+        /// Those of `agents` that are not plain ones on the ground, by id.
+        Bearings => bearings: Vec<(EntityId, Bearing)>,
+        /// The same for `components`.
+        ComponentBearings => component_bearings: Vec<(EntityId, Bearing)>,
     }
+}
+
+/// How an agent stands towards others.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(in crate::save) struct Bearing {
+    pub layer: LayerId,
+    pub team: u8,
+    pub holds_ground: bool,
 }
 
 /// A step, with its times on the agents' clock.
