@@ -56,6 +56,7 @@ manual! {
     limits: "docs/limits.md";
     motion: "docs/motion.md" if "hecs";
     neighbours: "docs/neighbours.md";
+    orders: "docs/orders.md" if "hecs";
     paths: "docs/paths.md";
     performance: "docs/performance.md";
     realms: "docs/realms.md" if "hecs";

@@ -12,5 +12,6 @@ fn main() -> Result<(), String> {
     tierra_bench::agent::rows(&mut board);
     tierra_bench::plan::rows(&mut board);
     tierra_bench::crowd::rows(&mut board);
+    tierra_bench::order::rows(&mut board);
     board.finish()
 }

@@ -7,6 +7,7 @@ pub mod designs;
 #[cfg(feature = "flecs")]
 pub mod flecs_heap;
 pub mod heap;
+pub mod order;
 pub mod path;
 pub mod plan;
 pub mod save;

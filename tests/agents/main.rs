@@ -51,5 +51,6 @@ mod positions;
 mod setup;
 mod spawning;
 mod stage;
+mod tasks;
 mod teams;
 mod turmoil;

@@ -33,6 +33,8 @@ pub struct Member<E> {
     pub entity: E,
     speed: f32,
     pub build: Build,
+    /// Whether it has been despawned.
+    pub is_gone: bool,
     /// Each tile on which it has ended a tick, from its start on.
     pub trail: Vec<Tile>,
     /// Its events, each with its tick.
@@ -138,6 +140,7 @@ impl<H: Host> Stage<H> {
             entity,
             speed,
             build,
+            is_gone: false,
             trail: vec![tile],
             news: Vec::new(),
             jumps: Vec::new(),
@@ -316,7 +319,8 @@ impl<H: Host> Stage<H> {
         let (mut teams, mut midpoints) = (BTreeMap::new(), BTreeMap::new());
         for agent in self.everyone() {
             let (member, from) = (&self.members[agent], self.at(agent));
-            let Some(coord) = self.agents.tile(member.entity).unwrap() else {
+            let tile = self.agents.tile(member.entity).ok().flatten();
+            let Some(coord) = tile.filter(|_| !member.is_gone) else {
                 continue;
             };
             let to = self.tile(coord);
@@ -387,7 +391,8 @@ impl<H: Host> Stage<H> {
         (new.now, new.is_watched, new.members) = (self.now, self.is_watched, self.members.clone());
         (self.classes.1.iter()).for_each(|&side| _ = new.class(side));
         let mut entities = BTreeMap::new();
-        for (agent, member) in new.members.iter_mut().enumerate().rev() {
+        let members = new.members.iter_mut().enumerate().rev();
+        for (agent, member) in members.filter(|it| !it.1.is_gone) {
             let id = self.sim.id(member.entity).unwrap();
             let position = H::position_of(&self.world, member.entity).unwrap();
             member.entity = H::spawn(&mut new.world, position);

@@ -1,6 +1,7 @@
 //! What a game puts on an entity, and how a change to it is noticed without a scan.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::AgentError;
 use super::bearing::Bearing;
@@ -100,6 +101,8 @@ impl Default for Agent {
 pub struct Destination {
     pub(super) goal: Goal,
     pub(super) is_urgent: bool,
+    /// All that it asks for, unless that is only `goal`.
+    pub(crate) order: Option<Arc<super::orders::Order>>,
     pub(super) watch: Watch,
 }
 
@@ -109,6 +112,7 @@ impl Destination {
         Self {
             goal: goal.into(),
             is_urgent: false,
+            order: None,
             watch: Watch::NONE,
         }
     }
@@ -125,7 +129,7 @@ impl Destination {
         self.is_urgent
     }
 
-    /// The goal.
+    /// The goal of its first leg. That is an empty set if the leg is about other entities.
     pub fn goal(&self) -> &Goal {
         &self.goal
     }

@@ -55,6 +55,12 @@ pub enum AgentError {
         "this realm of the simulation already has an `Agents`; add a movement class to that one"
     )]
     SimTaken,
+    /// A group has no members.
+    #[error("a group needs at least one member")]
+    EmptyGroup,
+    /// A member of a group has no tile in this realm.
+    #[error("entity {0:#x} is parked or in another realm, and so cannot go with a group")]
+    OffBoard(u64),
 }
 
 impl From<HostError> for AgentError {
@@ -103,7 +109,7 @@ pub enum Refusal {
     UnknownLayer(LayerId),
 }
 
-/// Why there is no route. The agent tries again by itself when the map changes.
+/// Why there is no route. The agent tries again by itself when the map or the cause changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -123,4 +129,22 @@ pub enum Failure {
     /// The search cannot go on until this chunk is loaded.
     #[error("the route needs chunk {0:?}, which is not loaded")]
     Unloaded(ChunkKey),
+    /// The entity to follow has been despawned, or is no longer tracked.
+    #[error("the target is gone")]
+    TargetGone,
+    /// The entity to follow is parked, is in another realm, or has no position.
+    #[error("the target is parked, in another realm or without a position")]
+    TargetAway,
+    /// An order names an entity that is not tracked, or a value that is no entity of this host.
+    #[error("the order names something that is not a tracked entity")]
+    UntrackedTarget,
+    /// The agent is told to follow itself.
+    #[error("an agent cannot follow itself")]
+    FollowsItself,
+    /// Every entity of the wanted categories is claimed or out of reach, or there is none.
+    #[error("there is nothing to claim")]
+    NothingToClaim,
+    /// A threat is too near, and the agent can get no farther from it.
+    #[error("there is no way to flee")]
+    Cornered,
 }

@@ -31,6 +31,7 @@ pub(crate) struct Facts {
     /// For each class, the two ends and the cost of each of its portals.
     pub portals: Vec<Vec<(Coord, Coord, u16)>>,
     pub report: Report,
+    pub orders: super::orders::facts::OrderFacts,
 }
 
 /// The engine's share of the facts.

@@ -55,6 +55,58 @@ macro_rules! __agent_forward_orders {
             pub fn urgent(self) -> Self {
                 self.0.urgent().into()
             }
+
+            /// Goes after an entity, by its handle or its stable id, and keeps after it.
+            pub fn follow(entity: impl Copy + Send + Sync + 'static) -> Self {
+                $crate::agent::Destination::follow(entity).into()
+            }
+
+            /// Keeps at least so many `steps` along a path from some entities.
+            pub fn flee(
+                threats: impl IntoIterator<Item = impl Copy + Send + Sync + 'static>,
+                steps: u32,
+            ) -> Self {
+                $crate::agent::Destination::flee(threats, steps).into()
+            }
+
+            /// Keeps at least so many `steps` from every other entity in any of these categories.
+            pub fn flee_category(categories: u32, steps: u32) -> Self {
+                $crate::agent::Destination::flee_category(categories, steps).into()
+            }
+
+            /// Claims the nearest free entity in any of these categories, and goes to its tile.
+            pub fn claim_nearest(categories: u32) -> Self {
+                $crate::agent::Destination::claim_nearest(categories).into()
+            }
+
+            /// Visits some goals in turn, for ever.
+            pub fn patrol(goals: impl IntoIterator<Item = impl Into<$crate::path::Goal>>) -> Self {
+                $crate::agent::Destination::patrol(goals).into()
+            }
+
+            /// Ends the latest leg so many `steps` along a path from its goal, target or item.
+            #[must_use]
+            pub fn within(self, steps: u32) -> Self {
+                self.0.within(steps).into()
+            }
+
+            /// Goes as near as it can if the latest leg's goal or target cannot be reached.
+            #[must_use]
+            pub fn or_closest(self) -> Self {
+                self.0.or_closest().into()
+            }
+
+            /// Adds a leg: goes on to `goal` when the others are done.
+            #[must_use]
+            pub fn then(self, goal: impl Into<$crate::path::Goal>) -> Self {
+                self.0.then(goal).into()
+            }
+
+            /// Begins again with the first leg after the last.
+            #[must_use]
+            pub fn repeat(self) -> Self {
+                self.0.repeat().into()
+            }
         }
 
         $crate::agent::forward_orders!(@wrap $agent, Agent $(, $extra)?);

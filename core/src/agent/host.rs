@@ -179,6 +179,7 @@ impl<S: AgentHost> Sim<S> {
         self.storage.read_agents(world, entities, &mut reader);
         let orders = |it: Reading<S::Point>| {
             let mut destination = it.goal.map(Destination::new);
+            destination = it.order.map(Destination::of_order).or(destination);
             if it.is_urgent {
                 destination = destination.map(Destination::urgent);
             }
@@ -205,10 +206,22 @@ pub(super) struct Reading<P> {
     pub bearing: Bearing,
     pub is_new_agent: bool,
     pub goal: Option<Goal>,
+    pub order: Option<std::sync::Arc<super::orders::Order>>,
     pub is_urgent: bool,
     pub is_new_goal: bool,
     pub position: Option<P>,
     pub enabled: bool,
+}
+
+impl<P> Reading<P> {
+    /// A copy of the `Agent` that was read.
+    pub fn agent(&self) -> Agent {
+        Agent {
+            class: self.class,
+            interval: self.interval,
+            ..Agent::new()
+        }
+    }
 }
 
 /// Takes the components of a list of entities.
@@ -249,6 +262,7 @@ impl<S: AgentStorage> Reader<'_, S> {
             is_new_agent,
             is_new_goal,
             is_urgent: destination.as_ref().is_some_and(|it| it.is_urgent),
+            order: destination.as_ref().and_then(|it| it.order.clone()),
             goal: destination.map(|it| it.goal.clone()),
             position,
             enabled,

@@ -22,6 +22,7 @@ mod lanes;
 mod layout;
 mod motion;
 mod mover;
+pub(crate) mod orders;
 mod placement;
 mod planner;
 mod report;

@@ -95,6 +95,18 @@ pub enum EventKind {
     /// It has lost a turn to this enemy, holder of ground or large body. It keeps trying, and does
     /// not name the same one again until it has got nearer to its goal.
     Obstructed(EntityId),
+    /// It has come within reach of the entity that it follows, or of the item that it has claimed.
+    Contact(EntityId),
+    /// It has claimed this item, and sets out for it.
+    Claimed(EntityId),
+    /// Its claim has ended without a new order: the item is gone or out of reach, or it is parked.
+    ClaimLost(EntityId),
+    /// It has reached the goal of the leg with this number, from 0, and goes on with the next.
+    Waypoint(u32),
+    /// Its goal is out of reach, and it has come as near as it can, to this tile.
+    FellShort(Coord),
+    /// It is far enough from all that it flees, and stands.
+    Escaped,
 }
 
 /// A far agent that came into view, and took at once the steps that it was owed. A game that draws

@@ -4,6 +4,8 @@ use super::agents::{current_maps, maps};
 use super::edits::{Edits, MapWatch, agents_in_walls};
 use super::engine::{Engine, EngineHints};
 use super::facts::{Components, Facts, GoalNumbers, Report, Unfit};
+use super::orders::facts::{OrderHints, OrderWriter};
+use super::orders::{HostSight, OrderBook};
 use super::table::GONE;
 use super::watch::Watch;
 use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event, Jump};
@@ -23,6 +25,7 @@ pub(crate) struct AgentHints {
     engine: EngineHints,
     /// By class.
     unseen: Vec<UnseenEdits>,
+    orders: Option<OrderHints>,
 }
 
 /// Edits that no tick has seen.
@@ -49,7 +52,9 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tracked.sort_unstable_by_key(|it| it.0);
         let entities: Vec<_> = tracked.iter().map(|it| it.1).collect();
         let (mut goals, mut components) = (GoalNumbers::default(), Vec::new());
+        let mut orders = Vec::new();
         self.peek(sim, world, (&entities, &[]), |at, reading| {
+            orders.extend(reading.order.map(|order| (tracked[at].0, order)));
             components.push(Components {
                 id: tracked[at].0,
                 class: reading.class,
@@ -64,6 +69,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
         let maps = current_maps(&self.pathfinders, tiles);
         let board = self.engine.facts(&mut goals);
+        let sight = HostSight {
+            sim,
+            world,
+            layout: &self.layout,
+            realm: self.engine.settings().realm,
+        };
+        let book = (self.engine.book(), self.engine.table());
+        let orders = OrderWriter::default().finish(&orders, book, &mut goals, &sight);
         let unseen = |class: usize| {
             let edits = self.watches[class].unseen(tiles, &self.pathfinders[class], maps[class]);
             UnseenEdits {
@@ -74,6 +87,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let hints = AgentHints {
             engine: self.engine.hints(&maps, &mut goals),
             unseen: (0..maps.len()).map(unseen).collect(),
+            orders: self.engine.book().map(OrderBook::hints),
         };
         let (paths, report) = (self.pathfinders.iter(), &self.report);
         let events = report.events.iter().map(|it| (it.id, it.kind));
@@ -82,6 +96,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let facts = Facts {
             goals: goals.finish(),
             board,
+            orders,
             components,
             portals: paths.map(|it| it.portals().collect()).collect(),
             report: Report {
@@ -103,7 +118,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         world: &mut S::World,
         tiles: &World<T>,
         facts: Facts,
-        hints: Option<AgentHints>,
+        mut hints: Option<AgentHints>,
     ) -> Result<(), Unfit> {
         self.check_partners(sim, world, tiles)?;
         if facts.board.shape != *tiles.shape() {
@@ -111,6 +126,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
         facts.check()?;
         let goals = &facts.goals[..];
+        let orders = facts.orders.open(goals)?;
         let rebuild = |it: &Components| {
             let entity = sim.entity(it.id).ok_or(Unfit::MissingEntity(it.id))?;
             let agent = Agent {
@@ -121,6 +137,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             };
             let destination = |goal: u32| Destination {
                 is_urgent: it.is_urgent,
+                order: orders.components.get(&it.id).cloned(),
                 ..Destination::new(&goals[goal as usize])
             };
             Ok::<_, Unfit>((entity, (agent, it.goal.map(destination))))
@@ -131,7 +148,12 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let mut pathfinders = self.pathfinders_with(tiles, &facts.portals)?;
         maps(&mut pathfinders, tiles).map_err(Unfit::Path)?;
         let handle = |id| sim.entity(id).map_or(GONE, S::to_bits);
-        let (engine, watches) = self.engine_from(tiles, &pathfinders, (&facts, hints), handle)?;
+        let of_orders = hints.as_mut().and_then(|it| it.orders.take());
+        let (mut engine, watches) =
+            self.engine_from(tiles, &pathfinders, (&facts, hints), handle)?;
+        if let Some(book) = OrderBook::load(engine.table(), (&facts.orders, &orders), of_orders)? {
+            *engine.book_mut() = book;
+        }
 
         let old = std::mem::replace(&mut self.engine, engine);
         // Whatever is an agent and is no longer tracked joins afresh at the next tick.

@@ -117,6 +117,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         pace: Pace,
     ) {
         span!("tierra::agents");
+        self.write_group_orders(sim, world);
         let maps = current_maps(&self.pathfinders, tiles);
         let mut edits = SmallVec::<[Edits; 4]>::new();
         for (class, watch) in self.watches.iter_mut().enumerate() {
@@ -144,11 +145,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
         let is_awaited = exchange.engine.table().statuses()[Status::Planning as usize] > 0;
         let effort = (pace == Pace::Tick || pace == Pace::Plan && is_awaited)
-            .then(|| exchange.engine.plan(&maps));
+            .then(|| exchange.with_sight(|engine, sight| engine.plan(&maps, sight)));
         if pace == Pace::Tick {
             exchange.engine.advance(&maps);
         }
         exchange.refuse_imprecise_tiles();
+        if effort.is_some() {
+            exchange.with_sight(|engine, sight| engine.review(&maps, sight));
+        }
         exchange.engine.settle(&maps);
         self.report.moved = exchange.write();
         let effort = effort.unwrap_or_default();
@@ -187,7 +191,6 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 
     /// Visits the agents among `entities`, by their place there. Of their components, only those
     /// that `arm` lists count as read afterwards.
-    #[cfg(any(feature = "diagnostics", feature = "serde"))]
     pub(super) fn peek(
         &self,
         sim: &mut Sim<S>,
@@ -298,7 +301,8 @@ impl<S: AgentHost> Exchange<'_, S> {
         (!reading.is_new_agent || attached()).then_some(tracked)
     }
 
-    fn update(&mut self, agent: AgentIndex, handle: u64, reading: Reading<S::Point>, is_new: bool) {
+    fn update(&mut self, agent: AgentIndex, handle: u64, mut reading: Reading<S::Point>, is_new: bool) {
+        self.take_order(agent, &mut reading);
         let Some(tracked) = self.sim.tracked(handle) else {
             return;
         };

@@ -34,6 +34,7 @@ mod pathfinder;
 mod rough;
 mod route;
 mod search;
+mod spread;
 pub(crate) mod topology;
 
 pub use cache::{CacheStats, FieldCache, RouteCache};
@@ -60,3 +61,4 @@ pub(crate) use map::clearance::Footprint;
 pub(crate) use rough::save::{SavedRoughMap, SavedRoughSearch};
 #[cfg(feature = "serde")]
 pub(crate) use search::{field::SavedField, live::SavedSearch};
+pub(crate) use spread::{Measure, Spread};

@@ -81,6 +81,7 @@ macro_rules! copy {
         $($to)::+ { $($field: $from.$field,)+ $($($rest)+)? }
     };
 }
+pub(super) use copy;
 
 impl From<Bearing> for v2::Bearing {
     fn from(it: Bearing) -> Self {
@@ -150,6 +151,7 @@ fn encode(facts: Facts, hints: Hints) -> v2::Agents {
         reservations: board.reservations,
         portals: facts.portals,
         report: copy!(report => v2::Report { moved, planned, work, events }),
+        orders: super::orders::encode(facts.orders),
         hints,
     }
 }
@@ -197,6 +199,7 @@ fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
         },
         components: saved.components.iter().map(components).collect(),
         portals: saved.portals.clone(),
+        orders: super::orders::decode(saved.orders.clone()),
         report: copy!(report => Report { moved, planned, work, events; jumps: saved.jumps.clone() }),
     })
 }

@@ -16,6 +16,7 @@ mod file;
 mod game;
 mod hints;
 mod migration;
+mod orders;
 mod sim;
 mod small_list;
 mod strict;

@@ -10,6 +10,7 @@ pub(crate) mod findings;
 #[cfg(any(feature = "serde", feature = "diagnostics"))]
 mod inspect;
 mod iter;
+mod lookup;
 mod markers;
 mod neighbours;
 mod realms;

@@ -71,7 +71,8 @@ impl Engine {
             (is_calm || body.alert > 0, "is hindered without being alert"),
             (
                 status.has_route()
-                    || self.planner.is_serving(agent) == (status == Status::Planning),
+                    || self.planner.is_serving(agent) == (status == Status::Planning)
+                    || status == Status::Planning && self.has_no_goal(agent),
                 "is not where the planner expects it",
             ),
             (body.speed().is_valid(), "has no speed"),

@@ -7,6 +7,7 @@ mod facts;
 #[cfg(feature = "serde")]
 mod hints;
 mod motion;
+mod orders;
 
 #[cfg(feature = "serde")]
 pub(super) use self::hints::EngineHints;
@@ -15,8 +16,9 @@ use super::board::Board;
 use super::edits::Edits;
 use super::motion::Speed;
 use super::mover::{Mover, Walk};
+use super::orders::OrderBook;
 use super::placement::Placer;
-use super::planner::{Effort, Planner, Planning};
+use super::planner::{Planner, Planning};
 use super::route::trace;
 use super::table::{Arrival, Notice, Placement, Progress, Table};
 use super::{AgentSettings, AgentStats, ClassId, Maps, Status};
@@ -56,6 +58,7 @@ pub(super) struct Engine {
     mover: Mover,
     /// The agents that have left a far tier for the nearest or a frozen one, and may be owed steps.
     overdue: IdSet<AgentIndex>,
+    book: Option<Box<OrderBook>>,
 }
 
 impl Engine {
@@ -67,6 +70,7 @@ impl Engine {
             planner: Planner::default(),
             mover: Mover::default(),
             overdue: IdSet::default(),
+            book: None,
         }
     }
 
@@ -187,10 +191,17 @@ impl Engine {
         self.placer(&[]).take_off(agent, Placement::Unplaced);
         self.overdue.remove(agent);
         self.planner.remove(agent);
+        self.book.iter_mut().for_each(|book| book.remove(agent));
         self.table.remove(agent);
     }
 
     pub fn set_tier(&mut self, agent: AgentIndex, tier: Tier) {
+        let pace = self.book.as_mut().map_or(tier, |it| it.pace(agent, tier));
+        self.set_pace(agent, pace);
+    }
+
+    /// Has an agent move at the rate of a tier, which is its own unless an order has raised it.
+    pub fn set_pace(&mut self, agent: AgentIndex, tier: Tier) {
         if self.table.body(agent).tier() != tier {
             let was_far = self.table.far().contains(agent);
             self.table.set_tier(agent, tier);
@@ -232,14 +243,6 @@ impl Engine {
     /// Has the planner take in what has happened to agents, so that no notice is left over.
     pub fn settle(&mut self, maps: Maps<'_>) {
         self.planning(maps).read_notices();
-    }
-
-    /// Spends one tick's budget on planning.
-    pub fn plan(&mut self, maps: Maps<'_>) -> Effort {
-        self.catch_up(maps);
-        let effort = self.planning(maps).run();
-        self.catch_up(maps);
-        effort
     }
 
     /// Has the overdue agents take the steps that they are owed, as soon as they have a route.
@@ -304,6 +307,8 @@ impl Engine {
             ..AgentStats::default()
         };
         self.planner.count(&mut stats);
+        stats.backlog += self.book().map_or(0, OrderBook::backlog);
+        stats.bytes += self.book().map_or(0, OrderBook::bytes);
         stats
     }
 }

@@ -115,7 +115,7 @@ impl Planning<'_> {
     }
 
     /// The direction of a legal step, which is a transition unless the class can walk that way.
-    fn direction_of(&self, agent: AgentIndex, from: Coord, to: Coord) -> u8 {
+    pub(super) fn direction_of(&self, agent: AgentIndex, from: Coord, to: Coord) -> u8 {
         let direction = self.board.compass().direction(from, to);
         let mut walkable = self.map(agent).moves().directions();
         if walkable.any(|it| it == usize::from(direction)) {
@@ -197,7 +197,7 @@ impl Planning<'_> {
             .sum()
     }
 
-    fn set_out(&mut self, agent: AgentIndex, draft: &Draft, need: Need) {
+    pub(super) fn set_out(&mut self, agent: AgentIndex, draft: &Draft, need: Need) {
         let (now, patience) = (self.table.now(), self.settings.patience);
         let (body, record) = self.table.rows_mut(agent);
         let old = std::mem::replace(&mut body.route, Route::new(&draft.steps));

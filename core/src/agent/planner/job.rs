@@ -213,6 +213,8 @@ impl Planning<'_> {
             Method::Field
         } else if self.settings.exact_routes || map.has_jump_points() {
             Method::ExactOnly
+        } else if estimate > CHEAP_SEARCH && self.planner.clients[job.agent].is_chasing {
+            Method::Rough
         } else if estimate <= CHEAP_SEARCH
             || load
                 <= self.settings.budget.saturating_mul(EXACT_TICKS) / if is_hurried { 8 } else { 1 }

@@ -8,6 +8,7 @@ mod answer;
 mod doors;
 mod edits;
 mod fields;
+mod given;
 #[cfg(feature = "serde")]
 mod hints;
 mod index;
@@ -56,6 +57,8 @@ struct Client {
     needs: Needs,
     /// Whether its order replaced one that had not been answered, or came soon after one that did.
     is_hurried: bool,
+    /// Whether its goal keeps moving, so that a rough route is as good as an exact one.
+    is_chasing: bool,
     /// The low bits of the tick of its order.
     ordered_in: u32,
     /// Whether its first need has turned out to be more than a short job.
@@ -183,6 +186,10 @@ impl Planner {
         self.queues.ticket(agent).is_some() || self.workers.iter().any(|it| it.serves(agent))
     }
 
+    pub fn is_idle(&self) -> bool {
+        Queue::ALL.into_iter().all(|it| self.backlog(it) == 0)
+    }
+
     fn backlog(&self, queue: Queue) -> usize {
         self.queues.len(queue) + usize::from(self.workers[queue as usize].is_busy())
     }
@@ -204,8 +211,8 @@ impl Planner {
 }
 
 impl<'a> Planning<'a> {
-    /// Spends one tick's budget.
-    pub fn run(&mut self) -> Effort {
+    /// Spends one tick's budget, of which the orders have `spent` a part.
+    pub fn run(&mut self, spent: u64) -> Effort {
         span!("tierra::agents::plan");
         let whole = self.settings.budget;
         for tile in self.table.outbox_mut().take_released() {
@@ -217,7 +224,7 @@ impl<'a> Planning<'a> {
         let intake =
             std::mem::take(&mut self.planner.totals.new_orders).saturating_mul(WORK_PER_ORDER);
         let budget = whole
-            .saturating_sub(intake)
+            .saturating_sub(intake.saturating_add(spent))
             .max(whole.div_ceil(BUDGET_PARTS));
         let part = budget / BUDGET_PARTS;
 

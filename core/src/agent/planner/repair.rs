@@ -88,7 +88,9 @@ impl Planning<'_> {
 
     fn begin_new_end(&mut self, queue: Queue, job: &mut Job) -> Stage {
         let (agent, end) = (job.agent, self.table.record(job.agent).end);
-        let Some(target) = anchor(&job.goal).filter(|_| !self.needs_whole(job)) else {
+        let is_chasing = self.planner.clients[agent].is_chasing;
+        let Some(target) = anchor(&job.goal).filter(|_| !is_chasing && !self.needs_whole(job))
+        else {
             return self.begin_whole(queue, job);
         };
         let (moved, len) = (span(end, target), self.table.body(agent).route.len());

@@ -24,6 +24,7 @@ impl Planning<'_> {
             match notice {
                 Notice::Needs(need) => self.request(agent, need),
                 Notice::Ordered => self.take_order(agent),
+                Notice::Chasing => self.take_chase(agent),
                 Notice::Stopped => self.forget(agent),
                 Notice::Strayed => self.file_route(agent),
                 Notice::Reranked => self.enqueue(agent),
@@ -35,7 +36,7 @@ impl Planning<'_> {
 
     /// Sees to an agent on the board whose goal has changed. If the new one is near the end of its
     /// route, it walks on.
-    fn take_order(&mut self, agent: AgentIndex) {
+    pub(super) fn take_order(&mut self, agent: AgentIndex) {
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         let Some(goal) = record
             .goal
@@ -81,6 +82,7 @@ impl Planning<'_> {
         self.planner.stranded.remove(agent);
         let client = &mut self.planner.clients[agent];
         (client.is_hurried, client.ordered_in) = (is_hurried, tick);
+        client.is_chasing = false;
         if walks_on || is_nearly_planned {
             self.request(agent, Need::NewEnd);
         } else {

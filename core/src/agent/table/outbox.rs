@@ -44,6 +44,8 @@ pub(in crate::agent) enum Notice {
     Needs(Need),
     /// It has a new goal.
     Ordered,
+    /// Its goal has moved, and will again.
+    Chasing,
     /// It withdraws all that it has asked for.
     Stopped,
     /// Its route has strayed too far from the one that the planner has on file.
@@ -116,6 +118,11 @@ impl Outbox {
 
     pub(super) fn emit(&mut self, id: EntityId, handle: u64, kind: EventKind) {
         self.events.push((id, handle, kind));
+    }
+
+    /// The events that the game has yet to hear, for orders to put their own in place of some.
+    pub fn events_mut(&mut self) -> &mut Vec<(EntityId, u64, EventKind)> {
+        &mut self.events
     }
 
     /// Each event with its agent's id and handle, in the order of happening.

@@ -1,6 +1,7 @@
 //! Agents: what a player would miss, and the engine's hints.
 //!
-//! A feature that agents gain later adds a section, such as the boards of further realms. A new kind of order adds a variant to [`Goal`].
+//! A feature that agents gain later adds a section, and a new kind of order a variant of
+//! [`super::orders::Aim`].
 
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,8 @@ sections! {
         Bearings => bearings: Vec<(EntityId, Bearing)>,
         /// The same for `components`.
         ComponentBearings => component_bearings: Vec<(EntityId, Bearing)>,
+        /// Following, fleeing, claims, waypoints and groups.
+        Orders => orders: super::orders::Orders,
     }
 }
 

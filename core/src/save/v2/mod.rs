@@ -8,6 +8,7 @@
 //! Games put those in their own structs, so their encodings are frozen too.
 
 pub(super) mod agents;
+pub(super) mod orders;
 pub(super) mod sim;
 pub(super) mod tiles;
 

@@ -1,0 +1,203 @@
+//! The orders' facts and hints, and a book that starts from them.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::desks::Desks;
+use super::pace::Paces;
+use super::{Order, OrderBook, Shortfall, Sight, Stage, Standing, Target};
+use crate::agent::facts::{GoalNumbers, goal_at};
+use crate::agent::table::Table;
+use crate::ids::{AgentIndex, EntityId};
+use crate::path::Goal;
+use crate::tile::Coord;
+use crate::util::{Invalid, MAX_COUNT, ensure};
+
+const PART: &str = "the agents' orders";
+
+/// An order with its goals by number, and each entity by its id unless it has none.
+pub(crate) type SavedOrder = Order<u32, Option<EntityId>>;
+
+#[derive(Default)]
+pub(crate) struct OrderFacts {
+    /// Each order once. The other facts name it by its place here.
+    pub orders: Vec<SavedOrder>,
+    /// The order in each `Destination` that has one, by id.
+    pub components: Vec<(EntityId, u32)>,
+    pub tasks: Vec<TaskFacts>,
+    /// The group and click of each agent whose `Destination` has yet to be written.
+    pub drafted: Vec<(EntityId, u64, Coord)>,
+    pub groups: u64,
+}
+
+/// How far an agent had come with its order at the latest tick.
+#[derive(Clone, Copy)]
+pub(crate) struct TaskFacts {
+    pub id: EntityId,
+    pub order: u32,
+    pub leg: u32,
+    /// Whether it has reported the end of that leg.
+    pub is_done: bool,
+    pub falls_short: bool,
+    pub claim: Option<EntityId>,
+    pub slot: Option<Coord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::agent) struct OrderHints {
+    /// In the order of the tasks' facts.
+    standings: Vec<(AgentIndex, Standing)>,
+    desks: Desks,
+    paces: Paces,
+}
+
+/// Gathers the facts, and numbers their orders so that one which many agents share is saved once.
+#[derive(Default)]
+pub(in crate::agent) struct OrderWriter {
+    facts: OrderFacts,
+    by_value: HashMap<SavedOrder, u32>,
+}
+
+impl OrderWriter {
+    fn number(&mut self, order: &Order, goals: &mut GoalNumbers, sight: &dyn Sight) -> u32 {
+        let saved = order.map(|it| goals.number(it), |it| sight.identify(it).id());
+        *self.by_value.entry(saved).or_insert_with_key(|saved| {
+            self.facts.orders.push(saved.clone());
+            self.facts.orders.len() as u32 - 1
+        })
+    }
+
+    /// Takes the orders in the components, by id, and the state of the book if there is one.
+    pub fn finish(
+        mut self,
+        components: &[(EntityId, Arc<Order>)],
+        (book, table): (Option<&OrderBook>, &Table),
+        goals: &mut GoalNumbers,
+        sight: &dyn Sight,
+    ) -> OrderFacts {
+        for (id, order) in components {
+            let number = self.number(order, goals, sight);
+            self.facts.components.push((*id, number));
+        }
+        let Some(book) = book else { return self.facts };
+        for (agent, task) in book.all() {
+            let (standing, order) = (task.standing, self.number(&task.order, goals, sight));
+            self.facts.tasks.push(TaskFacts {
+                id: table.record(agent).id,
+                order,
+                leg: standing.leg,
+                is_done: standing.stage == Stage::Done,
+                falls_short: standing.shortfall != Shortfall::None,
+                claim: standing.claim,
+                slot: standing.slot,
+            });
+        }
+        let draft = |(&agent, &(group, click))| (table.record(agent).id, group, click);
+        self.facts.drafted = book.drafted.iter().map(draft).collect();
+        self.facts.groups = book.groups;
+        self.facts
+    }
+}
+
+impl OrderFacts {
+    /// The orders, by number.
+    pub(in crate::agent) fn open(&self, goals: &[Goal]) -> Result<Orders, Invalid> {
+        let open = |saved: &SavedOrder| {
+            ensure(!saved.legs.is_empty(), PART)?;
+            let target = |id: &Option<EntityId>| id.map_or(Target::Gone, Target::Id);
+            saved
+                .try_map(|&it| goal_at(goals, it), target)
+                .map(Arc::new)
+        };
+        let all: Vec<_> = self.orders.iter().map(open).collect::<Result<_, _>>()?;
+        let get = |&(id, number): &(_, u32)| Some((id, all.get(number as usize)?.clone()));
+        let components: Option<_> = self.components.iter().map(get).collect();
+        Ok(Orders {
+            components: components.ok_or(Invalid(PART))?,
+            all,
+        })
+    }
+}
+
+/// The orders of a save.
+pub(in crate::agent) struct Orders {
+    all: Vec<Arc<Order>>,
+    pub components: HashMap<EntityId, Arc<Order>>,
+}
+
+impl OrderBook {
+    pub fn hints(&self) -> OrderHints {
+        OrderHints {
+            standings: self
+                .all()
+                .map(|(agent, task)| (agent, task.standing))
+                .collect(),
+            desks: self.desks.clone(),
+            paces: self.paces.clone(),
+        }
+    }
+
+    /// The book for the agents of `table`, if they need one. Hints that do not fit are dropped, and
+    /// each agent then begins its present leg again.
+    pub fn load(
+        table: &Table,
+        (facts, orders): (&OrderFacts, &Orders),
+        hints: Option<OrderHints>,
+    ) -> Result<Option<Self>, Invalid> {
+        if facts.tasks.is_empty() && facts.groups == 0 && hints.is_none() {
+            return Ok(None);
+        }
+        ensure(facts.groups <= MAX_COUNT, PART)?;
+        let rows: HashMap<_, _> = table
+            .live()
+            .iter()
+            .map(|it| (table.record(it).id, it))
+            .collect();
+        let draft = |&(id, group, click)| Some((*rows.get(&id)?, (group, click)));
+        let mut book = Self {
+            groups: facts.groups,
+            drafted: facts.drafted.iter().filter_map(draft).collect(),
+            ..Self::default()
+        };
+        let hints = hints.filter(|hints| {
+            let agents = hints.standings.iter().map(|it| Some(&it.0));
+            agents.eq(facts.tasks.iter().map(|it| rows.get(&it.id)))
+                && hints.paces.agents().all(|it| table.live().contains(it))
+                && hints.desks.is_sound()
+        });
+        for (place, task) in facts.tasks.iter().enumerate() {
+            let order = orders.all.get(task.order as usize).ok_or(Invalid(PART))?;
+            let is_own = task.claim.is_none_or(|it| !book.claims.contains_key(&it));
+            ensure(is_own && (task.leg as usize) < order.legs.len(), PART)?;
+            let Some(&agent) = rows.get(&task.id) else {
+                continue;
+            };
+            ensure(table.record(agent).goal.is_some(), PART)?;
+            let afresh = Standing {
+                stage: if task.is_done {
+                    Stage::Done
+                } else {
+                    Stage::Fresh
+                },
+                shortfall: match task.falls_short {
+                    true => Shortfall::ByRegions,
+                    false => Shortfall::None,
+                },
+                ..Standing::default()
+            };
+            let standing = Standing {
+                leg: task.leg,
+                claim: task.claim,
+                slot: task.slot,
+                ..hints.as_ref().map_or(afresh, |it| it.standings[place].1)
+            };
+            book.insert(agent, order.clone(), standing);
+        }
+        if let Some(hints) = hints {
+            (book.desks, book.paces) = (hints.desks, hints.paces);
+        }
+        Ok(Some(book))
+    }
+}
