@@ -55,8 +55,10 @@ manual! {
     ladder: "docs/ladder.md";
     limits: "docs/limits.md";
     motion: "docs/motion.md" if "hecs";
+    multiplayer: "docs/multiplayer.md" if "hecs", "serde";
     neighbours: "docs/neighbours.md";
     orders: "docs/orders.md" if "hecs";
+    packed_frames: "docs/packed-frames.md";
     paths: "docs/paths.md";
     performance: "docs/performance.md";
     realms: "docs/realms.md" if "hecs";

@@ -6,6 +6,7 @@ fn main() -> Result<(), String> {
     let mut board = Board::from_args();
     tierra_bench::tier::rows(&mut board);
     tierra_bench::space::rows(&mut board);
+    tierra_bench::delta::rows(&mut board);
     tierra_bench::tile::rows(&mut board);
     tierra_bench::path::rows(&mut board);
     tierra_bench::save::rows(&mut board);

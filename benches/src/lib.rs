@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod board;
 pub mod crowd;
+pub mod delta;
 pub mod designs;
 #[cfg(feature = "flecs")]
 pub mod flecs_heap;

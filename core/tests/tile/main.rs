@@ -6,6 +6,7 @@ mod delta;
 mod edit_model;
 mod edits;
 mod fields;
+mod frames;
 mod residency;
 #[cfg(feature = "serde")]
 mod save;

@@ -28,7 +28,7 @@ pub struct EntityFrame {
 }
 
 impl EntityFrame {
-    /// The tick at whose beginning the entities stood so.
+    /// The tick at whose beginning the entities stood so. It goes back with a restore or a rewind.
     pub fn version(&self) -> u64 {
         self.version
     }

@@ -10,11 +10,15 @@ mod feed;
 mod filter;
 mod frame;
 mod merge;
+mod packed;
 mod positions;
 mod reader;
+mod replica;
 mod store;
 
 pub use frame::{EntityFrame, Sighting};
+pub use packed::{EntityReceiver, EntitySender};
 pub use reader::EntityReader;
+pub use replica::EntityReplica;
 
 pub(crate) use feed::{EntityFeed, Standing};

@@ -1,6 +1,7 @@
 //! A consumer's side: turns two states of its area into a frame.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
 
@@ -39,7 +40,12 @@ struct Cursor {
     tick: u64,
     /// The version of the last frame that it delivered.
     delivered: u64,
+    /// No other poll of any reader has the same.
+    stamp: u64,
 }
+
+/// Counts all polls. Stamps are only compared for equality, so their order affects nothing.
+static POLLS: AtomicU64 = AtomicU64::new(0);
 
 impl EntityReader {
     pub(super) fn new(shared: Shared, channel: &Channel, area: Option<Zone>) -> Self {
@@ -83,9 +89,18 @@ impl EntityReader {
     }
 
     /// How far a position is from the middle of the area, or 0 if there is no area.
-    #[expect(dead_code)]
     pub(super) fn distance_to(&self, position: [f64; 3]) -> f64 {
         (self.shown.area).map_or(0.0, |area| area.distance_from_middle(&self.grid, position))
+    }
+
+    /// Identifies its last poll, so that an owner can tell whether another has taken a frame.
+    pub(super) fn stamp(&self) -> Option<u64> {
+        self.cursor.map(|it| it.stamp)
+    }
+
+    /// The tick at which it last looked.
+    pub(super) fn tick(&self) -> u64 {
+        self.cursor.map_or(0, |it| it.tick)
     }
 
     /// Makes the next frame a snapshot, for a consumer that has lost its copy.
@@ -174,6 +189,7 @@ impl EntityReader {
             serial: store.serial,
             tick: store.tick,
             delivered: store.tick,
+            stamp: POLLS.fetch_add(1, Ordering::Relaxed),
         };
         let channel = (store.channel(self.realm)).filter(|it| it.key == self.channel_key);
         self.cursor.take_if(|then| {

@@ -257,7 +257,7 @@ impl<S: Schema, T: Source<S>> FieldVisitor<S> for Gather<'_, S, T> {
 }
 
 /// Up to six disjoint boxes that cover the tiles of `area` outside `except`.
-fn difference(area: Bounds, except: Option<Bounds>) -> Vec<Bounds> {
+pub(super) fn difference(area: Bounds, except: Option<Bounds>) -> Vec<Bounds> {
     let Some(hole) = except.and_then(|except| except.intersection(area)) else {
         return vec![area];
     };

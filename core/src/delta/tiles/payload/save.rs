@@ -37,25 +37,13 @@ impl Body {
     }
 }
 
-struct Encode<'a, S: Schema>(&'a Frame<S>, Vec<(Vec<Bounds>, ByteBuf)>);
-
-impl<S: Schema> FieldVisitor<S> for Encode<'_, S> {
-    fn field<F: Field<Schema = S>>(&mut self) {
-        let values = || self.0.patches::<F>().flat_map(|patch| patch.values());
-        let mut bytes = vec![0; values().count() * F::Value::BYTES];
-        let places = bytes.chunks_exact_mut(F::Value::BYTES);
-        values()
-            .zip(places)
-            .for_each(|(value, place)| value.encode(place));
-        let boxes = self.0.patches::<F>().map(|patch| patch.bounds());
-        self.1.push((boxes.collect(), bytes.into()));
-    }
-}
-
 impl<S: Schema> Serialize for Frame<S> {
     fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
-        let mut encode = Encode(self, Vec::new());
-        S::visit(&mut encode);
+        let mut fields = vec![(Vec::new(), ByteBuf::new()); S::FIELDS.len()];
+        self.for_each_patch(|field, bounds, values| {
+            fields[field].0.push(bounds);
+            fields[field].1.extend(values);
+        });
         let body = Body {
             schema: S::FINGERPRINT,
             base: self.base,
@@ -63,7 +51,7 @@ impl<S: Schema> Serialize for Frame<S> {
             shape: self.shape,
             area: self.area,
             evicted: self.evicted().map(|(_, bounds)| bounds).collect(),
-            fields: encode.1,
+            fields,
         };
         Versions::V1(body).serialize(serializer)
     }
