@@ -48,6 +48,7 @@ mod motion;
 mod orders;
 mod outcomes;
 mod positions;
+mod scale;
 mod setup;
 mod spawning;
 mod stage;

@@ -13,8 +13,10 @@ impl Component for Walker {
 }
 
 impl Host for Bevy {
-    fn spawn_agent(world: &mut World, pos: Pos) -> Entity {
-        world.spawn((pos, Agent::new())).id()
+    fn spawn_at_speed(world: &mut World, pos: Pos, speed: f32) -> Entity {
+        world
+            .spawn((pos, Agent::new().with_speed(speed).unwrap()))
+            .id()
     }
 
     fn send(world: &mut World, entity: Entity, goal: [i32; 2]) {

@@ -7,8 +7,11 @@ use super::{Host, PlainLoop, Walker};
 use crate::tier::{Flecs, Pos};
 
 impl Host for Flecs {
-    fn spawn_agent(world: &mut World, pos: Pos) -> Entity {
-        *world.entity().set(pos).set(Agent::new())
+    fn spawn_at_speed(world: &mut World, pos: Pos, speed: f32) -> Entity {
+        *world
+            .entity()
+            .set(pos)
+            .set(Agent::new().with_speed(speed).unwrap())
     }
 
     fn send(world: &mut World, entity: Entity, goal: [i32; 2]) {

@@ -7,8 +7,8 @@ use super::{Host, PlainLoop, Walker};
 use crate::tier::{Hecs, Pos};
 
 impl Host for Hecs {
-    fn spawn_agent(world: &mut World, pos: Pos) -> Entity {
-        world.spawn((pos, Agent::new()))
+    fn spawn_at_speed(world: &mut World, pos: Pos, speed: f32) -> Entity {
+        world.spawn((pos, Agent::new().with_speed(speed).unwrap()))
     }
 
     fn send(world: &mut World, entity: Entity, goal: [i32; 2]) {

@@ -8,6 +8,7 @@ mod crowd;
 mod flecs;
 #[cfg(feature = "hecs")]
 mod hecs;
+pub mod million;
 mod plain;
 mod realms;
 mod rows;
@@ -24,8 +25,12 @@ use crate::tier::{self, Entity, Pos, World};
 
 /// What the workload needs of a host, written as an expert in that host would write it.
 pub trait Host: tier::Host<Storage: AgentHost> {
-    /// Spawns an agent.
-    fn spawn_agent(world: &mut World<Self>, pos: Pos) -> Entity<Self>;
+    /// Spawns an agent that takes so many steps a tick.
+    fn spawn_at_speed(world: &mut World<Self>, pos: Pos, speed: f32) -> Entity<Self>;
+    /// Spawns an agent that steps in every tick.
+    fn spawn_agent(world: &mut World<Self>, pos: Pos) -> Entity<Self> {
+        Self::spawn_at_speed(world, pos, 1.0)
+    }
     /// Gives an agent a goal.
     fn send(world: &mut World<Self>, entity: Entity<Self>, goal: [i32; 2]);
     /// Spawns an entity for the plain loop.
@@ -48,4 +53,10 @@ pub fn rows(board: &mut Board) {
         rows::all::<tier::Flecs>(board),
     ];
     rows::finish(board, &hosts);
+    #[cfg(feature = "hecs")]
+    million::rows::<tier::Hecs>(board);
+    #[cfg(feature = "bevy")]
+    million::rows::<tier::Bevy>(board);
+    #[cfg(feature = "flecs")]
+    million::rows::<tier::Flecs>(board);
 }

@@ -107,6 +107,26 @@ fn growth<H: Host>(small: &Site, large: &Site) -> Figure {
     Figure { value, detail }
 }
 
+/// The tick in which 100,000 agents become coarse, or full again ÷ a steady tick at full rate.
+fn retier<H: Host>(site: &Site) -> Figure {
+    let settings = AgentSettings::new().budget(u64::MAX / 2);
+    let mut crowd = Crowd::<H>::new(site, 10 * AGENTS, settings);
+    let mut steady = Ticks::default();
+    crowd.top_up(4 * WINDOW);
+    window(&mut crowd, &mut steady, |_| {});
+    let [down, up] = [Tier::Coarse, Tier::Full].map(|tier| {
+        let mut ticks = Ticks::default();
+        crowd.sim.tiers().reset(tier);
+        (0..WINDOW).for_each(|_| ticks.run(|| crowd.tick()));
+        assert_eq!(crowd.sim.stats().awake(tier), 10 * AGENTS);
+        ticks.times[0]
+    });
+    Figure {
+        value: down.max(up) / steady.mean(),
+        detail: format!("to coarse {down:.0} µs; to full {up:.0} µs; steady {steady}"),
+    }
+}
+
 /// Tierra's heap and the agents' components once everyone has a route, and the same with all of the
 /// host's world, whose emptied tables keep their memory.
 fn bytes<H: Host>(folder: &Path) -> [f64; 2] {
@@ -139,6 +159,7 @@ pub fn all<H: Host>(board: &mut Board) -> Scales {
     row("regoal", &|site, _| race::<H>(site, |it| it.send_one()));
     row("burst", &|site, _| burst::<H>(site));
     row("tiered", &|site, _| tiered::<H>(site));
+    row("retier", &|_, folder| retier::<H>(&Site::berlin(folder, 4)));
     row("growth", &|site, folder| {
         growth::<H>(site, &Site::berlin(folder, 4))
     });
@@ -153,7 +174,16 @@ pub fn all<H: Host>(board: &mut Board) -> Scales {
 pub fn finish(board: &mut Board, hosts: &[Scales]) {
     let is_missing = |name: &&str| hosts.iter().all(|host| host.0 != *name);
     for host in ["hecs", "bevy", "flecs"].into_iter().filter(is_missing) {
-        for row in ["step", "regoal", "burst", "tiered", "growth"] {
+        for row in [
+            "step",
+            "regoal",
+            "burst",
+            "tiered",
+            "retier",
+            "growth",
+            "million",
+            "million_hitch",
+        ] {
             let reason = format!("it needs the feature `{host}`");
             board.skip(&format!("agent.{row}/{host}"), &reason);
         }

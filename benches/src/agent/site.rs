@@ -7,7 +7,7 @@ use std::path::Path;
 use fastrand::Rng;
 use tierra::path::{MovementClass, Moves, Passable, Pathfinder};
 use tierra::prelude::*;
-use tierra::tile::{self, Shape, schema};
+use tierra::tile::{self, Coord, Shape, schema};
 use tierra_support::movingai::Map;
 use tierra_support::{Edit, Edits, terrain};
 
@@ -107,6 +107,17 @@ impl Site {
     /// A random tile of the largest region.
     pub fn any_tile(&self, rng: &mut Rng) -> [i32; 2] {
         self.open[rng.u32(..self.open.len() as u32) as usize]
+    }
+
+    /// A random open tile about so far from another, as the crow flies.
+    pub fn tile_around(&self, from: Coord, distance: f32, rng: &mut Rng) -> [i32; 2] {
+        loop {
+            let (sin, cos) = (rng.f32() * std::f32::consts::TAU).sin_cos();
+            let tile = [(from.x, cos), (from.y, sin)].map(|(at, by)| at + (by * distance) as i32);
+            if self.tiles().get::<Wall>(tile) == Ok(false) {
+                return tile;
+            }
+        }
     }
 
     /// Builds a wall, or takes it down.

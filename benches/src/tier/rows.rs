@@ -11,7 +11,7 @@ const MILLION: usize = 1_000_000;
 /// Ticks before a comparison. They also warm both worlds up.
 const COMPARED: u32 = 60;
 
-const ROWS: [&str; 13] = [
+const ROWS: [&str; 14] = [
     "tier.scan_1m",
     "tier.scan_10m",
     "tier.floor",
@@ -25,6 +25,7 @@ const ROWS: [&str; 13] = [
     "tier.coarse",
     "tier.reorder",
     "sleep.idle",
+    "sleep.hitch",
 ];
 
 pub(super) fn skip(board: &mut Board, host: &str) {
@@ -41,7 +42,7 @@ pub fn all<H: Host>(board: &mut Board) {
     let million = LazyCell::new(|| Population::new(MILLION));
     let small = LazyCell::new(|| against_scan::<H>(&million, Sweep::Off));
     let large = LazyCell::new(|| against_scan::<H>(&Population::new(10 * MILLION), Sweep::Off));
-    let measures: [&dyn Fn() -> Figure; 13] = [
+    let measures: [&dyn Fn() -> Figure; 14] = [
         &|| TickTime::ratio(("scan", small.1), ("ours, sweep off", small.0)),
         &|| TickTime::ratio(("scan", large.1), ("ours, sweep off", large.0)),
         &|| floor::<H>(&million),
@@ -58,6 +59,7 @@ pub fn all<H: Host>(board: &mut Board) {
         &|| coarse::<H>(&million),
         &|| reorder::<H>(&million),
         &|| idle::<H>(&million),
+        &|| falling_asleep::<H>(&million),
     ];
     for (row, measure) in ROWS.into_iter().zip(measures) {
         board.row(&format!("{row}/{}", H::NAME), measure);
@@ -289,4 +291,22 @@ fn idle<H: Host>(population: &Population) -> Figure {
     );
     let asleep = format!("with {} asleep", worlds[0].sim.stats().asleep(Tier::Full));
     TickTime::ratio((&asleep, with_sleepers), ("alone", alone))
+}
+
+/// The worst tick while a million idle bodies fall asleep: spread over 120 ticks ÷ all at once.
+fn falling_asleep<H: Host>(population: &Population) -> Figure {
+    let mut idle = population.clone();
+    (idle.bodies.iter_mut()).for_each(|(_, vel)| *vel = Vel([0.0; 2]));
+    let [spread, at_once] = [120, 1].map(|ticks| {
+        let settings = Settings::new(Sweep::Off).sleep(Sleep::after(30).spread(ticks));
+        let mut ours = Tiered::<H>::new(&idle, settings);
+        (0..10).for_each(|_| _ = ours.advance(DT));
+        let time = TickTime::once(150, || _ = ours.advance(DT));
+        assert_eq!(ours.sim.stats().asleep(Tier::Full), MILLION);
+        time
+    });
+    Figure {
+        value: spread.worst.as_secs_f64() / at_once.worst.as_secs_f64(),
+        detail: format!("spread {spread}; at once {at_once}"),
+    }
 }

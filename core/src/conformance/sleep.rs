@@ -14,6 +14,7 @@ checks!(
     every_cause_wakes_within_one_tick,
     a_timer_wakes_at_its_tick,
     heartbeats_are_staggered,
+    clusters_that_go_idle_together_can_fall_asleep_in_turn,
     requests_and_timers_end_with_their_entity,
     time_asleep_is_dropped_or_caught_up,
     an_entity_that_the_agents_keep_awake_never_sleeps,
@@ -193,6 +194,13 @@ fn heartbeats_are_staggered<H: Host>() {
             .for_each(|visit| beats[visit.id as usize] += 1);
     }
     assert_eq!(beats, [2; 20]);
+}
+
+fn clusters_that_go_idle_together_can_fall_asleep_in_turn<H: Host>() {
+    let (mut rig, dispatch) = drowsy::<H>(Sleep::after(3).spread(4));
+    (0..20).for_each(|index| _ = rig.add(index as f32 * 16.0 - 200.0, 1.0));
+    let visits = visits_per_tick(&mut rig, dispatch);
+    assert_eq!(visits, [20, 20, 20, 15, 10, 5, 0, 0]);
 }
 
 fn time_asleep_is_dropped_or_caught_up<H: Host>() {

@@ -343,7 +343,7 @@ impl SleepClusters {
         *cluster.active.get_mut() = tick - 1;
         if cluster.asleep || cluster.due == NEVER {
             self.set_asleep(id, false);
-            self.schedule(id, tick + u64::from(self.settings.after));
+            self.schedule(id, tick + u64::from(self.settings.after) + self.delay(id));
         }
     }
 
@@ -386,6 +386,7 @@ impl SleepClusters {
     ) {
         while let Some(&Reverse((due, id))) = self.agenda.peek().filter(|next| next.0.0 <= tick) {
             self.agenda.pop();
+            let delay = self.delay(id);
             let cluster = &mut self.clusters[id];
             if cluster.due != due {
                 continue;
@@ -402,7 +403,8 @@ impl SleepClusters {
             {
                 *cluster.active.get_mut() = tick - 1;
             }
-            let idle_at = *cluster.active.get_mut() + 1 + period.max(self.settings.after.into());
+            let patience = period.max(self.settings.after.into()) + delay;
+            let idle_at = *cluster.active.get_mut() + 1 + patience;
             let sleeps_at = idle_at.max(cluster.woke + period);
             if sleeps_at > tick {
                 self.schedule(id, sleeps_at);
@@ -413,6 +415,11 @@ impl SleepClusters {
                 self.fall_asleep(id, tick);
             }
         }
+    }
+
+    /// The ticks by which a cluster stays awake for longer, so that not all fall asleep at once.
+    fn delay(&self, id: ClusterId) -> u64 {
+        (id.get() % self.settings.spread).into()
     }
 
     fn beats_at(&self, id: ClusterId, tick: u64) -> bool {

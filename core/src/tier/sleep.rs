@@ -11,6 +11,7 @@ use super::TierError;
 pub struct Sleep {
     pub(super) after: u32,
     pub(super) heartbeat: Option<u32>,
+    pub(super) spread: u32,
 }
 
 impl Sleep {
@@ -19,6 +20,7 @@ impl Sleep {
         Self {
             after: ticks,
             heartbeat: None,
+            spread: 1,
         }
     }
 
@@ -29,10 +31,18 @@ impl Sleep {
         self
     }
 
+    /// Has clusters that go idle together fall asleep over so many ticks, in turn; 1 by default.
+    /// Each sleeper's marker is taken off, so a million at once make for a long tick.
+    pub const fn spread(mut self, ticks: u32) -> Self {
+        self.spread = ticks;
+        self
+    }
+
     pub(crate) fn check(&self) -> Result<(), TierError> {
-        match (self.after, self.heartbeat) {
-            (0, _) => Err(TierError::Zero("the ticks before sleep")),
-            (_, Some(0)) => Err(TierError::Zero("the heartbeat")),
+        match (self.after, self.heartbeat, self.spread) {
+            (0, ..) => Err(TierError::Zero("the ticks before sleep")),
+            (_, Some(0), _) => Err(TierError::Zero("the heartbeat")),
+            (.., 0) => Err(TierError::Zero("the spread of sleep")),
             _ => Ok(()),
         }
     }

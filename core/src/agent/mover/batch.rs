@@ -4,6 +4,8 @@
 //! walk round it, and ends on a free tile. An agent gets an extra turn in the very tick in which it
 //! comes to its goal, a stair or a [jam](super::jams), and takes single steps while it is hindered.
 
+use std::hint::black_box;
+
 use super::Walk;
 use super::step_time::advance_clock;
 use super::stride::dodges;
@@ -15,6 +17,10 @@ use crate::agent::table::{TICK, members};
 use crate::ids::{AgentIndex, Id};
 use crate::path::{Moves, NavMap};
 use crate::tile::Coord;
+
+/// A batch of fewer steps that finds each of its tiles taken waits until more are due. Otherwise a
+/// slow agent on a busy road would take single steps nearly all the time.
+const LEAST_BATCH: usize = 4;
 
 /// Why a batch ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +50,16 @@ impl Walk<'_> {
             let index = first.index() / 64;
             from = (index + 1) * 64;
             let far = self.table.agenda().due().word(index) & self.table.far().word(index);
-            self.table.warm_routes(members(index, far));
+            // These loads are independent, so their cache misses overlap as they cannot below.
+            black_box(members(index, far).fold(0, |sum, agent| {
+                let (body, record) = (self.table.body(agent), self.table.record(agent));
+                let is_jammed = self.mover.jams.contains(self.board.compass(), body.tile);
+                let cells = self.board.warm(body.class, body.cell);
+                sum ^ cells
+                    ^ u32::from(body.route.warm())
+                    ^ record.owed as u32
+                    ^ u32::from(is_jammed)
+            }));
             members(index, far).for_each(|agent| self.take_far_turn(agent));
         }
     }
@@ -122,7 +137,12 @@ impl Walk<'_> {
         let due = self.steps_within(agent, time).min(most);
         let (landing, stop) = self.rehearse(agent, due);
         let Some(landing) = landing else {
-            return if due == 0 { stop } else { Stop::Hindered };
+            let may_wait = due < LEAST_BATCH && due + 1 < most;
+            return if due == 0 || may_wait {
+                stop
+            } else {
+                Stop::Hindered
+            };
         };
 
         self.shift(agent, landing.at);

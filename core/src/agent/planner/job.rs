@@ -15,7 +15,7 @@ use crate::tile::Coord;
 use crate::util::bytes;
 
 /// The work of taking up a request and handing over its answer, in that of one tile of A*.
-const WORK_PER_JOB: u64 = 16;
+pub(super) const WORK_PER_JOB: u64 = 16;
 /// A search gets at least this much at a time, as going on with it has a cost of its own.
 const LEAST_SLICE: u64 = 32;
 /// An exact search that is expected to take no more than this is as cheap as a rough one.
@@ -23,7 +23,7 @@ const CHEAP_SEARCH: u32 = 256;
 /// A job of the short queue that has taken this much work makes way for the others.
 const SHORT_JOB: u64 = 4096;
 /// Exact searches are affordable if all that are waiting fit in so many ticks.
-const EXACT_TICKS: u64 = 2;
+pub(super) const EXACT_TICKS: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -161,7 +161,7 @@ impl Planning<'_> {
     }
 
     fn take_up(&mut self, queue: Queue) -> Option<(Job, Stage)> {
-        let agent = self.planner.queues.take(queue)?;
+        let (agent, _) = self.planner.queues.take(queue)?;
         let (body, client) = (self.table.body(agent), &mut self.planner.clients[agent]);
         let need = client.needs.first()?;
         client.needs.remove(need);

@@ -20,6 +20,7 @@ mod repair;
 mod requests;
 mod stranded;
 mod traffic;
+mod wave;
 
 use self::doors::Doors;
 use self::fields::Fields;
@@ -112,6 +113,7 @@ pub(super) struct Planner {
     workers: [Worker; 4],
     /// By class.
     rough_maps: Vec<RoughMap>,
+    wave_searches: wave::Searches,
     fields: Fields,
     traffic: Traffic,
     index: RouteIndex,
@@ -262,7 +264,16 @@ impl<'a> Planning<'a> {
 
     /// Works on a queue until it is empty, or the tick's work has come to `until`.
     fn serve(&mut self, queue: Queue, until: u64, effort: &mut Effort) {
+        let mut singles = 0;
         while effort.work < until && self.planner.backlog(queue) > 0 {
+            if queue == Queue::Long
+                && singles == 0
+                && let Some(left) = self.run_wave(until - effort.work, effort)
+            {
+                singles = left.max(1);
+                continue;
+            }
+            singles = singles.saturating_sub(1);
             let step = self.work_on(queue, until - effort.work);
             effort.work += step.work.max(1);
             effort.answered += step.answered;

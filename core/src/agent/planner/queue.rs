@@ -137,7 +137,7 @@ impl Queues {
     }
 
     /// Takes the oldest request of the nearest tier, or now and then the oldest of all.
-    pub fn take(&mut self, queue: Queue) -> Option<AgentIndex> {
+    pub fn take(&mut self, queue: Queue) -> Option<(AgentIndex, Ticket)> {
         self.drop_void_fronts(queue);
         let heaps = &self.waiting[queue as usize];
         let mut fronts = heaps.iter().filter_map(|heap| Some(heap.peek()?.0));
@@ -147,8 +147,7 @@ impl Queues {
             false => fronts.next_back()?,
         };
         *served = served.wrapping_add(1);
-        self.withdraw(agent);
-        Some(agent)
+        Some((agent, self.withdraw(agent)?))
     }
 
     /// If a nearer tier keeps a request of an earlier tick waiting, makes that the queue's next and

@@ -42,7 +42,12 @@ impl<'a> Ends<'a> {
     }
 
     /// A cheapest path, if a line over the cheapest ground or a short exact search gives one.
-    pub fn direct(&self, rough: &mut RoughMap, map: &NavMap, meter: &mut Meter) -> Option<Path> {
+    pub fn direct(
+        &self,
+        rough: Option<&mut RoughMap>,
+        map: &NavMap,
+        meter: &mut Meter,
+    ) -> Option<Path> {
         let grid = &map.grid;
         meter.charge(meter::QUERY + meter::VISIT * self.goals.len() as u64, 1);
         let open_ground = Metric {
@@ -70,7 +75,7 @@ impl<'a> Ends<'a> {
             return None;
         }
         let searcher = || Box::new(Searcher::with_method(Method::AStar));
-        let searcher = rough.exact.get_or_insert_with(searcher);
+        let searcher = rough?.exact.get_or_insert_with(searcher);
         let path = match searcher.begin(map, start, self.goal, CLOSE_BUDGET) {
             Outcome::Indeterminate(missing) => missing.best().cloned(),
             outcome => outcome.path().cloned(),

@@ -13,9 +13,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::access::Access;
 use super::cluster::{Cluster, weight};
 use super::layout::Layout;
-use super::map::{RoughMap, Spent};
+use super::map::Spent;
 use super::meter::{self, Meter};
 use super::steer::Steering;
 use crate::path::NavMap;
@@ -134,7 +135,7 @@ impl Graph {
     /// Expands nodes until one is on a goal tile, or `has_done_enough` says so of their number.
     pub fn run(
         &mut self,
-        (rough, map): (&mut RoughMap, &NavMap),
+        (rough, map): (&mut Access<'_>, &NavMap),
         goals: &[Pos],
         meter: &mut Meter,
         has_done_enough: impl Fn(u32, &Meter) -> bool,

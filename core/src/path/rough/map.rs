@@ -16,6 +16,9 @@ use crate::tile::Bounds;
 /// What each edited cluster adds to the credit: a little more than it takes to mend it.
 const MENDING: u64 = 400 * UNIT;
 
+/// A map is mostly ready if fewer than one in so many clusters are not. A search meets about 20.
+const MOSTLY: usize = 64;
+
 /// The size of a map, and the number of its directions.
 pub(super) type Form = (Pos, u8);
 
@@ -84,6 +87,11 @@ impl RoughMap {
     /// exact search so far.
     pub fn is_empty(&self) -> bool {
         self.clusters.list.is_empty()
+    }
+
+    /// Whether so few of the known clusters are unprepared that most searches meet none.
+    pub(crate) fn is_mostly_ready(&self) -> bool {
+        self.unready.len() * MOSTLY < self.clusters.list.len()
     }
 
     /// The heap memory that it holds.
@@ -198,28 +206,10 @@ impl RoughMap {
         }
     }
 
-    /// The place of a cluster, once it is ready. It has none if none of its tiles is passable.
-    #[inline(always)]
-    pub(super) fn ready(
-        &mut self,
-        map: &NavMap,
-        cell: Pos,
-        meter: &mut Meter,
-    ) -> Result<Option<usize>, Spent> {
-        loop {
-            match self.clusters.find(cell) {
-                Some(place) if self.clusters.list[place].is_ready() => return Ok(Some(place)),
-                _ if meter.is_spent() => return Err(Spent),
-                _ if !self.build(map, cell, meter) => return Ok(None),
-                _ => {}
-            }
-        }
-    }
-
     /// Reads a cluster if need be, and makes its next batch of tables. Returns whether it has a
     /// passable tile. If not, it is forgotten.
     #[inline(never)]
-    fn build(&mut self, map: &NavMap, cell: Pos, meter: &mut Meter) -> bool {
+    pub(super) fn build(&mut self, map: &NavMap, cell: Pos, meter: &mut Meter) -> bool {
         let (clusters, layout) = (&mut self.clusters, Layout::of(map.grid.moves));
         let is_read = |&place: &usize| clusters.list[place].fingerprint.is_some();
         let Some(place) =

@@ -9,6 +9,7 @@
 //! place. Landmark distances outlive edits, so they are saved. They only steer: however wrong
 //! they are, a route is found if there is one, and it can be walked.
 
+mod access;
 mod cluster;
 mod directory;
 mod ends;

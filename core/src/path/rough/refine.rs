@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::access::Access;
 use super::cluster::{Cluster, weight};
 use super::graph::Node;
 use super::layout::Layout;
 use super::line::Line;
-use super::map::{RoughMap, Spent};
+use super::map::Spent;
 use super::meter::{self, Meter};
 use crate::path::route::PathWriter;
 use crate::path::topology::{Pos, moved, opposite};
@@ -43,7 +44,7 @@ impl Refiner {
     /// Goes on to the last node. The path is `None` if an edit has cut it.
     pub fn run(
         &mut self,
-        (rough, map): (&mut RoughMap, &NavMap),
+        (rough, map): (&mut Access<'_>, &NavMap),
         nodes: &[Node],
         meter: &mut Meter,
     ) -> Result<Option<Path>, Spent> {
@@ -85,7 +86,7 @@ impl Refiner {
     /// Writes the legs that are left, and returns whether all of them can be walked.
     fn write(
         &mut self,
-        (rough, map): (&mut RoughMap, &NavMap),
+        (rough, map): (&mut Access<'_>, &NavMap),
         nodes: &[Node],
         pen: &mut Pen<'_>,
         meter: &mut Meter,

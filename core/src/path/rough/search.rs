@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::access::Access;
 use super::ends::Ends;
 use super::graph::{End, Graph};
 use super::landmarks::UNKNOWN;
@@ -155,6 +156,21 @@ impl RoughSearch {
     /// The answer is given once. After that, and before any `begin`, the search fails with
     /// [`Outcome::EmptyGoal`].
     pub fn resume(&mut self, rough: &mut RoughMap, map: &NavMap, budget: u64) -> RoughOutcome {
+        self.go_on(&mut Access::Sole(rough), map, budget)
+    }
+
+    /// As [`resume`](Self::resume), on a `RoughMap` that has [caught up](RoughMap::prepare) with
+    /// the map and that other threads read too. It runs out of budget where that is not prepared.
+    pub(crate) fn resume_shared(
+        &mut self,
+        rough: &RoughMap,
+        map: &NavMap,
+        budget: u64,
+    ) -> RoughOutcome {
+        self.go_on(&mut Access::Shared(rough), map, budget)
+    }
+
+    fn go_on(&mut self, rough: &mut Access<'_>, map: &NavMap, budget: u64) -> RoughOutcome {
         let Some((start, goal)) = self.query.take() else {
             return RoughOutcome::Failed(Outcome::EmptyGoal);
         };
@@ -182,26 +198,27 @@ impl RoughSearch {
 
     fn run(
         &mut self,
-        rough: &mut RoughMap,
+        rough: &mut Access<'_>,
         map: &NavMap,
         ends: &Ends<'_>,
         meter: &mut Meter,
     ) -> Result<RoughOutcome, Spent> {
-        rough.catch_up(map);
+        rough.sole().into_iter().for_each(|it| it.catch_up(map));
         loop {
             if meter.is_spent() {
                 return Err(Spent);
             }
             let before = meter.spent;
             match self.progress.stage {
-                Stage::Direct => match ends.direct(rough, map, meter) {
+                Stage::Direct => match ends.direct(rough.sole(), map, meter) {
                     Some(path) => return Ok(RoughOutcome::Found(path, Quality::Exact)),
                     None if self.progress.is_first_leg => self.attempt(rough, ends),
                     None => self.progress.stage = Stage::Paying(0),
                 },
                 Stage::Paying(paid) => {
                     let is_owed = rough.credit > 0 || rough.landmarks.is_correcting;
-                    match is_owed && paid < SHARE && rough.tend(map, meter) {
+                    let payee = rough.sole().filter(|_| is_owed && paid < SHARE);
+                    match payee.is_some_and(|it| it.tend(map, meter)) {
                         true => self.progress.stage = Stage::Paying(paid + meter.spent - before),
                         false => self.attempt(rough, ends),
                     }
@@ -232,7 +249,7 @@ impl RoughSearch {
     /// Works out how far the next goal tile is from the landmarks.
     fn aim(
         &mut self,
-        rough: &mut RoughMap,
+        rough: &mut Access<'_>,
         map: &NavMap,
         (ends, done): (&Ends<'_>, u32),
         meter: &mut Meter,
@@ -257,7 +274,7 @@ impl RoughSearch {
     /// Runs the search between clusters, and returns the outcome if there is no route.
     fn search(
         &mut self,
-        rough: &mut RoughMap,
+        rough: &mut Access<'_>,
         map: &NavMap,
         ends: &Ends<'_>,
         meter: &mut Meter,
@@ -273,9 +290,10 @@ impl RoughSearch {
             true => (Quality::Near, EARNED_GUIDED),
             false => (Quality::Coarse, EARNED_BLIND),
         };
-        let earned = earned * u64::from(self.graph.expanded);
-        rough.credit += earned;
-        rough.landmarks.wear += EXPANSION * u64::from(self.graph.expanded);
+        if let Some(rough) = rough.sole() {
+            rough.credit += earned * u64::from(self.graph.expanded);
+            rough.landmarks.wear += EXPANSION * u64::from(self.graph.expanded);
+        }
         let (last, quality) = match end {
             End::Goal(last) => (last, quality),
             End::Limit(last) => (last, Quality::FirstLeg),

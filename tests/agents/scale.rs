@@ -1,0 +1,102 @@
+//! What a large world leans on: routes planned on all threads, and slow crowds far away.
+
+use tierra::prelude::*;
+
+use crate::hosts::Micro;
+use crate::land::{Land, Tile, WALL, apart};
+use crate::setup::{FAR, PLAIN, Setup, each, pairs};
+use crate::stage::Stage;
+
+const BUDGET: u64 = 100_000;
+
+/// A burst of long orders under a large budget, with edits. Returns everyone's trail and route.
+fn burst(threads: usize, reloads: bool) -> Vec<(Vec<Tile>, Vec<Tile>)> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.unwrap().install(|| {
+        let land = Land::terrain(128);
+        let settings = AgentSettings::new().budget(BUDGET).traffic_guidance(false);
+        let mut stage = Stage::<Micro>::with(&land, PLAIN.eight_way(), settings);
+        let trips = land.shuffled(1).into_iter().zip(land.shuffled(2));
+        let trips = Vec::from_iter(trips.filter(|it| apart(it.0, it.1) > 60).take(1200));
+        (trips.iter()).for_each(|&(from, goal)| _ = stage.trip(from, goal));
+        let is_spare = |tile: &Tile| trips.iter().all(|it| it.1 != *tile);
+        for (tick, tile) in (0..5).zip(land.shuffled(3).into_iter().filter(is_spare)) {
+            stage.edit(tile, WALL);
+            assert!(stage.tick().work <= BUDGET + 2000);
+            if reloads && tick == 1 {
+                assert!(stage.agents.stats().count(Status::Planning) > 100);
+                stage = stage.reloaded();
+            }
+        }
+        assert_eq!(stage.agents.stats().count(Status::Planning), 0);
+        stage.validate();
+
+        let (mut planned, mut least) = (0, 0);
+        for agent in stage.everyone().step_by(100) {
+            let (here, goal, moves) = (stage.at(agent), trips[agent].1, PLAIN.eight_way().moves);
+            let tiles = [vec![here], stage.route(agent)].concat();
+            assert_eq!(tiles.last(), Some(&goal));
+            planned += stage.land.walk(moves, &tiles).unwrap();
+            least += stage.land.cheapest(moves, here, goal).unwrap();
+        }
+        assert!(planned < least + least / 8, "{planned} against {least}");
+        let outcome = |agent: usize| (stage.members[agent].trail.clone(), stage.route(agent));
+        stage.everyone().map(outcome).collect()
+    })
+}
+
+#[test]
+fn a_burst_of_orders_gets_the_same_routes_on_any_number_of_threads_and_across_a_save() {
+    let alone = burst(1, false);
+    assert!(burst(3, false) == alone);
+    assert!(burst(2, true) == alone);
+}
+
+/// The trips of slow haulers who go to and fro between the two ends of a scene.
+fn slow_trips(land: &Land, setup: Setup) -> u32 {
+    let mut stage = Stage::<Micro>::new(land, setup);
+    let mirror = |[x, y]: Tile| [land.size[0] - 1 - x, y];
+    let is_at_an_end = |&[x, _]: &Tile| x < 5 || x >= land.size[0] - 5;
+    let homes = Vec::from_iter(land.shuffled(4).into_iter().filter(is_at_an_end).take(30));
+    let mut goals = Vec::from_iter(homes.iter().copied().map(mirror));
+    for (&home, &goal) in homes.iter().zip(&goals) {
+        let agent = stage.spawn(home, 0.2);
+        stage.send(agent, goal);
+    }
+    let mut trips = 0;
+    for _ in 0..1500 {
+        stage.tick();
+        for agent in stage.everyone() {
+            if stage.has_just_arrived(agent) {
+                (trips, goals[agent]) = (trips + 1, mirror(goals[agent]));
+                stage.send(agent, goals[agent]);
+            }
+        }
+    }
+    trips
+}
+
+#[test]
+fn a_slow_crowd_gets_as_far_in_every_tier() {
+    let road = Land::new([40, 9], |[_, y]| if y == 4 { 1 } else { 3 });
+    let door = Land::divided([24, 9], 12, &[4]);
+    each(pairs([0, 1], [false, true]), |(scene, is_eight_way)| {
+        let land = [&road, &door][scene];
+        let shaped = |setup: Setup| {
+            if is_eight_way {
+                setup.eight_way()
+            } else {
+                setup
+            }
+        };
+        let watched = slow_trips(land, shaped(PLAIN));
+        for setup in FAR {
+            let unwatched = slow_trips(land, shaped(setup));
+            let allowed = watched * 4 / 5..=watched * 5 / 4;
+            assert!(
+                allowed.contains(&unwatched),
+                "{setup:?}: {unwatched} of {watched}"
+            );
+        }
+    });
+}
