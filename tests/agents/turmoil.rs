@@ -94,7 +94,11 @@ impl<H: Host> Game<H> {
         land.set([0, 0], dearest);
 
         let is_easy = seed.is_multiple_of(2);
-        let setups = if has(seed, ON_HEXES) { &HEXES[..] } else { &NEAR };
+        let setups = if has(seed, ON_HEXES) {
+            &HEXES[..]
+        } else {
+            &NEAR
+        };
         let setup = setups[rng.u8(..4) as usize % setups.len()];
         let mut setup = setup.tier(Tier::ALL[seed as usize / 2 % 4]);
         setup.swaps = is_easy || rng.u8(..4) == 0;
@@ -239,31 +243,30 @@ enum Verdict {
 #[test]
 fn every_agent_arrives_or_reports_why_not() {
     each((0..48).chain([122, 283]).chain(every_mix(0, 8)), |seed| {
-            let mut game = Game::<Micro>::new(seed);
-            for tick in 0..120 {
-                game.meddle();
-                game.stage.tick();
-                if tick % 8 == 0 {
-                    game.stage.validate();
-                }
+        let mut game = Game::<Micro>::new(seed);
+        for tick in 0..120 {
+            game.meddle();
+            game.stage.tick();
+            if tick % 8 == 0 {
+                game.stage.validate();
             }
-            let is_false = |game: &Game<_>, agent| match game.verdict(agent) {
-                Some(Verdict::Unreachable) => game.can_reach_its_goal(agent),
-                _ => false,
-            };
-            let mut open: Vec<usize> = game.stage.everyone().collect();
-            while !open.is_empty() {
-                let state = |&it: &usize| (it, game.stage.at(it), game.stage.status(it));
-                let states = open.iter().map(state);
-                assert!(game.stage.now < 1500, "{:?}", Vec::from_iter(states));
-                game.stage.ticks(30);
-                open.retain(|&agent| game.verdict(agent).is_none() || is_false(&game, agent));
-            }
-            game.stage.validate();
-            let arrived = |&agent: &usize| game.stage.arrived(agent).is_some();
-            assert!(game.stage.everyone().any(|it| arrived(&it)));
-        },
-    );
+        }
+        let is_false = |game: &Game<_>, agent| match game.verdict(agent) {
+            Some(Verdict::Unreachable) => game.can_reach_its_goal(agent),
+            _ => false,
+        };
+        let mut open: Vec<usize> = game.stage.everyone().collect();
+        while !open.is_empty() {
+            let state = |&it: &usize| (it, game.stage.at(it), game.stage.status(it));
+            let states = open.iter().map(state);
+            assert!(game.stage.now < 1500, "{:?}", Vec::from_iter(states));
+            game.stage.ticks(30);
+            open.retain(|&agent| game.verdict(agent).is_none() || is_false(&game, agent));
+        }
+        game.stage.validate();
+        let arrived = |&agent: &usize| game.stage.arrived(agent).is_some();
+        assert!(game.stage.everyone().any(|it| arrived(&it)));
+    });
 }
 
 /// The hash of each tick of a game, which is saved and loaded before those that `reloads` picks.
@@ -300,11 +303,14 @@ fn a_game_resumes_exactly_wherever_it_is_saved() {
 fn neither_host_nor_threads_nor_a_reload_change_a_game<H: Host>() {
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let (one, three) = (pool(1).unwrap(), pool(3).unwrap());
-    each([201, 202, 205, BODIES + 201, BODIES + TIMED + ON_HEXES + 1], |seed| {
-        let expected = one.install(|| history::<Micro>(seed, |_| false));
-        assert_same(
-            three.install(|| history::<H>(seed, |tick| tick % 47 == 20)),
-            expected,
-        );
-    });
+    each(
+        [201, 202, 205, BODIES + 201, BODIES + TIMED + ON_HEXES + 1],
+        |seed| {
+            let expected = one.install(|| history::<Micro>(seed, |_| false));
+            assert_same(
+                three.install(|| history::<H>(seed, |tick| tick % 47 == 20)),
+                expected,
+            );
+        },
+    );
 }

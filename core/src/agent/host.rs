@@ -161,13 +161,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 
 #[cfg(feature = "serde")]
 impl<S: AgentHost> Sim<S> {
-    /// The class, step time, bearing and goal of each of `entities` that has an `Agent`. None of them
-    /// counts as read afterwards.
+    /// Copies of the components of each of `entities` that has an `Agent`. None of them counts as
+    /// read afterwards.
     pub(crate) fn orders_of(
         &mut self,
         world: &mut S::World,
         entities: &[S::Entity],
-    ) -> Vec<Option<(ClassId, u32, Bearing, Option<Destination>)>> {
+    ) -> Vec<Option<(Agent, Option<Destination>)>> {
         let mut readings: Vec<_> = entities.iter().map(|_| None).collect();
         let mut reader = Reader {
             entities,
@@ -178,12 +178,13 @@ impl<S: AgentHost> Sim<S> {
         };
         self.storage.read_agents(world, entities, &mut reader);
         let orders = |it: Reading<S::Point>| {
+            let agent = it.agent();
             let mut destination = it.goal.map(Destination::new);
             destination = it.order.map(Destination::of_order).or(destination);
             if it.is_urgent {
                 destination = destination.map(Destination::urgent);
             }
-            (it.class, it.interval, it.bearing, destination)
+            (agent, destination)
         };
         readings.into_iter().map(|it| it.map(orders)).collect()
     }
@@ -191,7 +192,12 @@ impl<S: AgentHost> Sim<S> {
 
 #[cfg(feature = "serde")]
 impl Agent {
-    /// The agent that [`Sim::orders_of`] described, if that step time is possible.
+    /// Its class, step time and bearing.
+    pub(crate) fn to_parts(&self) -> (ClassId, u32, Bearing) {
+        (self.class, self.interval, self.bearing)
+    }
+
+    /// The agent with these [parts](Self::to_parts), if that step time is possible.
     pub(crate) fn from_interval(class: ClassId, interval: u32, bearing: Bearing) -> Option<Self> {
         let mut agent = Self::new().with_class(class);
         (agent.interval, agent.bearing) = (interval, bearing);
@@ -219,6 +225,7 @@ impl<P> Reading<P> {
         Agent {
             class: self.class,
             interval: self.interval,
+            bearing: self.bearing,
             ..Agent::new()
         }
     }

@@ -42,12 +42,12 @@ mod watch;
 type Maps<'a> = &'a [&'a crate::path::NavMap];
 
 pub use agents::Agents;
-pub use boards::Boards;
-#[cfg(feature = "serde")]
-pub(crate) use boards::Recipe;
 #[cfg(feature = "serde")]
 pub(crate) use bearing::Bearing;
 pub use bearing::LayerId;
+pub use boards::Boards;
+#[cfg(feature = "serde")]
+pub(crate) use boards::Recipe;
 pub use components::{Agent, ClassId, Destination};
 pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};

@@ -301,7 +301,13 @@ impl<S: AgentHost> Exchange<'_, S> {
         (!reading.is_new_agent || attached()).then_some(tracked)
     }
 
-    fn update(&mut self, agent: AgentIndex, handle: u64, mut reading: Reading<S::Point>, is_new: bool) {
+    fn update(
+        &mut self,
+        agent: AgentIndex,
+        handle: u64,
+        mut reading: Reading<S::Point>,
+        is_new: bool,
+    ) {
         self.take_order(agent, &mut reading);
         let Some(tracked) = self.sim.tracked(handle) else {
             return;

@@ -7,18 +7,22 @@ use std::ops::Range;
 use fastrand::Rng;
 use tierra::agent::{Destination, Failure};
 use tierra::conformance::agents::Host;
-use tierra::path::Moves;
 use tierra::prelude::*;
 
 use super::{ITEM, THREAT, rubble, steps_from};
+use crate::build::{ANT, BIRD, CART, GUARD, RAIDER, WALKER};
 use crate::hosts::Micro;
 use crate::land::{Land, Tile, WALL};
-use crate::setup::{NEAR, PLAIN, Setup, each};
+use crate::setup::{HEXES, NEAR, PLAIN, Setup, each};
 use crate::stage::Stage;
 
 on_every_host!(neither_host_nor_a_reload_changes_what_orders_do);
 
 const AGENTS: Range<usize> = 0..24;
+/// The thousand seeds from here on are played on hexes.
+const ON_HEXES: u64 = 1000;
+/// From here on, agents differ in size, layer and team.
+const WITH_BODIES: u64 = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -45,13 +49,22 @@ impl<H: Host> Game<H> {
         let mut land = rubble([rng.i32(20..60), rng.i32(16..40)], rng.u8(..30), seed);
         // No edit touches this tile, so a reloaded stage makes the same class.
         land.set([0, 0], 6);
-        let setup = NEAR[rng.u8(..4) as usize].tier(Tier::ALL[seed as usize % 4]);
+        let setups = match seed {
+            ON_HEXES..WITH_BODIES => &HEXES[..],
+            _ => &NEAR,
+        };
+        let setup = setups[rng.u8(..4) as usize % setups.len()].tier(Tier::ALL[seed as usize % 4]);
         let budget = [300, 4000, AgentSettings::DEFAULT_BUDGET][rng.u8(..3) as usize];
         let of_sim = Settings::new(Sweep::Off).sleep(Sleep::after(rng.u32(3..30)));
-        let mut stage = Stage::on(&land, setup, of_sim, AgentSettings::new().budget(budget));
+        let of_agents = AgentSettings::new().budget(budget).spawn_radius(4);
+        let mut stage = Stage::on(&land, setup, of_sim, of_agents);
         let places = land.shuffled(seed);
         for &place in &places[AGENTS] {
             let agent = stage.spawn(place, [0.3, 0.6, 1.0, 1.0, 2.5][rng.u8(..5) as usize]);
+            if seed >= WITH_BODIES {
+                let builds = [WALKER, WALKER, RAIDER, GUARD, CART, BIRD, ANT];
+                stage.rebuild(agent, builds[agent % builds.len()]);
+            }
             stage.track(agent, if agent < 3 { THREAT } else { 0 });
         }
         (places[AGENTS.end..][..8].iter()).for_each(|&it| _ = stage.prop(it, ITEM));
@@ -194,7 +207,7 @@ impl<H: Host> Game<H> {
                 Unreachable(failure) => Some(failure),
                 _ => None,
             });
-        let reachable = steps_from(&stage.land, Moves::Four, stage.at(agent));
+        let reachable = steps_from(&stage.land, self.setup.moves, stage.at(agent));
         let is_free = |&item: &usize| {
             !stage.members[item].is_gone && stage.agents.claimant(stage.id(item)).is_none()
         };
@@ -219,8 +232,7 @@ impl<H: Host> Game<H> {
 
 #[test]
 fn every_order_is_carried_out_or_answered_with_a_true_reason() {
-    let seeds = std::env::var("SEEDS").map_or(32, |it| it.parse().unwrap());
-    each(0..seeds, |seed| {
+    each((0..32).chain(ON_HEXES..ON_HEXES + 8), |seed| {
         let mut game = Game::<Micro>::new(seed);
         for tick in 0..100 {
             game.meddle();
@@ -278,15 +290,15 @@ fn assert_same_as_unsaved(seed: u64, actual: Vec<u64>) {
 
 #[test]
 fn orders_resume_exactly_wherever_they_are_saved() {
-    let seeds = std::env::var("SEEDS").map_or(12, |it| it.parse().unwrap());
-    each(100..100 + seeds, |seed| {
+    let mixed = (ON_HEXES..ON_HEXES + 2).chain(WITH_BODIES..WITH_BODIES + 6);
+    each((100..112).chain(mixed), |seed| {
         let reloads = |tick| tick < 4 || tick % 7 == seed as u32 % 7;
         assert_same_as_unsaved(seed, history::<Micro>(seed, reloads));
     });
 }
 
 fn neither_host_nor_a_reload_changes_what_orders_do<H: Host>() {
-    each([201, 202, 204], |seed| {
+    each([201, 202, 204, WITH_BODIES + 9], |seed| {
         assert_same_as_unsaved(seed, history::<H>(seed, |tick| tick % 47 == 20));
     });
 }

@@ -6,6 +6,7 @@ mod following;
 mod groups;
 mod legs;
 mod medley;
+mod mixed;
 
 use std::collections::{BTreeMap, VecDeque};
 

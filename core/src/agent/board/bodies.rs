@@ -15,6 +15,15 @@ impl Board {
         footprint.copied().unwrap_or_default()
     }
 
+    /// How far the largest body extends from its own tile.
+    pub fn widest_reach(&self) -> u32 {
+        self.footprints
+            .iter()
+            .map(|it| it.reach())
+            .max()
+            .unwrap_or(0)
+    }
+
     /// The tiles under a body of `class` that stands on `tile`.
     #[inline]
     pub fn area(&self, class: u8, tile: Coord) -> Bounds {

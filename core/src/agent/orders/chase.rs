@@ -65,7 +65,7 @@ impl Director<'_> {
     }
 
     pub(super) fn keep_pace_with(&mut self, agent: AgentIndex, quarry: Quarry) {
-        let gap = span(self.body(agent).tile, quarry.tile);
+        let gap = span(self.body(agent).tile, quarry.tile).saturating_sub(self.reach(agent));
         // Across a stair or a portal, the way can be shorter than the straight line.
         let gap = match self.status(agent).has_route() {
             true => gap.min(self.body(agent).route.len() as u32),
@@ -78,13 +78,37 @@ impl Director<'_> {
         );
     }
 
-    /// As [`locate`](Self::locate), by what a chaser remembers if it can.
+    /// As [`locate`](Self::locate), but of a large target it gives the tile nearest to the chaser.
     #[inline]
     pub(super) fn locate_for(
         &mut self,
         chaser: AgentIndex,
         id: EntityId,
     ) -> Result<Quarry, Failure> {
+        let mut quarry = self.recall(chaser, id)?;
+        if let Some(target) = quarry.agent.filter(|&it| self.reach(it) > 0) {
+            let body = self.engine.footprint(target, quarry.tile);
+            let [here, min, max] =
+                [self.body(chaser).tile, body.min(), body.max()].map(Coord::to_array);
+            quarry.tile = [0, 1, 2]
+                .map(|axis| here[axis].clamp(min[axis], max[axis]))
+                .into();
+        }
+        Ok(quarry)
+    }
+
+    /// How far an agent's body extends from its own tile.
+    #[inline]
+    fn reach(&self, agent: AgentIndex) -> u32 {
+        self.engine
+            .board()
+            .footprint(self.body(agent).class)
+            .reach()
+    }
+
+    /// As [`locate`](Self::locate), by what a chaser remembers if it can.
+    #[inline]
+    fn recall(&mut self, chaser: AgentIndex, id: EntityId) -> Result<Quarry, Failure> {
         let table = self.engine.table();
         let is_it = |&row: &AgentIndex| table.live().contains(row) && table.record(row).id == id;
         if let Some(row) = self.standing(chaser).chase.row.filter(is_it) {
@@ -167,14 +191,17 @@ impl Director<'_> {
     fn is_in_reach(&self, agent: AgentIndex, quarry: Quarry) -> bool {
         let (body, map) = (self.body(agent), self.map(agent));
         let within = self.leg(agent).within.max(quarry.agent.is_some().into());
-        if span(body.tile, quarry.tile) > within {
+        if span(body.tile, quarry.tile) > within.saturating_add(self.reach(agent)) {
             return false;
         }
         let is_beside = |tile| Goal::Beside(quarry.tile).is_met(map, tile);
-        if body.tile == quarry.tile || is_beside(body.tile) {
+        if body.tile == quarry.tile || within > 0 && is_beside(body.tile) {
             return true;
         }
-        let (compass, more) = (self.engine.board().compass(), within as usize - 1);
+        let Some(more) = (within as usize).checked_sub(1) else {
+            return false;
+        };
+        let compass = self.engine.board().compass();
         let mut route = trace(compass, body.tile, body.route.ahead()).take(more);
         route.any(|step| is_beside(step.to))
             || (beeline(map, compass, body.tile, quarry.tile).take(more)).any(is_beside)
@@ -217,9 +244,10 @@ impl Director<'_> {
     }
 
     fn aim_at(&mut self, agent: AgentIndex, quarry: Quarry) {
-        let aim = quarry
+        let lead = quarry
             .agent
-            .map_or(quarry.tile, |it| self.lead_on(agent, it));
+            .map(|it| self.lead_on(agent, it) - self.body(it).tile);
+        let aim = lead.map_or(quarry.tile, |it| quarry.tile + it);
         let standing = self.standing_mut(agent);
         (standing.chase.aim, standing.chase.nearest) = (aim, span(aim, quarry.tile));
         standing.chase.is_solid = quarry.agent.is_some();

@@ -264,8 +264,18 @@ impl Director<'_> {
 
     /// Whether an agent could stay on a tile, beside those that have been promised theirs.
     fn is_vacant(&self, agent: AgentIndex, tile: Coord, taken: &BTreeSet<Coord>) -> bool {
-        let mut covered = self.engine.footprint(agent, tile).tiles();
-        covered.all(|it| !taken.contains(&it) && !self.book.slots.contains_key(&it))
+        let covered = self.engine.footprint(agent, tile);
+        let is_promised = |slot| {
+            let body = self
+                .book
+                .slots
+                .get(&slot)
+                .map(|&it| self.engine.footprint(it, slot));
+            body.is_some_and(|it| it.intersection(covered).is_some())
+        };
+        let mut near = covered.grown(self.engine.board().widest_reach()).tiles();
+        !covered.tiles().any(|it| taken.contains(&it))
+            && !near.any(is_promised)
             && !self.engine.is_held_against(agent, tile)
     }
 

@@ -7,7 +7,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use crate::agent::Destination;
-use crate::agent::components::Watch;
+use crate::agent::watch::Watch;
 use crate::ids::EntityId;
 use crate::path::Goal;
 use crate::tile::Coord;
@@ -72,10 +72,18 @@ pub(in crate::agent) fn is_no_goal(goal: &Goal) -> bool {
 }
 
 impl Target {
-    fn new<E: Copy + Send + Sync + 'static>(entity: E) -> Self {
+    pub fn new<E: Copy + Send + Sync + 'static>(entity: E) -> Self {
         match (&entity as &dyn Any).downcast_ref::<EntityId>() {
             Some(&id) => Self::Id(id),
             None => Self::Handle(Arc::new(entity)),
+        }
+    }
+
+    /// The host's handle, if it is one of this type.
+    pub fn handle<E: Copy + 'static>(&self) -> Option<E> {
+        match self {
+            Self::Handle(handle) => handle.downcast_ref().copied(),
+            Self::Id(_) | Self::Gone => None,
         }
     }
 

@@ -78,10 +78,7 @@ impl<S: AgentStorage> HostSight<'_, S> {
 
 impl<S: AgentStorage> Sight for HostSight<'_, S> {
     fn identify(&self, target: &Target) -> Target {
-        let Target::Handle(handle) = target else {
-            return target.clone();
-        };
-        let Some(&entity) = handle.downcast_ref::<S::Entity>() else {
+        let Some(entity) = target.handle::<S::Entity>() else {
             return target.clone();
         };
         match self.sim.storage.presence(self.world, entity) {

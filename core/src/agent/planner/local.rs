@@ -14,7 +14,7 @@ use crate::agent::route::push_step;
 use crate::agent::rule::{cuts_a_fixture, is_fixture, is_held};
 use crate::agent::table::Table;
 use crate::ids::AgentIndex;
-use crate::path::{Cost, Goal, NavMap, topology};
+use crate::path::{Cost, Goal, NavMap};
 use crate::tile::Coord;
 use crate::util::bytes;
 

@@ -2,8 +2,8 @@
 //!
 //! Implement [`Host`] beside the [main one](super::Host), and call [`check`] as well.
 
-mod destinations;
 mod bodies;
+mod destinations;
 mod history;
 mod lifecycle;
 mod motion;

@@ -1,6 +1,7 @@
 //! Saves a whole game in one call, and loads it in one: Tierra's parts, and the game's components.
 
 mod columns;
+mod unseen;
 mod walkers;
 mod wire;
 
@@ -10,7 +11,7 @@ use std::path::Path;
 use columns::{Column, Global, Link};
 pub use walkers::GameParts;
 use walkers::{AnyMigration, Walkers};
-use wire::{Body, Orders, SavedBoard, SavedGame};
+use wire::{Body, SavedBoard, SavedGame};
 
 use super::{Migration, SaveError, SavedSim};
 use crate::agent::AgentHost;
@@ -193,11 +194,13 @@ impl<S: SaveHost> Saver<S> {
             return Err(HostError::Refused(advice).into());
         }
         let snapshot = game.snapshot()?;
-        let orders = game.sim.orders_of(game.world, &snapshot.waiting);
+        let (entities, tracked) = (snapshot.entities(), snapshot.tracked.len());
+        let (waiting, hasty) = unseen::encode(game.sim, game.world, &entities, tracked);
         let body = Body {
             ids: snapshot.tracked.iter().map(|it| it.0).collect(),
-            waiting: orders.into_iter().map(|it| it.map(Orders::from)).collect(),
-            components: self.encode(game.world, &snapshot.entities())?,
+            waiting,
+            hasty,
+            components: self.encode(game.world, &entities)?,
             sim: snapshot.sim,
             walkers: snapshot.walkers,
         };
@@ -207,9 +210,8 @@ impl<S: SaveHost> Saver<S> {
     fn load_game(&self, path: &Path, mut game: Game<'_, S>) -> Result<(), SaveError> {
         let SavedGame::V1(body) = super::read(path, &self.label)?;
         let decoded = self.decode(&body.components, body.ids.len() + body.waiting.len())?;
-        let orders = body.waiting.into_iter();
-        let orders = orders.map(|it| it.map(Orders::into_components).transpose());
-        let orders: Vec<_> = orders.collect::<Result<_, _>>()?;
+        let waiting = body.waiting.len();
+        let unseen = unseen::decode(body.waiting, body.hasty, body.ids.len())?;
         if !self.has_position_in(&body.components) {
             return Err(SaveError::Mismatch("the name of the position component"));
         }
@@ -239,7 +241,7 @@ impl<S: SaveHost> Saver<S> {
         }
 
         new.tracked = (body.ids.iter().map(|&id| (id, S::spawn(game.world)))).collect();
-        new.waiting = orders.iter().map(|_| S::spawn(game.world)).collect();
+        new.waiting = (0..waiting).map(|_| S::spawn(game.world)).collect();
         let entities = new.entities();
         for step in decoded.entities {
             step(game.world, &entities);
@@ -250,8 +252,8 @@ impl<S: SaveHost> Saver<S> {
             return Err(error);
         }
         new_requests(game.world, &entities);
-        for (&entity, orders) in new.waiting.iter().zip(orders) {
-            game.sim.storage.write_agent(game.world, entity, orders);
+        for components in unseen {
+            components.write(game.sim, game.world, &entities);
         }
         for entity in old.entities() {
             S::despawn(game.world, entity);

@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, Bearing, ClassId, Destination};
-use crate::path::Goal;
-use crate::save::v2::agents as v2;
-use crate::save::{SaveError, SavedAgents, SavedSim, SavedTiles};
+use crate::save::v2::{agents::Bearing, orders::Order};
+use crate::save::{SavedAgents, SavedSim, SavedTiles};
 use crate::sim::{EntityId, RealmId};
 
 pub(super) type Bytes = serde_bytes::ByteBuf;
@@ -24,6 +22,8 @@ pub(super) struct Body {
     pub ids: Vec<EntityId>,
     /// The entities that no tick has seen, of which the other parts know nothing.
     pub waiting: Vec<Option<Orders>>,
+    /// The agents among `ids` whose orders name one of `waiting`.
+    pub hasty: Vec<(u32, Orders)>,
     pub components: Components,
 }
 
@@ -43,56 +43,28 @@ pub(super) struct Components {
     pub globals: Vec<(String, Bytes)>,
 }
 
+/// An entity's `Agent` and `Destination`.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Orders {
-    class: u8,
-    interval: u32,
-    bearing: v2::Bearing,
-    goal: Option<Target>,
-    is_urgent: bool,
+    pub class: u8,
+    pub interval: u32,
+    pub bearing: Bearing,
+    pub goal: Option<Goal>,
+    /// All that the destination asks for, unless that is only `goal`.
+    pub order: Option<Order<Goal, Name>>,
+    pub is_urgent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Target {
+pub(super) enum Goal {
     Tile([i32; 3]),
     Beside([i32; 3]),
     Nearest(Vec<[i32; 3]>),
 }
 
-impl From<(ClassId, u32, Bearing, Option<Destination>)> for Orders {
-    fn from(
-        (class, interval, bearing, goal): (ClassId, u32, Bearing, Option<Destination>),
-    ) -> Self {
-        let is_urgent = goal.as_ref().is_some_and(Destination::is_urgent);
-        let goal = goal.map(|it| match it.goal() {
-            Goal::Tile(at) => Target::Tile(at.to_array()),
-            Goal::Beside(at) => Target::Beside(at.to_array()),
-            Goal::Nearest(set) => Target::Nearest(set.iter().map(|at| at.to_array()).collect()),
-        });
-        Self {
-            class: class.get(),
-            interval,
-            bearing: bearing.into(),
-            goal,
-            is_urgent,
-        }
-    }
-}
-
-impl Orders {
-    pub fn into_components(self) -> Result<(Agent, Option<Destination>), SaveError> {
-        let agent =
-            Agent::from_interval(ClassId::new(self.class), self.interval, self.bearing.into());
-        let goal = self.goal.map(|goal| match goal {
-            Target::Tile(at) => Goal::Tile(at.into()),
-            Target::Beside(at) => Goal::beside(at),
-            Target::Nearest(set) => Goal::Nearest(set.into_iter().map(Into::into).collect()),
-        });
-        let agent = agent.ok_or(SaveError::Invalid("the agents' components"))?;
-        let mut destination = goal.map(Destination::new);
-        if self.is_urgent {
-            destination = destination.map(Destination::urgent);
-        }
-        Ok((agent, destination))
-    }
+/// An entity in an order.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Name {
+    Id(EntityId),
+    Place(u32),
 }
