@@ -12,7 +12,7 @@ const RADIUS: i32 = 5;
 
 fn main() -> Result<(), Box<dyn Error>> {
     // A tile's x and y are a hex's axial coordinates, so the world is a rhombus round the island.
-    let shape = Shape::flat([11, 11], [16, 16])?.with_origin([-RADIUS, -RADIUS])?;
+    let shape = Shape::flat([11, 11], [16, 16])?.with_origin(Coord::new(-RADIUS, -RADIUS, 0))?;
     let mut tiles = tile::World::<Island>::dense(shape)?;
     for at in shape.bounds().tiles() {
         let is_ridge = at.x == 0 && (-3..=1).contains(&at.y);

@@ -85,7 +85,7 @@ fn a_speed_that_nobody_can_have_is_refused() {
 /// Runs a tick without the stage's check that positions name tiles, and returns everyone's position.
 fn glide<H: Host>(stage: &mut Stage<H>) -> Vec<[f32; 3]> {
     let (sim, world) = (&mut stage.sim, &mut stage.world);
-    sim.tick(world, DT.into()).unwrap();
+    sim.tick(world, f64::from(DT)).unwrap();
     stage.agents.tick(sim, world, &stage.tiles).unwrap();
     stage.validate();
     let position = |agent: usize| H::position_of(&stage.world, stage.members[agent].entity);

@@ -294,7 +294,7 @@ impl<H: Host> Stage<H> {
     pub fn tick(&mut self) -> AgentReport<Entity<H>> {
         self.now += 1;
         let Self { sim, world, .. } = self;
-        sim.tick(world, DT.into()).unwrap();
+        sim.tick(world, f64::from(DT)).unwrap();
         let report = self.agents.tick(sim, world, &self.tiles).unwrap().clone();
         for event in &report.events {
             let agent = self.numbers[&H::Storage::to_bits(event.entity)];

@@ -146,6 +146,27 @@ fn a_loaded_game_goes_on_as_one_that_was_never_saved() {
 }
 
 #[test]
+fn orders_that_no_tick_has_seen_are_saved_whole() {
+    let start = || {
+        let mut game = Game::new();
+        let old = game.spawn(0, Destination::new([2, 0]));
+        game.play(3);
+        let new = game.spawn(9, Destination::new([4, 9]).then([14, 14]));
+        game.spawn(5, Destination::follow(old).within(3));
+        game.world
+            .insert_one(old, Destination::follow(new))
+            .unwrap();
+        game
+    };
+    let (mut game, mut loaded) = (start(), Game::new());
+    game.save(&saver(), "unseen").unwrap();
+    loaded.load(&saver(), "unseen").unwrap();
+    assert_eq!(loaded.play(60), start().play(60));
+    let mut places = loaded.world.query_mut::<&Pos>().into_iter();
+    assert!(places.all(|at| at[0] + at[1] >= 25.0));
+}
+
+#[test]
 fn a_failed_load_leaves_the_running_game() {
     let mut other = Game::new();
     other.spawn(7, Destination::new([1, 1]));

@@ -107,7 +107,7 @@ pub(super) fn split<H: Host>() -> Figure {
     }
     for _ in 0..WINDOWS {
         for (game, ticks) in &mut games {
-            (0..WINDOW).for_each(|_| _ = ticks.run(|| game.tick()));
+            (0..WINDOW).for_each(|_| ticks.run(|| game.tick()));
         }
     }
     // Who gives way to whom may differ, but not how much gets done.

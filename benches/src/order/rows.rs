@@ -137,9 +137,9 @@ pub fn claim(site: &Site) -> Figure {
         assert_eq!(BTreeSet::from_iter(&sites).len(), HAULERS);
         (0..HAULERS).for_each(|agent| plain.order(agent, Destination::new(sites[agent])));
         trips.push(plain.plan());
-        for agent in 0..HAULERS {
+        for (agent, &site) in sites.iter().enumerate() {
             let ((end, cost), (_, other)) = (ours.trip(agent), plain.trip(agent));
-            assert!(end == sites[agent] && cost <= other + 1e-6);
+            assert!(end == site && cost <= other + 1e-6);
         }
     }
     let (claims, trips) = (median(claims), median(trips));

@@ -17,8 +17,8 @@ fn the_closest_tile_is_the_nearest_of_all_that_can_be_reached() {
             let squared = |at: &Coord| {
                 let way = [at.x - goal.x, at.y - goal.y, at.z - goal.z];
                 let [a, b, up] = match scene.world.shape().size() {
-                    [1, 2.., 2..] => [way[1], way[2], 0],
-                    [_, 1, 2..] => [way[0], way[2], 0],
+                    [1, (2..), (2..)] => [way[1], way[2], 0],
+                    [_, 1, (2..)] => [way[0], way[2], 0],
                     _ => way,
                 };
                 match scene.rules.moves {

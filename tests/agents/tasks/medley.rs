@@ -138,7 +138,7 @@ impl<H: Host> Game<H> {
             }
         }
         let (tile, member, mut squad) = (self.any_tile(), self.any_member(), self.agents());
-        let (stage, entity) = (&mut self.stage, self.stage.entity(member));
+        let (entity, stage) = (self.stage.entity(member), &mut self.stage);
         match self.rng.u8(..20) {
             0..3 => stage.edit(tile, WALL),
             3..7 => stage.edit(tile, self.rng.u8(1..=6)),

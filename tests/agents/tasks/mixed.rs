@@ -15,7 +15,7 @@ use crate::stage::Stage;
 #[test]
 fn bodies_of_any_size_make_contact_side_by_side() {
     let builds = [WALKER, CART, WAGON];
-    let couples = pairs(builds, builds);
+    let couples = Vec::from_iter(pairs(builds, builds));
     each(pairs(near_and_far(), couples), |(setup, (own, its))| {
         let mut stage = Stage::<Micro>::new(&Land::open([40, 16]), setup);
         let (hunter, prey) = (
