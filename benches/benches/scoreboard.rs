@@ -10,6 +10,7 @@ fn main() -> Result<(), String> {
     tierra_bench::tile::rows(&mut board);
     tierra_bench::path::rows(&mut board);
     tierra_bench::save::rows(&mut board);
+    tierra_bench::rollback::rows(&mut board);
     tierra_bench::agent::rows(&mut board);
     tierra_bench::plan::rows(&mut board);
     tierra_bench::crowd::rows(&mut board);

@@ -11,6 +11,7 @@ pub mod heap;
 pub mod order;
 pub mod path;
 pub mod plan;
+pub mod rollback;
 pub mod save;
 pub mod space;
 pub mod tier;

@@ -12,6 +12,8 @@ pub mod host;
 pub mod path;
 pub mod prelude;
 #[cfg(feature = "serde")]
+pub mod rollback;
+#[cfg(feature = "serde")]
 pub mod save;
 pub mod schedule;
 pub mod sim;

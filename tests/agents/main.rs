@@ -48,6 +48,8 @@ mod motion;
 mod orders;
 mod outcomes;
 mod positions;
+#[cfg(feature = "serde")]
+mod rollback;
 mod scale;
 mod setup;
 mod spawning;

@@ -46,7 +46,7 @@ pub struct Boards<S: AgentHost, T: Schema> {
     pub(crate) recipe: Recipe<T>,
     pub(crate) boards: BTreeMap<RealmId, (Agents<S, T>, World<T>)>,
     listed: Vec<S::Entity>,
-    report: AgentReport<S::Entity>,
+    pub(crate) report: AgentReport<S::Entity>,
 }
 
 /// All that agents are made from, but for their realm and its tiles.

@@ -85,6 +85,18 @@ impl Agent {
     pub fn class(&self) -> ClassId {
         self.class
     }
+
+    /// Whether the two ask for the same, read or not.
+    #[cfg(feature = "serde")]
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let Self {
+            class,
+            interval,
+            bearing,
+            watch: _,
+        } = self;
+        (class, interval, bearing) == (&other.class, &other.interval, &other.bearing)
+    }
 }
 
 impl Default for Agent {

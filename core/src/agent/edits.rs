@@ -115,6 +115,45 @@ impl MapWatch {
     }
 }
 
+/// What a snapshot keeps of one class. The map itself follows the tiles back.
+#[cfg(feature = "serde")]
+pub(super) struct MapCopy {
+    portals: Vec<(Coord, Coord, u16)>,
+    unseen: Edits,
+}
+
+#[cfg(feature = "serde")]
+impl MapWatch {
+    pub fn copy<T: Schema>(
+        &self,
+        tiles: &World<T>,
+        paths: &Pathfinder<T>,
+        map: &NavMap,
+    ) -> MapCopy {
+        MapCopy {
+            portals: paths.portals().collect(),
+            unseen: self.unseen(tiles, paths, map),
+        }
+    }
+
+    /// Puts the portals back, and passes over the edits that have rewound `tiles`. It keeps its
+    /// revision, so the next look still forgets what is different in the map.
+    pub fn rewind<T: Schema>(&mut self, tiles: &World<T>, paths: &mut Pathfinder<T>, to: &MapCopy) {
+        if !paths.portals().eq(to.portals.iter().copied()) {
+            for (from, to, _) in Vec::from_iter(paths.portals()) {
+                paths.remove_portal(from, to);
+            }
+            for &(from, to, cost) in &to.portals {
+                // It has taken each of them before.
+                _ = paths.add_portal(from, to, cost);
+            }
+        }
+        (self.version, self.regions) = (tiles.version(), None);
+        self.portals.clone_from(&to.portals);
+        self.carried = to.unseen.clone();
+    }
+}
+
 /// Joins the boxes that touch, so that a door that is opened tile by tile is seen as one.
 fn merged<T: Schema>(areas: &[Bounds], tiles: &World<T>) -> Vec<Bounds> {
     if areas.len() > MOST_AREAS {

@@ -198,11 +198,23 @@ pub(super) struct GoalNumbers {
     /// Spares hashing a shared set for each agent. The set is kept, so its address is not reused.
     by_address: HashMap<*const Coord, (u32, Arc<[Coord]>)>,
     goals: Vec<Goal>,
+    hash: Option<fn(&Goal) -> u32>,
 }
 
 impl GoalNumbers {
+    /// One that lists nothing, and in which a goal's number depends on that goal alone.
+    pub fn by_hash(hash: fn(&Goal) -> u32) -> Self {
+        Self {
+            hash: Some(hash),
+            ..Self::default()
+        }
+    }
+
     pub fn number(&mut self, goal: &Goal) -> u32 {
         let mut by_value = || {
+            if let Some(hash) = self.hash {
+                return hash(goal);
+            }
             *self.by_value.entry(goal.clone()).or_insert_with(|| {
                 self.goals.push(goal.clone());
                 self.goals.len() as u32 - 1

@@ -174,6 +174,7 @@ impl<S: AgentHost> Sim<S> {
             readings: &mut readings,
             dropped: &Dropped::default(),
             only: Some(&[]),
+            inspector: None,
             strays: Vec::new(),
         };
         self.storage.read_agents(world, entities, &mut reader);
@@ -231,6 +232,18 @@ impl<P> Reading<P> {
     }
 }
 
+/// An entity's components, where the host keeps them.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "serde"), expect(dead_code))]
+pub(super) struct Stored<'a> {
+    pub agent: &'a Agent,
+    pub destination: Option<&'a Destination>,
+    pub marks: [Option<u64>; 2],
+    pub enabled: bool,
+}
+
+type Inspector<'a> = &'a mut (dyn FnMut(usize, Stored<'_>) + Send + Sync);
+
 /// Takes the components of a list of entities.
 pub struct Reader<'a, S: AgentStorage> {
     pub(super) entities: &'a [S::Entity],
@@ -238,6 +251,8 @@ pub struct Reader<'a, S: AgentStorage> {
     pub(super) dropped: &'a Dropped,
     /// Limits which of each entity's two components count as read afterwards.
     pub(super) only: Option<&'a [[bool; 2]]>,
+    /// Is shown the components themselves, in place of any reading.
+    pub(super) inspector: Option<Inspector<'a>>,
     pub(super) strays: Vec<S::Entity>,
 }
 
@@ -255,6 +270,20 @@ impl<S: AgentStorage> Reader<'_, S> {
         let Some(handle) = self.entities.get(at).copied().map(S::to_bits) else {
             return;
         };
+        if let Some(inspect) = &mut self.inspector {
+            let destination = destination.as_deref();
+            let mark = |watch: &Watch| watch.mark(self.dropped, handle);
+            let stored = Stored {
+                agent,
+                destination,
+                marks: [
+                    mark(&agent.watch),
+                    destination.and_then(|it| mark(&it.watch)),
+                ],
+                enabled,
+            };
+            return inspect(at, stored);
+        }
         let listed = |only: &[[bool; 2]]| only.get(at).copied().unwrap_or_default();
         let arm = self.only.map_or([true; 2], listed);
         let watches = (

@@ -26,6 +26,8 @@ pub(crate) mod orders;
 mod placement;
 mod planner;
 mod report;
+#[cfg(feature = "serde")]
+mod rewind;
 mod route;
 mod rule;
 #[cfg(feature = "serde")]
@@ -53,6 +55,8 @@ pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};
 pub use motion::Step;
 pub use report::{AgentReport, AgentStats, Event, EventKind, Jump, Status};
+#[cfg(feature = "serde")]
+pub(crate) use rewind::AgentSnapshot;
 pub use settings::AgentSettings;
 
 #[doc(inline)]

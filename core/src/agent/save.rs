@@ -11,7 +11,7 @@ use super::watch::Watch;
 use super::{Agent, AgentHost, AgentReport, Agents, Destination, Event, Jump};
 use crate::host::Presence;
 use crate::ids::AgentIndex;
-use crate::path::Pathfinder;
+use crate::path::{Goal, Pathfinder};
 use crate::sim::{EntityId, Sim};
 use crate::tile::{Bounds, Coord, Schema, World};
 use crate::util::ensure;
@@ -36,6 +36,10 @@ struct UnseenEdits {
     new_portals: Vec<(Coord, Coord)>,
 }
 
+fn is_attached<S: AgentHost>(sim: &Sim<S>, world: &S::World, entity: S::Entity) -> bool {
+    sim.storage.presence(world, entity) == Presence::Attached
+}
+
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The facts, and the engine's hints. It changes no result.
     pub(crate) fn export(
@@ -46,37 +50,11 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ) -> Result<(Facts, AgentHints), Unfit> {
         self.check_partners(sim, world, tiles)?;
         let mut tracked = sim.subscribed(&self.lease);
-        let attached =
-            |sim: &Sim<S>, world: &_, it| sim.storage.presence(world, it) == Presence::Attached;
-        tracked.retain(|it| attached(sim, world, it.1));
-        tracked.sort_unstable_by_key(|it| it.0);
-        let entities: Vec<_> = tracked.iter().map(|it| it.1).collect();
-        let (mut goals, mut components) = (GoalNumbers::default(), Vec::new());
-        let mut orders = Vec::new();
-        self.peek(sim, world, (&entities, &[]), |at, reading| {
-            orders.extend(reading.order.map(|order| (tracked[at].0, order)));
-            components.push(Components {
-                id: tracked[at].0,
-                class: reading.class,
-                interval: reading.interval,
-                bearing: reading.bearing,
-                goal: reading.goal.map(|goal| goals.number(&goal)),
-                is_urgent: reading.is_urgent,
-                is_agent_read: !reading.is_new_agent,
-                is_goal_read: !reading.is_new_goal,
-            });
-        });
+        tracked.retain(|it| is_attached(sim, world, it.1));
+        let mut goals = GoalNumbers::default();
+        let facts = self.facts(sim, world, tracked, &mut goals);
         maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
         let maps = current_maps(&self.pathfinders, tiles);
-        let board = self.engine.facts(&mut goals);
-        let sight = HostSight {
-            sim,
-            world,
-            layout: &self.layout,
-            realm: self.engine.settings().realm,
-        };
-        let book = (self.engine.book(), self.engine.table());
-        let orders = OrderWriter::default().finish(&orders, book, &mut goals, &sight);
         let unseen = |class: usize| {
             let edits = self.watches[class].unseen(tiles, &self.pathfinders[class], maps[class]);
             UnseenEdits {
@@ -89,12 +67,66 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             unseen: (0..maps.len()).map(unseen).collect(),
             orders: self.engine.book().map(OrderBook::hints),
         };
+        let goals = goals.finish();
+        Ok((Facts { goals, ..facts }, hints))
+    }
+
+    /// The facts of the entities that are agents already, with each goal's `hash` for its number.
+    /// The simulation must have caught up with the host's despawns.
+    pub(crate) fn known_facts(
+        &self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        hash: fn(&Goal) -> u32,
+    ) -> Facts {
+        let tracked = self
+            .iter()
+            .filter(|&(id, it)| sim.id(it) == Ok(id))
+            .collect();
+        self.facts(sim, world, tracked, &mut GoalNumbers::by_hash(hash))
+    }
+
+    /// All but the list of goals, with the components of the agents among `tracked`.
+    fn facts(
+        &self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        mut tracked: Vec<(EntityId, S::Entity)>,
+        goals: &mut GoalNumbers,
+    ) -> Facts {
+        tracked.sort_unstable_by_key(|it| it.0);
+        let entities: Vec<_> = tracked.iter().map(|it| it.1).collect();
+        let mut components = Vec::with_capacity(self.engine.table().live().len());
+        let mut orders = Vec::new();
+        self.peek(sim, world, (&entities, &[]), |at, reading| {
+            orders.extend(reading.order.map(|order| (tracked[at].0, order)));
+            components.push(Components {
+                bearing: reading.bearing,
+                id: tracked[at].0,
+                class: reading.class,
+                interval: reading.interval,
+                goal: reading.goal.map(|goal| goals.number(&goal)),
+                is_urgent: reading.is_urgent,
+                is_agent_read: !reading.is_new_agent,
+                is_goal_read: !reading.is_new_goal,
+            });
+        });
+        let board = self.engine.facts(goals);
+        let sight = HostSight {
+            sim,
+            world,
+            layout: &self.layout,
+            realm: self.engine.settings().realm,
+        };
+        let book = (self.engine.book(), self.engine.table());
+        let orders = OrderWriter::default().finish(&orders, book, goals, &sight);
         let (paths, report) = (self.pathfinders.iter(), &self.report);
         let events = report.events.iter().map(|it| (it.id, it.kind));
         let jumps = report.jumps.iter().map(|it| (it.id, it.from, it.to));
-        let is_tracked = |id: EntityId| sim.entity(id).is_some_and(|it| attached(sim, world, it));
-        let facts = Facts {
-            goals: goals.finish(),
+        let is_tracked =
+            |id: EntityId| sim.entity(id).is_some_and(|it| is_attached(sim, world, it));
+        Facts {
+            goals: Vec::new(),
             board,
             orders,
             components,
@@ -106,8 +138,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 events: events.filter(|it| is_tracked(it.0)).collect(),
                 jumps: jumps.filter(|it| is_tracked(it.0)).collect(),
             },
-        };
-        Ok((facts, hints))
+        }
     }
 
     /// Replaces the state, or changes nothing. Hints that do not fit the present classes and tiles

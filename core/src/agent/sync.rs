@@ -207,6 +207,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
                 dropped: &dropped,
                 strays: Vec::new(),
                 only: Some(arm.get(first..).unwrap_or_default()),
+                inspector: None,
             };
             sim.storage.read_agents(world, entities, &mut reader);
             let found = (first..).zip(readings.drain(..));
@@ -255,6 +256,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 readings: &mut readings,
                 dropped: &self.sim.dropped().clone(),
                 only: None,
+                inspector: None,
                 strays: Vec::new(),
             };
             let storage = &mut self.sim.storage;

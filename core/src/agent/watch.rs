@@ -74,6 +74,23 @@ impl Watch {
         [last.is_none(), is_new_goal]
     }
 
+    /// What tells this reading of the component from any other, if it was read on this entity.
+    #[inline]
+    pub fn mark(&self, dropped: &Dropped, handle: u64) -> Option<u64> {
+        let is_known = |it: &&Armed| Arc::ptr_eq(&it.dropped, dropped) && it.handle == handle;
+        self.0.as_ref().filter(is_known).map(|it| it.order)
+    }
+
+    /// The watch that had this [`mark`](Self::mark).
+    #[cfg(feature = "serde")]
+    pub fn with_mark(dropped: &Dropped, handle: u64, mark: Option<u64>) -> Self {
+        Self(mark.map(|order| Armed {
+            dropped: dropped.clone(),
+            handle,
+            order,
+        }))
+    }
+
     #[inline]
     pub fn order(&self) -> Option<u64> {
         self.0.as_ref().map(|it| it.order)

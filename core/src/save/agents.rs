@@ -107,7 +107,7 @@ fn decode_bearing(saved: &[(EntityId, v2::Bearing)], id: EntityId) -> Bearing {
     place.map_or(Bearing::PLAIN, |at| saved[at].1.into())
 }
 
-fn encode(facts: Facts, hints: Hints) -> v2::Agents {
+pub(super) fn encode(facts: Facts, hints: Hints) -> v2::Agents {
     let goal = |goal: &Goal| match goal {
         Goal::Tile(tile) => v2::Goal::Tile(*tile),
         Goal::Beside(tile) => v2::Goal::Beside(*tile),

@@ -12,6 +12,7 @@ mod agents;
 mod batch;
 mod codec;
 mod error;
+mod facts;
 mod file;
 mod game;
 mod hints;
@@ -28,6 +29,7 @@ mod versions;
 pub use agents::SavedAgents;
 pub use batch::SavedBatch;
 pub use error::SaveError;
+pub(crate) use facts::FactReader;
 pub use file::{
     FORMAT_VERSION, from_bytes, read, to_bytes, to_bytes_checked, write, write_checked,
 };

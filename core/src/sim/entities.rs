@@ -43,6 +43,16 @@ impl<S: AgentStorage> Sim<S> {
         Ok(self.state.roster.id(slot))
     }
 
+    /// Gives ids now to the entities that ask to be tracked, as the next tick would. They still join
+    /// their realms at that tick. Peers in lockstep must call it at the same points.
+    pub fn admit(&mut self, world: &mut S::World) -> Result<(), SimError> {
+        self.storage.bind(world)?;
+        self.adopt_copies(world);
+        self.notice_departures(world);
+        self.admit_newcomers(world);
+        Ok(())
+    }
+
     /// Attaches an entity that is not tracked, and gives it a slot.
     pub(super) fn enrol(
         &mut self,

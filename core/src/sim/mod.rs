@@ -18,6 +18,8 @@ mod report;
 mod residents;
 #[cfg(feature = "serde")]
 mod restore;
+#[cfg(feature = "serde")]
+mod rewind;
 mod run;
 mod settings;
 mod sleep;
@@ -46,6 +48,8 @@ pub use step::Step;
 
 #[cfg(feature = "diagnostics")]
 pub(crate) use inspect::HostRow;
+#[cfg(feature = "serde")]
+pub(crate) use rewind::{RewindFault, SimSnapshot};
 pub(crate) use state::{Dropped, EntityChange, Subscription};
 pub(crate) use subscriber::Tracked;
 
@@ -86,6 +90,9 @@ pub struct Sim<S: AgentStorage> {
     /// Set by each tick, and cleared by `Agents::keep_up`. Tick numbers would not do, because a
     /// restore repeats them.
     pub(crate) has_ticked: bool,
+    /// Changes whenever the state is put back, after which an id may come to mean another entity.
+    #[cfg(feature = "serde")]
+    pub(crate) timeline: u64,
 }
 
 impl<S: AgentStorage + Default> Sim<S> {
@@ -112,6 +119,8 @@ impl<S: AgentStorage> Sim<S> {
             batches: tick::Batches::default(),
             report: Report::default(),
             has_ticked: false,
+            #[cfg(feature = "serde")]
+            timeline: rewind::new_timeline(),
         })
     }
 

@@ -25,6 +25,7 @@ impl<S: AgentStorage> Sim<S> {
         new.change_log = old.change_log;
         new.change_log.discard();
         self.report = Report::default();
+        self.timeline = super::rewind::new_timeline();
         self.attach_all(world);
         self.state.feed = old.feed;
         self.state.feed.iter_mut().for_each(|feed| feed.restart());

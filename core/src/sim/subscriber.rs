@@ -197,6 +197,17 @@ impl<S: AgentStorage> Sim<S> {
         self.state.change_log.take(own, changes)
     }
 
+    /// The handles of the entities whose components a subscriber has yet to look at, with repeats.
+    #[cfg(feature = "serde")]
+    pub(crate) fn unread_changes(&mut self, own: &Subscription) -> Vec<u64> {
+        let (handles, is_complete) = self.state.change_log.unread(own);
+        let mut handles = Vec::from_iter(handles);
+        if !is_complete {
+            handles.extend(self.subscribed(own).into_iter().map(|it| S::to_bits(it.1)));
+        }
+        handles
+    }
+
     /// Makes the next [`take_changes`](Self::take_changes) return false.
     #[cfg(feature = "serde")]
     pub(crate) fn discard_changes(&mut self) {

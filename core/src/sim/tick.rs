@@ -124,7 +124,7 @@ impl<S: AgentStorage> Sim<S> {
         newcomers.sort_unstable_by(discovery_order);
         for twins in newcomers.chunk_by(|a, b| discovery_order(a, b).is_eq()) {
             for newcomer in twins {
-                let fault = self.admit(world, newcomer).err();
+                let fault = self.admit_one(world, newcomer).err();
                 let fault = fault.or((twins.len() > 1).then_some(FaultKind::AmbiguousOrder));
                 if let Some(kind) = fault {
                     self.state.tally.fault(S::to_bits(newcomer.entity), kind);
@@ -136,7 +136,7 @@ impl<S: AgentStorage> Sim<S> {
         self.batches.newcomers = newcomers;
     }
 
-    fn admit(&mut self, world: &mut S::World, newcomer: &Newcomer<S>) -> Result<(), FaultKind> {
+    fn admit_one(&mut self, world: &mut S::World, newcomer: &Newcomer<S>) -> Result<(), FaultKind> {
         let Newcomer {
             entity, tracking, ..
         } = *newcomer;

@@ -221,10 +221,10 @@ impl SleepClusters {
         seat
     }
 
-    /// Stops matching `slot` with its host index, which another entity may take at once.
-    pub fn forget_host_index(&mut self, slot: Slot) {
+    /// Matches `slot` with another host index, or with none.
+    pub fn set_host_index(&mut self, slot: Slot, host_index: HostIndex) {
         if let Some(seat) = self.seat(slot) {
-            self.seats[seat].host_index = HostIndex::NONE;
+            self.seats[seat].host_index = host_index;
         }
     }
 

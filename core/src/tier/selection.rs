@@ -84,6 +84,12 @@ impl TierSelection {
         self.exceptions.insert(index, nanos);
     }
 
+    /// Replaces each handle in the list of a run that is over, or drops it.
+    #[cfg(feature = "serde")]
+    pub fn rename(&mut self, new: impl Fn(u64) -> Option<u64>) {
+        (self.handles).retain_mut(|handle| new(*handle).map(|it| *handle = it).is_some());
+    }
+
     pub fn clear(&mut self) {
         (self.pick, self.len) = (Pick::Nobody, 0);
         self.handles.clear();

@@ -17,6 +17,8 @@ mod field_set;
 mod journal;
 mod mask;
 mod residency;
+#[cfg(feature = "serde")]
+mod rewind;
 mod schema;
 mod shape;
 mod store;
@@ -48,6 +50,7 @@ pub use world::World;
 pub(crate) use self::{
     columns::{encoded_columns, encoded_columns_mut, encoded_fingerprint},
     contents::Usage,
+    rewind::TileSnapshot,
 };
 
 #[doc(inline)]

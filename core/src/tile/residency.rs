@@ -23,6 +23,8 @@ pub(super) struct Residency<S: Schema> {
     capacity: usize,
     pub(super) store: Box<dyn ChunkStore<S>>,
     pub(super) generator: Option<Generator<S>>,
+    #[cfg(feature = "serde")]
+    pub(super) logger: super::rewind::StoreLogger,
 }
 
 impl<S: Schema> Residency<S> {
@@ -56,6 +58,8 @@ impl<S: Schema> Residency<S> {
                 chunk: chunk.key(),
                 source,
             };
+            #[cfg(feature = "serde")]
+            (self.logger.note(&mut *self.store, &chunk.data)).map_err(failed)?;
             self.store.save(&chunk.data).map_err(failed)?;
             chunk.saved = chunk.version;
         }
@@ -117,6 +121,8 @@ impl<S: Schema> World<S> {
             capacity,
             store: Box::new(store),
             generator: None,
+            #[cfg(feature = "serde")]
+            logger: Default::default(),
         };
         Ok(Self {
             shape,

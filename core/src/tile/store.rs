@@ -20,6 +20,13 @@ pub trait ChunkStore<S: Schema>: Any + Send + Sync {
     /// Every key that [`load`](Self::load) would find, in any order. With the resident chunks,
     /// these are all that a copy of the whole world needs.
     fn keys(&self) -> Result<Vec<ChunkKey>, StoreError>;
+
+    /// Forgets a chunk, when a rewind undoes its first [`save`](Self::save). A store that cannot
+    /// returns `false`, as this default does, and is given the chunk's generated values instead.
+    fn remove(&mut self, key: ChunkKey) -> Result<bool, StoreError> {
+        let _ = key;
+        Ok(false)
+    }
 }
 
 /// A store that keeps encoded chunks on the heap, outside the world's budget.
@@ -61,5 +68,10 @@ impl<S: Schema> ChunkStore<S> for MemoryStore {
 
     fn keys(&self) -> Result<Vec<ChunkKey>, StoreError> {
         Ok(self.chunks.keys().copied().collect())
+    }
+
+    fn remove(&mut self, key: ChunkKey) -> Result<bool, StoreError> {
+        self.chunks.remove(&key);
+        Ok(true)
     }
 }

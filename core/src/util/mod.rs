@@ -1,21 +1,29 @@
 //! Small containers and helpers that several parts of the core share.
 
+mod bulk;
 mod free_list;
 mod id_map;
 mod id_set;
 mod id_vec;
 #[cfg(feature = "serde")]
 mod invalid;
+#[cfg(feature = "serde")]
+mod renames;
 mod sparse_set;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use bulk::Bulk;
+#[cfg(feature = "serde")]
+pub(crate) use bulk::{Freight, Luggage, Scratch, Stow};
 pub(crate) use free_list::FreeList;
 pub(crate) use id_map::IdMap;
 pub(crate) use id_set::IdSet;
 pub(crate) use id_vec::IdVec;
 #[cfg(feature = "serde")]
 pub(crate) use invalid::{Invalid, MAX_COUNT, ensure};
+#[cfg(feature = "serde")]
+pub(crate) use renames::Renames;
 pub(crate) use sparse_set::{Bits, SparseSet};
 
 /// Locks a mutex, even if a thread panicked while it held it. Use it only where the contents are

@@ -55,7 +55,8 @@ fn each_hauler_gets_the_cheapest_item_that_no_earlier_one_took() {
 }
 
 fn a_claim_ends_with_a_despawn_a_new_order_or_a_failure<H: Host>() {
-    let endings: [(&str, fn(&mut Stage<H>)); 6] = [
+    type Ending<H> = fn(&mut Stage<H>);
+    let endings: [(&str, Ending<H>); 6] = [
         ("despawn", |it| it.despawn(0)),
         ("new order", |it| it.send(0, [0, 0])),
         ("no order", |it| {

@@ -113,6 +113,15 @@ impl Cells {
         self.page[0] - tile.x.abs_diff(self.origin.x) % self.page[0]
     }
 
+    /// Whether `other` gives each of these cells the same tile.
+    #[cfg(feature = "serde")]
+    pub fn are_among(&self, other: &Self) -> bool {
+        let pages = self.pages.as_ref().zip(other.pages.as_ref());
+        other.layers.starts_with(&self.layers)
+            && pages
+                .is_none_or(|(ours, theirs)| ours.iter().all(|it| theirs.get(it.0) == Some(it.1)))
+    }
+
     pub fn drop_pages(&mut self) {
         if let Some(pages) = &mut self.pages {
             pages.clear();

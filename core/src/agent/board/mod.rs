@@ -6,6 +6,8 @@ mod bodies;
 mod cells;
 mod exits;
 mod reservations;
+#[cfg(feature = "serde")]
+mod stow;
 mod throngs;
 
 use std::collections::BTreeMap;

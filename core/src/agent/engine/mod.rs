@@ -312,3 +312,11 @@ impl Engine {
         stats
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for Engine {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        visit(&mut self.board);
+        self.planner.bulky(visit);
+    }
+}

@@ -62,7 +62,15 @@ pub(in crate::agent) struct OrderWriter {
 
 impl OrderWriter {
     fn number(&mut self, order: &Order, goals: &mut GoalNumbers, sight: &dyn Sight) -> u32 {
-        let saved = order.map(|it| goals.number(it), |it| sight.identify(it).id());
+        // A handle loses its id with its entity, so an id does too. Then the facts are the same
+        // whichever of the two names an entity, as checksums need after a restore.
+        let id = |it: &Target| {
+            sight
+                .identify(it)
+                .id()
+                .filter(|&id| sight.find(id).is_some())
+        };
+        let saved = order.map(|it| goals.number(it), id);
         *self.by_value.entry(saved).or_insert_with_key(|saved| {
             self.facts.orders.push(saved.clone());
             self.facts.orders.len() as u32 - 1

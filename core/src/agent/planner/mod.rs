@@ -312,3 +312,21 @@ fn exact_work(map: &NavMap, distance: u32) -> u32 {
         false => u64::from(distance.saturating_mul(distance)).min(map.passable_tiles()) as u32,
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for Planner {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        use crate::util::Scratch;
+        for worker in &mut self.workers {
+            if worker.is_busy() {
+                worker.searches.exact.bulky(visit);
+            } else {
+                // As many visits as a busy one makes, so that the later members keep their places.
+                visit(&mut Scratch(&mut worker.searches));
+                visit(&mut Scratch(&mut ()));
+            }
+        }
+        self.rough_maps.iter_mut().for_each(|it| it.bulky(visit));
+        (self.fields.kept.iter_mut()).for_each(|it| it.field.bulky(visit));
+    }
+}

@@ -365,6 +365,23 @@ impl Table {
         self.outbox.notify(agent, Notice::Stopped);
     }
 
+    /// The status that an agent's component holds.
+    #[cfg(feature = "serde")]
+    pub fn shown(&self, agent: AgentIndex) -> Option<Status> {
+        self.records[agent].shown
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn rename(&mut self, renames: &crate::util::Renames) {
+        let found =
+            (renames.0.iter()).filter_map(|(old, &new)| Some((new, self.by_handle.remove(old)?)));
+        for (handle, agent) in Vec::from_iter(found) {
+            self.handles[agent] = handle;
+            self.by_handle.insert(handle, agent);
+        }
+        self.outbox.rename(renames);
+    }
+
     /// Has an agent's status written even if it is unchanged.
     pub fn show_again(&mut self, agent: AgentIndex) {
         self.records[agent].shown = None;

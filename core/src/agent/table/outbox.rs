@@ -125,6 +125,13 @@ impl Outbox {
         &mut self.events
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn rename(&mut self, renames: &crate::util::Renames) {
+        self.events
+            .iter_mut()
+            .for_each(|it| it.1 = renames.of(it.1));
+    }
+
     /// Each event with its agent's id and handle, in the order of happening.
     pub fn take_events(&mut self) -> impl Iterator<Item = (EntityId, u64, EventKind)> {
         self.arrived.clear();

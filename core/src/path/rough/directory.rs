@@ -6,6 +6,7 @@ use super::cluster::Cluster;
 use super::layout::Layout;
 use crate::path::map::grid::Grid;
 use crate::path::topology::Pos;
+use crate::util::Bulk;
 
 /// Each cell's place in the list plus one, or 0.
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ enum Places {
 /// The known clusters. Their order depends only on the owner's calls, and is saved.
 #[derive(Clone, Debug)]
 pub(super) struct Directory {
-    pub list: Vec<Cluster>,
+    pub list: Bulk<Cluster, 4>,
     places: Places,
 }
 
@@ -28,6 +29,7 @@ impl Directory {
             span: [0; 3],
             places: Vec::new(),
         };
+        let list = list.into();
         Self { list, places }
     }
 

@@ -307,3 +307,11 @@ impl fmt::Debug for RoughMap {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for RoughMap {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        visit(&mut crate::util::Scratch(&mut self.exact));
+        visit(&mut self.clusters.list);
+    }
+}

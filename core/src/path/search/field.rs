@@ -363,3 +363,10 @@ mod saving {
         }
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for DistanceField {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        self.tree.bulky(visit);
+    }
+}

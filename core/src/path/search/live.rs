@@ -269,3 +269,11 @@ mod saving {
         }
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for LiveSearch {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        visit(&mut crate::util::Scratch(&mut self.jumper));
+        self.tree.bulky(visit);
+    }
+}

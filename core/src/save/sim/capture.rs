@@ -1,33 +1,71 @@
 //! Reads a simulation's parts out as facts and hints.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::{Gap, REVISION, SimHints};
-use crate::ids::{RealmId, Slot};
+use crate::ids::{EntityId, RealmId, Slot};
 use crate::save::SaveError;
 use crate::save::hints::Hints;
 use crate::save::v2::sim::{
     Area, Assignment, Dispatch, Entity, Fact, Header, Pin, Realm, Sim, Zones,
 };
 use crate::sim::state::{self, DispatchState, PinTarget, Request, Roster, State};
+use crate::space::Cell;
 use crate::tier::{self, Tier};
 use crate::util::{IdSet, IdVec};
 
-pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
+/// Takes what is known of each entity.
+pub(in crate::save) trait Records {
+    /// It is called for each slot in order, before anything else is said of that slot.
+    fn entity(&mut self, slot: Slot, id: EntityId, categories: u32, cell: Option<(RealmId, Cell)>);
+
+    /// The dispatch at `place`, in order of name, owes the entity so many nanoseconds.
+    fn owed(&mut self, slot: Slot, place: u32, nanos: u64);
+
+    fn fact(&mut self, slot: Slot, fact: Fact);
+}
+
+impl Records for IdVec<Slot, Entity> {
+    #[inline]
+    fn entity(&mut self, _: Slot, id: EntityId, categories: u32, cell: Option<(RealmId, Cell)>) {
+        self.push(Entity {
+            id,
+            categories,
+            cell,
+            owed: SmallVec::new(),
+            facts: SmallVec::new(),
+        });
+    }
+
+    #[inline]
+    fn owed(&mut self, slot: Slot, place: u32, nanos: u64) {
+        let owed = &mut self[slot].owed;
+        owed.insert(owed.partition_point(|it| it.0 < place), (place, nanos));
+    }
+
+    #[inline]
+    fn fact(&mut self, slot: Slot, fact: Fact) {
+        self[slot].facts.push(fact);
+    }
+}
+
+fn by_name(state: &State) -> Vec<&DispatchState> {
     let mut dispatches = Vec::from_iter(state.dispatches.iter());
     dispatches.sort_unstable_by_key(|it| it.name());
-    let mut by_slot = entities(state, &dispatches);
-    let pins = sort_pins(state, &mut by_slot);
-    add_requests(state, &mut by_slot);
+    dispatches
+}
 
+pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
+    let mut by_slot = IdVec::from(Vec::with_capacity(state.roster.ids().len()));
+    let facts = facts(state, &mut by_slot);
     let (entities, gaps) = split_off_gaps(&state.roster, by_slot);
+    let clocks = |it: &DispatchState| it.ledger().clocks().clone();
     let hints = SimHints {
         gaps,
         sweep_cursor: state.requests.sweep_cursor(),
-        clocks: dispatches
-            .iter()
-            .map(|it| it.ledger().clocks().clone())
-            .collect(),
+        clocks: by_name(state).into_iter().map(clocks).collect(),
         clusters: state
             .sleep
             .as_ref()
@@ -35,6 +73,19 @@ pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
         neighbours: state.neighbours.hints(),
     };
     Ok(Sim {
+        entities,
+        hints: Hints::new(REVISION, &hints)?,
+        ..facts
+    })
+}
+
+/// Gives `records` the facts of every slot, live or not, and returns the other facts.
+pub(in crate::save) fn facts(state: &State, records: &mut impl Records) -> Sim {
+    let dispatches = by_name(state);
+    entities(state, &dispatches, records);
+    let pins = sort_pins(state, records);
+    add_requests(state, records);
+    Sim {
         header: Header {
             tick: state.time.tick,
             nanos: state.time.now as u64,
@@ -49,10 +100,9 @@ pub(super) fn capture(state: &State) -> Result<Sim, SaveError> {
             .iter()
             .map(|it| dispatch(it, state.time.tick))
             .collect(),
-        entities,
         pins,
-        hints: Hints::new(REVISION, &hints)?,
-    })
+        ..Sim::default()
+    }
 }
 
 /// Keeps the records of the live slots, and lists the other slots as hints.
@@ -76,8 +126,7 @@ fn split_off_gaps(roster: &Roster, by_slot: IdVec<Slot, Entity>) -> (Vec<Entity>
     (entities, gaps)
 }
 
-/// A record for every slot, live or not.
-fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity> {
+fn entities(state: &State, dispatches: &[&DispatchState], records: &mut impl Records) {
     let clusters = state.sleep.as_ref().map(|it| it.clusters());
     let place = |of: &DispatchState| dispatches.partition_point(|it| it.name() < of.name()) as u32;
     let ledgers = Vec::from_iter(
@@ -86,54 +135,38 @@ fn entities(state: &State, dispatches: &[&DispatchState]) -> IdVec<Slot, Entity>
             .iter()
             .map(|it| (place(it), it, it.ledger())),
     );
-    let entity = |(slot, &id)| {
-        let cell = state
-            .realms
-            .cells()
-            .holding(slot)
-            .map(|it| (it.realm, it.cell));
-        let standing = cell.map(|it| (state.activities.of(slot), it.0));
-        let standing = standing.filter(|_| state.roster.live().contains(slot));
-        let mut owed = SmallVec::new();
-        if let Some(standing) = standing {
-            for (place, dispatch, ledger) in
-                (state.dispatches.debtors(slot, standing.1)).map(|at| &ledgers[at])
-            {
+    for (slot, &id) in state.roster.ids().iter() {
+        let cell = state.realms.cells().holding(slot);
+        let cell = cell.map(|it| (it.realm, it.cell));
+        records.entity(slot, id, state.roster.categories(slot), cell);
+        if let Some((realm, _)) = cell.filter(|_| state.roster.live().contains(slot)) {
+            let standing = (state.activities.of(slot), realm);
+            state.dispatches.debtors(slot, realm).for_each(|at| {
+                let (place, dispatch, ledger) = &ledgers[at];
                 let nanos = ledger.owed(slot, dispatch.tier_for(standing), state.time.now);
-                owed.extend((nanos != 0).then_some((*place, nanos as u64)));
-            }
-            owed.sort_unstable();
-        }
-        let sleep = clusters.and_then(|clusters| {
-            let (asleep, seen_at) = (clusters.is_asleep(slot), clusters.last_position(slot)?);
-            Some(Fact::Sleep { asleep, seen_at })
-        });
-        Entity {
-            id,
-            categories: state.roster.categories(slot),
-            cell,
-            owed,
-            facts: sleep.into_iter().collect(),
-        }
-    };
-    let mut entities: IdVec<_, _> = state.roster.ids().iter().map(entity).collect();
-    state
-        .neighbours
-        .for_each_entry(|slot, position, categories| {
-            entities[slot].facts.reserve_exact(1);
-            entities[slot].facts.push(Fact::Indexed {
-                position,
-                categories,
+                if nanos != 0 {
+                    records.owed(slot, *place, nanos as u64);
+                }
             });
-        });
-    entities
+        }
+        if let Some(clusters) = clusters
+            && let Some(seen_at) = clusters.last_position(slot)
+        {
+            let asleep = clusters.is_asleep(slot);
+            records.fact(slot, Fact::Sleep { asleep, seen_at });
+        }
+    }
+    (state.neighbours).for_each_entry(|slot, position, categories| {
+        let fact = Fact::Indexed {
+            position,
+            categories,
+        };
+        records.fact(slot, fact);
+    });
 }
 
 /// Gives the entities their pins, and returns the others.
-fn sort_pins(
-    state: &State,
-    entities: &mut IdVec<Slot, Entity>,
-) -> Vec<(Pin, Option<(RealmId, Area)>)> {
+fn sort_pins(state: &State, records: &mut impl Records) -> Vec<(Pin, Option<(RealmId, Area)>)> {
     let mut others = Vec::new();
     for entry in state.pins.entries() {
         let pin = Pin {
@@ -146,7 +179,7 @@ fn sort_pins(
                 others.push((pin, Some((realm, area.into()))))
             }
             PinTarget::Entity(slot, id) if state.roster.holds(slot, id) => {
-                entities[slot].facts.push(Fact::Pin(pin));
+                records.fact(slot, Fact::Pin(pin));
             }
             _ => others.push((pin, None)),
         }
@@ -154,18 +187,12 @@ fn sort_pins(
     others
 }
 
-fn add_requests(state: &State, entities: &mut IdVec<Slot, Entity>) {
-    for &(slot, realm) in state.movement.joining() {
-        // Only an entity's last transfer counts.
-        let facts = &mut entities[slot].facts;
-        facts.retain(|it| !matches!(it, Fact::Joining(_)));
-        facts.extend(
-            state
-                .roster
-                .live()
-                .contains(slot)
-                .then_some(Fact::Joining(realm)),
-        );
+fn add_requests(state: &State, records: &mut impl Records) {
+    // Only an entity's last transfer counts.
+    for (slot, realm) in BTreeMap::from_iter(state.movement.joining().iter().copied()) {
+        if state.roster.live().contains(slot) {
+            records.fact(slot, Fact::Joining(realm));
+        }
     }
     let mut requests = state.pending_requests();
     let timers = state.sleep.iter().flat_map(|it| it.timers());
@@ -174,12 +201,15 @@ fn add_requests(state: &State, entities: &mut IdVec<Slot, Entity>) {
     requests.sort();
     requests.dedup();
     for (request, slot) in requests {
-        entities[slot].facts.push(match request {
-            Request::Moved => Fact::Moved,
-            Request::Sleep => Fact::AskedToSleep,
-            Request::Wake => Fact::AskedToWake,
-            Request::WakeAt(due) => Fact::Timer(due),
-        });
+        records.fact(
+            slot,
+            match request {
+                Request::Moved => Fact::Moved,
+                Request::Sleep => Fact::AskedToSleep,
+                Request::Wake => Fact::AskedToWake,
+                Request::WakeAt(due) => Fact::Timer(due),
+            },
+        );
     }
 }
 

@@ -1,6 +1,6 @@
 //! Saving a simulation, and restoring it on any host.
 
-mod capture;
+pub(super) mod capture;
 pub(super) mod rebuild;
 mod slots;
 

@@ -186,6 +186,51 @@ impl ChangeLog {
         std::mem::replace(&mut mailbox.complete, true)
     }
 
+    /// The handles in a subscriber's log whose components it will read, and whether it is complete.
+    #[cfg(feature = "serde")]
+    pub fn unread(&self, own: &Subscription) -> (impl Iterator<Item = u64>, bool) {
+        let mailbox = &self.mailboxes[self.place(Some(own.realm))];
+        let changes = mailbox
+            .changes
+            .iter()
+            .filter(|it| it.1 != EntityChange::Activity);
+        (changes.map(|it| it.0), mailbox.complete)
+    }
+
+    /// A copy in which each handle has been through `new`.
+    #[cfg(feature = "serde")]
+    pub fn copy(&self, new: impl Fn(u64) -> u64) -> Self {
+        let copy = |mailbox: &Mailbox| Mailbox {
+            subscriber: mailbox.subscriber.clone(),
+            changes: mailbox.changes.iter().map(|it| (new(it.0), it.1)).collect(),
+            ..*mailbox
+        };
+        Self {
+            realms: self.realms.clone(),
+            mailboxes: self.mailboxes.iter().map(copy).collect(),
+            dropped: self.dropped.clone(),
+            travellers: None,
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn has_subscribers_of(&self, other: &Self) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|it| it.mailboxes.iter().map(|it| it.subscriber.as_ptr()));
+        ours.eq(theirs)
+    }
+
+    /// Adds what the host has told a later log of the same subscribers, and will not tell again.
+    #[cfg(feature = "serde")]
+    pub fn take_over(&mut self, later: &Self) {
+        for (mailbox, later) in self.mailboxes.iter_mut().zip(&later.mailboxes) {
+            let is_news =
+                |it: &&(_, _)| matches!(it.1, EntityChange::Listed | EntityChange::Dropped);
+            mailbox.changes.extend(later.changes.iter().filter(is_news));
+            mailbox.complete &= later.complete;
+        }
+    }
+
     pub fn announce_tick(&mut self) {
         self.mailboxes.iter_mut().for_each(|it| it.is_due = true);
     }

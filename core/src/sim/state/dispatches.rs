@@ -56,6 +56,19 @@ pub(crate) struct DispatchState {
     selection: Mutex<Selection>,
 }
 
+impl Clone for DispatchState {
+    fn clone(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            rates: self.rates.clone(),
+            ran_in: self.ran_in.load(Relaxed).into(),
+            ledger: lock(&self.ledger).clone().into(),
+            selection: self.selection().clone().into(),
+            ..*self
+        }
+    }
+}
+
 fn get_mut<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
@@ -128,7 +141,7 @@ impl DispatchState {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Dispatches {
     /// Tells this simulation's dispatches from another's.
     instance: u32,
@@ -406,6 +419,14 @@ impl Dispatches {
         dispatch.registered = false;
         self.push(dispatch, realms, activities);
         &self.all[self.all.len() - 1]
+    }
+
+    /// Replaces each handle in the lists of those that were visited, or drops it.
+    pub fn rename(&mut self, new: impl Fn(u64) -> Option<u64>) {
+        for dispatch in &mut self.all {
+            let tiers = &mut get_mut(&mut dispatch.selection).tiers;
+            tiers.iter_mut().for_each(|it| it.rename(&new));
+        }
     }
 
     /// The positions of the dispatches that may owe time to `slot`, which is in `realm`.

@@ -58,6 +58,14 @@ impl Meter {
         self.governor.iter_mut().for_each(|it| it.resume(scale));
     }
 
+    /// One that has timed nothing, and has the same scale.
+    #[cfg(feature = "serde")]
+    pub fn copy(&self) -> Self {
+        let mut copy = Self::new(self.budget.clone());
+        copy.restore_ring_scale(self.ring_scale());
+        copy
+    }
+
     pub fn finish_boundary(&mut self, started: Duration) {
         self.boundary = self.since(started);
     }

@@ -121,6 +121,17 @@ impl Requests {
         self.sweep_cursor = cursor as usize;
     }
 
+    /// A copy with an inbox of its own, in which each handle has been through `new`.
+    pub fn copy(&self, new: impl Fn(u64) -> u64) -> Self {
+        let posted = lock(&self.inbox.0);
+        let posted = not_cancelled(&posted).map(|(request, handle)| (Some(request), new(handle)));
+        Self {
+            inbox: Arc::new(Inbox(Mutex::new(posted.collect()))),
+            taken: Vec::new(),
+            sweep_cursor: self.sweep_cursor,
+        }
+    }
+
     /// Moves the waiting requests into the inbox of `old`, in place of its own, and goes on with
     /// that one, because the game's wakers post there.
     pub fn take_over(&mut self, old: &Self) {

@@ -133,6 +133,10 @@ impl Roster {
     pub fn retire(&mut self, slot: Slot) {
         self.live.remove(slot);
         self.departed.push(slot);
+        self.free_host_index(slot);
+    }
+
+    fn free_host_index(&mut self, slot: Slot) {
         let index = HostIndex::of(self.handles[slot]).index();
         let entry = &mut self.pages[index / PAGE];
         if let Some(page) = entry {
@@ -173,6 +177,15 @@ impl Roster {
 impl Roster {
     pub fn next_id(&self) -> u64 {
         self.next_id
+    }
+
+    /// Gives live slots other handles, which may be each other's.
+    pub fn rename(&mut self, handles: &[(Slot, u64)]) {
+        handles.iter().for_each(|it| self.free_host_index(it.0));
+        for &(slot, handle) in handles {
+            self.handles[slot] = handle;
+            self.make_live(slot);
+        }
     }
 
     /// A roster with these slots. A slot with an id is live if it has a handle, and otherwise

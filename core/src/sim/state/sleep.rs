@@ -62,7 +62,8 @@ impl SleepState {
 
     pub fn retire(&mut self, slot: Slot) {
         self.sleepless.remove(slot);
-        self.clusters.forget_host_index(slot);
+        // Another entity may take its host index at once.
+        self.clusters.set_host_index(slot, HostIndex::NONE);
     }
 
     /// Call it before any entity leaves, or whether its cluster wakes would depend on the host.

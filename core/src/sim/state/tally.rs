@@ -16,6 +16,11 @@ impl Tally {
         self.report.faults.push(Fault { entity, kind });
     }
 
+    #[cfg(feature = "serde")]
+    pub fn rename(&mut self, renames: &crate::util::Renames) {
+        (self.report.faults.iter_mut()).for_each(|it| it.entity = renames.of(it.entity));
+    }
+
     #[inline]
     pub fn count_move(&mut self, is_first_cell: bool) {
         match is_first_cell {

@@ -181,6 +181,18 @@ impl Index {
         }
     }
 
+    #[cfg(feature = "serde")]
+    pub fn set_handle(&mut self, slot: Slot, handle: u64) {
+        match self.seat(slot) {
+            NONE => {}
+            seat if seat >= WAITING => self.arrivals[(seat - WAITING) as usize].handle = handle,
+            seat => {
+                let [low, high] = &mut self.clusters[cluster_of(seat)].handle;
+                (low[lane_of(seat)], high[lane_of(seat)]) = (handle as u32, (handle >> 32) as u32);
+            }
+        }
+    }
+
     /// Moves the entry in `slot` to a finite position, if there is one.
     #[inline]
     pub fn write(&mut self, slot: Slot, at: [f64; 3]) {

@@ -139,7 +139,7 @@ impl Tree {
 
     /// Makes the queue from the labels.
     fn queue_all_waiting(&mut self, map: &NavMap, aim: &impl Aim) {
-        let labels = (0..).zip(&self.labels.labels);
+        let labels = (0..).zip(&*self.labels.labels);
         let entry = |(place, &label): (u32, &Label)| {
             let pos = map.grid.pos_of(self.labels.id(place));
             Reverse(Entry::new(label, aim.estimate(pos), place))

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::path::map::grid::{FIRST_SLOT, Grid};
 use crate::path::topology::Pos;
+use crate::util::Bulk;
 
 /// A tile's cost from the roots, and how far that can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,7 @@ pub(in crate::path) struct Labels {
     numbers: Vec<u32>,
     pub(super) pages: Vec<HeldPage>,
     vacant: BTreeSet<u32>,
-    pub(super) labels: Vec<Label>,
+    pub(super) labels: Bulk<Label, 1024>,
     pub(super) page_bits: u32,
     /// How many labels are closed.
     pub(super) closed: u64,

@@ -340,3 +340,10 @@ fn note_absences<A: Aim>(absences: &mut Absences, map: &NavMap, aim: &A, id: u32
         }
     }
 }
+
+#[cfg(feature = "serde")]
+impl crate::util::Freight for Tree {
+    fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        visit(&mut self.labels.labels);
+    }
+}

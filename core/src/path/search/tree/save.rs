@@ -55,7 +55,7 @@ impl Tree {
             ..Self::default()
         };
         let (labels, mut last) = (&mut tree.labels, Label::NONE);
-        labels.labels.reserve_exact(saved.steps.len());
+        labels.labels.beyond(0).reserve_exact(saved.steps.len());
         for step in saved.steps {
             last = Label(last.0.wrapping_add_signed(step));
             ensure(last == Label::NONE || last.cost() < DEAREST, PART)?;

@@ -40,6 +40,17 @@ impl NeighbourIndexes {
         }
     }
 
+    /// Gives the entry in `slot` the handle that the roster has for it now.
+    pub fn rename(&mut self, slot: Slot, roster: &Roster) {
+        if let Ok(which) = self.position(self.home(slot)) {
+            (self.indexes[which].index).set_handle(slot, roster.handle(slot));
+        }
+        // Its host index may be cached as unindexed, or lead to the seat of one that has departed.
+        if self.caches_unindexed || !roster.departed().is_empty() {
+            self.seat_cache.clear();
+        }
+    }
+
     pub fn hints(&self) -> NeighbourHints {
         let mut recategorised = self.recategorised.clone();
         recategorised.retain(|&slot| self.home(slot) != RealmId::NONE);
