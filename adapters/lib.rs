@@ -43,6 +43,7 @@ manual! {
     agents: "docs/agents.md" if "hecs";
     architecture: "docs/architecture.md";
     bevy: "docs/bevy.md" if "bevy", "serde";
+    bodies: "docs/bodies.md" if "hecs";
     checkerboard: "docs/checkerboard.md";
     choosing_a_design: "docs/choosing-a-design.md" if "hecs";
     diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use colony_sim::{Charter, Colony, Fence, Host, TOWN, Wall};
+use colony_sim::{Charter, Colony, Fence, Host, Role, Wall, town_for};
 use tierra_support::cli::{Ecs, Outcome};
 use tierra_support::movingai::{Map, Scenario};
 use tierra_support::{Digest, town};
@@ -20,7 +20,7 @@ fn compiled_hosts() -> impl Iterator<Item = Ecs> {
     hosts.into_iter().filter_map(|(ecs, on)| on.then_some(ecs))
 }
 
-/// Runs the example's default colony, or a saved one.
+/// Runs the example's default colony with raids, or a saved one.
 #[derive(Default)]
 struct Run<'a> {
     ticks: u32,
@@ -32,7 +32,10 @@ impl Job<(u64, Digest)> for Run<'_> {
     fn run<H: Host>(self) -> Outcome<(u64, Digest)> {
         let mut colony = match self.load {
             Some(path) => Colony::<H>::load(path)?,
-            None => Colony::new(Charter::haulers(&town(TOWN[0], TOWN[1], 1), 1500, 1)?)?,
+            None => {
+                let [width, height] = town_for(1500);
+                Colony::new(Charter::haulers(&town(width, height, 1), 1500, 1, true)?)?
+            }
         };
         for _ in 0..self.ticks {
             colony.tick(colony.roaming_camera())?;
@@ -90,7 +93,7 @@ struct Watch;
 
 impl Job for Watch {
     fn run<H: Host>(self) -> Outcome {
-        let mut colony = Colony::<H>::new(Charter::haulers(&town(96, 64, 2), 400, 2)?)?;
+        let mut colony = Colony::<H>::new(Charter::haulers(&town(96, 64, 2), 400, 2, true)?)?;
         let (mut screen, mut fences) = (colony.screen()?, BTreeSet::new());
         let (area, mut removed) = (colony.tiles().shape().bounds(), 0);
         for _ in 0..200 {
@@ -99,8 +102,14 @@ impl Job for Watch {
             screen.update();
             assert!(screen.figures().map(|it| it.1.at).eq(before));
 
-            let taken = BTreeSet::from_iter(colony.positions().map(|at| at.map(|it| it as i32)));
-            assert_eq!(taken.len(), 400);
+            let mut taken = BTreeSet::new();
+            for (role, entity) in colony.everyone().filter(|it| it.0 != Role::Bird) {
+                let body = colony.agents().footprint(entity).ok().flatten();
+                for at in body.into_iter().flat_map(|it| it.tiles()) {
+                    assert!(taken.insert([at.x, at.y]), "a {role:?} shares {at}");
+                }
+            }
+            assert!(taken.len() > 400);
             for at in area.tiles() {
                 let fence = colony.tiles().get::<Fence>(at)?;
                 let solid = fence || colony.tiles().get::<Wall>(at)?;
@@ -128,6 +137,39 @@ fn a_screen_fed_by_frames_shows_the_colony() -> Outcome {
     run_on(Ecs::Micro, Watch)
 }
 
+/// Counts the colonists that are caught in one raid, with a camera that sees all of it or none.
+struct Raid {
+    radius: f32,
+}
+
+impl Job<u64> for Raid {
+    fn run<H: Host>(self) -> Outcome<u64> {
+        let mut colony = Colony::<H>::new(Charter::haulers(&town(128, 96, 3), 600, 3, true)?)?;
+        let (centre, radius) = ([0.0; 2], self.radius);
+        (0..400).try_for_each(|_| colony.tick(colony_sim::Camera { centre, radius }))?;
+        Ok(colony.caught().unwrap_or(0))
+    }
+}
+
+#[test]
+fn a_raid_is_as_deadly_when_nobody_watches() {
+    let [watched, unwatched] =
+        [200.0, 1.0].map(|radius| run_on(Ecs::Micro, Raid { radius }).unwrap());
+    let is_alike = watched.abs_diff(unwatched) <= watched / 4;
+    assert!(watched >= 30 && is_alike, "{watched} and {unwatched}");
+}
+
+/// The file is `colony --agents 60 --ticks 40 --save` of the first release, which printed 27 arrivals.
+#[test]
+fn a_colony_of_the_first_release_goes_on() -> Outcome {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/save/format1/colony.tierra");
+    let (load, save) = (Some(path.as_path()), None);
+    let arrivals = |ticks| run_on(Ecs::Micro, Run { ticks, load, save }).map(|it| it.0);
+    assert_eq!(arrivals(0)?, 27);
+    assert!(arrivals(400)? > 27 + 2 * 60);
+    Ok(())
+}
+
 #[test]
 fn impossible_starts_are_named() {
     let map = Map::from_fn(4, 1, |x, _| x < 3);
@@ -140,7 +182,7 @@ fn impossible_starts_are_named() {
         Charter::scenario(&map, &rows.iter().map(row).collect::<Vec<_>>(), agents)
     };
     for (charter, cause) in [
-        (Charter::haulers(&map, 4, 1), "the map has 3"),
+        (Charter::haulers(&map, 4, 1, false), "the map has 3"),
         (rows(&[(0, 1)], 2), "the scenario has 1"),
         (
             rows(&[(0, 1), (1, 2), (0, 2)], 3),

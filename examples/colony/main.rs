@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use colony_sim::{Charter, Colony, Host, TOWN, hosts};
+use colony_sim::{Charter, Colony, Host, hosts, town_for};
 use tierra::prelude::*;
 use tierra_support::Progress;
 use tierra_support::cli::{Common, Outcome};
@@ -28,6 +28,9 @@ struct Args {
     /// Ticks to run, at 20 a simulated second
     #[arg(long, value_name = "T", default_value_t = 900)]
     ticks: u32,
+    /// Raiders chase colonists, who flee, while guards hold doors
+    #[arg(long, conflicts_with = "scen")]
+    raids: bool,
     #[command(flatten)]
     common: Common,
     /// Takes starts and goals from a Moving AI scenario. Agents move four-way, and nothing is built
@@ -40,7 +43,7 @@ struct Args {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Resumes a colony that any ECS has saved, for `--ticks` more
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["agents", "map", "scen", "seed"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["agents", "map", "raids", "scen", "seed"])]
     load: Option<PathBuf>,
 }
 
@@ -68,7 +71,10 @@ impl hosts::Job for &Args {
                 spent += began.elapsed();
             }
             if let Some(trace) = &mut trace {
-                trace.add(colony.sim().current_tick(), colony.positions())?;
+                trace.add(
+                    colony.sim().current_tick(),
+                    colony.positions().take(colony.colonists()),
+                )?;
             }
             if let Some(screen) = &mut screen {
                 screen.update();
@@ -93,9 +99,11 @@ impl hosts::Job for &Args {
 
 impl Args {
     fn charter(&self) -> Outcome<Charter> {
-        let map = self.common.map_or_town(TOWN[0], TOWN[1])?;
+        let colonists = self.agents.unwrap_or(1500);
+        let [width, height] = town_for(colonists);
+        let map = self.common.map_or_town(width, height)?;
         let Some(path) = &self.scen else {
-            return Charter::haulers(&map, self.agents.unwrap_or(1500), self.common.seed);
+            return Charter::haulers(&map, colonists, self.common.seed, self.raids);
         };
         let rows = read_scenarios(path, &map)?;
         Charter::scenario(&map, &rows, self.agents.unwrap_or(rows.len()))
@@ -103,10 +111,14 @@ impl Args {
 
     fn summary<H: Host>(&self, colony: &Colony<H>, spent: Duration) -> Outcome<String> {
         let (stats, tiers) = (colony.agents().stats(), colony.sim().stats());
-        let (agents, arrivals, digest) = (stats.agents, colony.arrivals(), colony.digest()?);
+        let (agents, arrivals, digest) = (colony.colonists(), colony.arrivals(), colony.digest()?);
         if self.common.json {
+            let caught = colony
+                .caught()
+                .map(|it| format!(r#""caught":{it},"#))
+                .unwrap_or_default();
             return Ok(format!(
-                r#"{{"agents":{agents},"arrivals":{arrivals},"digest":"{digest}"}}"#
+                r#"{{"agents":{agents},"arrivals":{arrivals},{caught}"digest":"{digest}"}}"#
             ));
         }
         let statuses = [
@@ -118,19 +130,22 @@ impl Args {
         ];
         let statuses = statuses.map(|status| format!("{} {status}", stats.count(status)));
         // The camera is tracked too, in the full tier.
-        let colonists = |tier| {
+        let awake = |tier| {
             tiers
                 .awake(tier)
                 .saturating_sub(usize::from(tier == Tier::Full))
         };
-        let awake = Tier::ALL.map(|tier| format!("{} {tier}", colonists(tier)));
+        let awake = Tier::ALL.map(|tier| format!("{} {tier}", awake(tier)));
         let lines = [
             format!(
                 "{agents} colonists on {}, at tick {}\n",
                 self.common.ecs,
                 colony.sim().current_tick()
             ),
-            format!("arrivals  {arrivals}"),
+            match colony.caught() {
+                Some(caught) => format!("arrivals  {arrivals}; raiders have caught {caught}"),
+                None => format!("arrivals  {arrivals}"),
+            },
             format!("now       {}", statuses.join(", ")),
             format!(
                 "tiers     {}; {} asleep",

@@ -1,6 +1,6 @@
 //! Draws a screen, which holds only what delta frames have told it.
 
-use colony_sim::{Camera, Screen, Trade, blend};
+use colony_sim::{Camera, Role, Screen, blend};
 use tierra_support::{Canvas, Colour};
 
 const NIGHT: Colour = [8, 10, 18];
@@ -37,12 +37,34 @@ pub fn draw(screen: &Screen, lamp: bool) -> Canvas {
         }
     });
     let radius = (scale as i32 - 1) / 2;
-    for (id, figure) in screen.figures() {
-        let [x, y] = figure.at.map(|it| (it * scale as f32) as i32);
-        if radius > 0 {
-            canvas.disc(x, y, radius + 1, NIGHT);
+    // Goods lie under everyone else, and birds fly above.
+    let mut figures = Vec::from_iter(screen.figures().map(|it| it.1));
+    figures.sort_by_key(|it| (it.role == Role::Bird, !matches!(it.role, Role::Goods(_))));
+    for figure in figures {
+        let ([x, y], colour) = (
+            figure.at.map(|it| (it * scale as f32) as i32),
+            figure.role.colour(),
+        );
+        let mut square = |from: i32, to: i32, colour| {
+            (from..to).for_each(|dy| (from..to).for_each(|dx| canvas.dot(x + dx, y + dy, colour)));
+        };
+        match figure.role {
+            Role::Goods(_) => square(-radius / 2, radius / 2 + 1, blend(colour, LAMP, 0.5)),
+            Role::Cart => {
+                square(-radius - 1, scale as i32 + radius + 1, NIGHT);
+                square(-radius, scale as i32 + radius, colour);
+            }
+            Role::Bird => (-2 * radius..=2 * radius).for_each(|by| {
+                (0..2).for_each(|down| canvas.dot(x + by, y - by.abs() / 2 + down, colour));
+            }),
+            role => {
+                let radius = radius + i32::from(!matches!(role, Role::Hauler(_)));
+                if radius > 0 {
+                    canvas.disc(x, y, radius + 1, NIGHT);
+                }
+                canvas.disc(x, y, radius, colour);
+            }
         }
-        canvas.disc(x, y, radius, Trade::of(id).colour());
     }
     canvas
 }

@@ -1,4 +1,4 @@
-//! Every agent's tile at every tick, as CSV.
+//! Every colonist's tile at every tick, as CSV.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

@@ -116,7 +116,7 @@ impl<H: Host> Game<H> {
             Command::Send { squad, to } => {
                 for &(_, unit) in own
                     .iter()
-                    .filter(|it| it.0.get() / 2 % SQUADS == squad.into())
+                    .filter(|it| it.0.get() / 2 % SQUADS == u64::from(squad))
                 {
                     H::send(&mut self.world, unit, Destination::new(to.map(i32::from)));
                 }

@@ -103,7 +103,7 @@ impl Game {
     fn act(&mut self, input: u64) {
         let mut rng = Rng::with_seed(input);
         let tile = self.streets[rng.usize(..self.streets.len())];
-        if input % 2 == 0 {
+        if input.is_multiple_of(2) {
             return self.tiles.set::<Wall>(tile, true).unwrap();
         }
         let is_agent = input % 4 == 1;

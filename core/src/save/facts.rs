@@ -13,7 +13,7 @@ use crate::path::Goal;
 use crate::sim::Sim;
 use crate::sim::state::{Roster, State};
 use crate::space::Cell;
-use crate::tile::{Schema, World};
+use crate::tile::Schema;
 
 /// Takes facts in the form that they have in a file.
 pub(crate) trait FactReader {

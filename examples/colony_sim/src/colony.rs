@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tierra::agent::{Agent, Agents, Destination};
 use tierra::delta::Collector;
-use tierra::path::{Moves, NavMap};
+use tierra::path::{Goal, Moves, NavMap};
 use tierra::prelude::*;
 use tierra::schedule::{Cadence, Phase, Schedule, Task};
 use tierra::sim::{EntityId, Sim};
@@ -14,9 +14,10 @@ use tierra::tile::{self, Batch, Dirty, Execution};
 use tierra_support::Digest;
 use tierra_support::cli::Outcome;
 
+use crate::cast::Extra;
 use crate::hauling::Hauling;
-use crate::land::{self, Fence, Land, Tile, Wall};
-use crate::{Charter, Entity, Host, Screen, Trade, World, builders};
+use crate::land::{self, DEPOT, Fence, Land, Tile, Wall};
+use crate::{Charter, Entity, Host, Role, Screen, Trade, World, builders};
 
 /// Ticks in a simulated second.
 pub const TICK_RATE: u32 = 20;
@@ -64,27 +65,58 @@ pub struct Colony<H: Host> {
     pub(crate) works: Works<H>,
     pub(crate) hauling: Hauling,
     pub(crate) camera: (EntityId, Entity<H>),
-    /// Their ids follow the camera's.
-    pub(crate) colonists: Vec<Entity<H>>,
+    pub(crate) extras: Vec<Extra>,
+    /// The colonists that raiders have reached, if there are raids.
+    pub(crate) raids: Option<u64>,
+    /// Every tile of every depot. All haulers share this one goal, and so its field.
+    pub(crate) depots: Goal,
+    /// The colonists and then the extras. Their ids follow the camera's.
+    pub(crate) entities: Vec<Entity<H>>,
 }
 
 impl<H: Host> Colony<H> {
     /// Puts everyone on the board, at tick 0.
     pub fn new(charter: Charter) -> Outcome<Self> {
         let mut colony = Self::empty(charter, [0.0; 2])?;
-        for who in 0..colony.hauling.colonists.len() {
-            let home = colony
-                .agents()
-                .centre_of(colony.hauling.colonists[who].home);
-            let entity = colony.spawn(who, home)?;
-            colony.sim.track(&mut colony.world, entity)?;
-        }
-        colony.settle()?;
+        colony.populate()?;
         Ok(colony)
     }
 
-    /// Everything but the colonists.
-    pub(crate) fn empty(Charter { tiles, hauling }: Charter, camera: [f32; 2]) -> Outcome<Self> {
+    /// Spawns those who are not there yet.
+    pub(crate) fn populate(&mut self) -> Outcome {
+        let colonists = self.hauling.colonists.len();
+        for who in self.entities.len()..colonists + self.extras.len() {
+            let (role, colonist) = (self.role(who), self.hauling.colonists.get(who));
+            let home =
+                colonist.map_or_else(|| self.extras[who - colonists].haunts[0], |it| it.home);
+            let entity = H::spawn(&mut self.world, self.works.agents.centre_of(home));
+            let tracking = Tracking::new().categories(role.categories());
+            self.sim.track_with(&mut self.world, entity, tracking)?;
+            self.entities.push(entity);
+            if let Some(agent) = role.agent()? {
+                let agent = if self.is_scenario() {
+                    Agent::new()
+                } else {
+                    agent
+                };
+                H::enlist(&mut self.world, entity, agent);
+            }
+            if let Some(goal) = colonist.and_then(|it| it.goal) {
+                H::send(&mut self.world, entity, Destination::new(goal));
+            }
+        }
+        self.order_extras(false);
+        self.settle()
+    }
+
+    /// A colony with nothing in it but the camera.
+    pub(crate) fn empty(charter: Charter, camera: [f32; 2]) -> Outcome<Self> {
+        let Charter {
+            tiles,
+            hauling,
+            extras,
+            raids,
+        } = charter;
         let [width, height, _] = tiles.shape().size().map(f64::from);
         // Only agents and the camera move, and both say so.
         let settings = Settings::new(Sweep::Off)
@@ -92,16 +124,29 @@ impl<H: Host> Colony<H> {
             .deltas(32)
             .budget(Budget::new(STEP));
         let mut sim = Sim::new(Grid::flat([0.0; 2], [width, height], 8.0)?, settings)?;
-        let (base, moves, settings) = match hauling.is_scenario() {
-            true => (Tier::Full, Moves::Four, AgentSettings::new().swaps(false)),
-            false => (
-                Tier::Dormant,
-                Moves::Eight,
-                AgentSettings::new().every(Tier::Dormant, 32),
+        let (base, settings, class) = match hauling.is_scenario() {
+            true => (
+                Tier::Full,
+                AgentSettings::new().swaps(false),
+                land::on_foot(Moves::Four),
             ),
+            false => {
+                let budget = AgentSettings::DEFAULT_BUDGET.max(hauling.colonists.len() as u64);
+                let settings = AgentSettings::new().every(Tier::Dormant, 32).budget(budget);
+                (Tier::Dormant, settings.spawn_radius(16), land::by_road())
+            }
         };
         sim.tiers().reset(base);
-        let agents = Agents::new(&mut sim, &tiles, land::on_foot(moves), settings)?;
+        let mut agents = Agents::new(&mut sim, &tiles, class, settings)?;
+        if !hauling.is_scenario() {
+            sim.enable_neighbours(RealmId::MAIN, Upkeep::default())?;
+            let [width, height, _] = tiles.shape().size();
+            agents.add_class(
+                &tiles,
+                land::by_road().footprint([width.min(2), height.min(2)]),
+            )?;
+            agents.add_class(&tiles, land::by_air())?;
+        }
 
         let on_walls = Cadence::on_dirty(Dirty::field::<Wall>() | Dirty::field::<Fence>());
         let regions = Task::new("regions", on_walls, |tiles, works: &mut Works<H>, _| {
@@ -119,15 +164,20 @@ impl<H: Host> Colony<H> {
 
         let mut world = World::<H>::default();
         let camera = H::spawn(&mut world, camera);
+        let depots = hauling.places.iter().filter(|it| it.kind == DEPOT);
+        let unseen = Tracking::new().categories(0);
         Ok(Self {
-            camera: (sim.track(&mut world, camera)?, camera),
+            camera: (sim.track_with(&mut world, camera, unseen)?, camera),
+            depots: Goal::nearest(depots.flat_map(|it| it.tiles.iter().copied())),
+            raids: raids.then_some(0),
+            extras,
             works: Works {
                 agents,
                 edits: Batch::new(),
                 deltas: Collector::new(),
                 rebuilds: 0,
             },
-            colonists: Vec::new(),
+            entities: Vec::new(),
             world,
             sim,
             tiles,
@@ -136,33 +186,13 @@ impl<H: Host> Colony<H> {
         })
     }
 
-    fn spawn(&mut self, who: usize, at: [f32; 2]) -> Outcome<Entity<H>> {
-        let speed = match self.hauling.is_scenario() {
-            true => 1.0,
-            false => Trade::of(self.id_of(who)).speed(),
-        };
-        let entity = H::spawn(&mut self.world, at);
-        H::enlist(&mut self.world, entity, Agent::new().with_speed(speed)?);
-        if let Some(goal) = self.hauling.colonists[who].goal {
-            H::send(&mut self.world, entity, Destination::new(goal));
-        }
-        self.colonists.push(entity);
-        Ok(entity)
-    }
-
     /// Runs one tick.
     pub fn tick(&mut self, camera: Camera) -> Outcome {
         let now = self.sim.current_tick() + 1;
-        H::observe(
-            &mut self.world,
-            self.camera.1,
-            camera.centre,
-            camera.rings()?,
-        );
+        H::put(&mut self.world, self.camera.1, camera.centre);
+        H::observe(&mut self.world, self.camera.1, camera.rings()?);
         self.sim.moved(self.camera.1)?;
-        while let Some(who) = self.hauling.pop_due(now) {
-            self.begin_errand(who, now)?;
-        }
+        self.give_orders(now)?;
         if !self.hauling.is_scenario() {
             builders::queue(self.hauling.seed, now, &self.tiles, &mut self.works.edits);
         }
@@ -202,45 +232,6 @@ impl<H: Host> Colony<H> {
             .map_or(Ok(()), |&fault| Err(fault.into()))
     }
 
-    fn hear_events(&mut self) -> Outcome {
-        for event in &self.works.agents.report().events {
-            let who = (event.id.get() - self.camera.0.get() - 1) as usize;
-            if self.hauling.hear(who, event.kind, self.sim.current_tick()) {
-                self.sim.sleep(event.entity)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn begin_errand(&mut self, who: usize, now: u64) -> Outcome {
-        let (entity, home) = (self.colonists[who], self.hauling.colonists[who].home);
-        let agents = &mut self.works.agents;
-        let from = match agents.tile(entity)? {
-            Some(tile) => [tile.x, tile.y],
-            // A wall was built on it, with no free tile near.
-            None if agents.place(&self.tiles, entity, home).is_ok() => home,
-            None => {
-                self.hauling.set_due(who, Some(now + 60));
-                return Ok(());
-            }
-        };
-        let goal = self
-            .hauling
-            .next_errand(who, Trade::of(self.id_of(who)), from);
-        self.send(self.id_of(who), goal)
-    }
-
-    /// Sends a colonist to a tile. Once there it goes back to work.
-    pub fn send(&mut self, id: EntityId, goal: Tile) -> Outcome {
-        let who = self
-            .index_of(id)
-            .ok_or_else(|| format!("{id} is no colonist"))?;
-        self.hauling.colonists[who].goal = Some(goal);
-        self.hauling.set_due(who, None);
-        H::send(&mut self.world, self.colonists[who], Destination::new(goal));
-        Ok(self.sim.wake(self.colonists[who])?)
-    }
-
     /// Raises or removes a wall. A tile outside the map is passed over.
     pub fn set_wall(&mut self, tile: Tile, wall: bool) -> Outcome {
         let old = (self.tiles.get::<Wall>(tile), self.tiles.get::<Fence>(tile));
@@ -265,27 +256,28 @@ impl<H: Host> Colony<H> {
     /// A new consumer of delta frames, which has the picture after the next tick.
     pub fn screen(&self) -> Outcome<Screen> {
         let entities = self.sim.reader(RealmId::MAIN, None)?;
+        let roles = self.everyone().map(|it| it.0).collect();
         Ok(Screen::new(
             self.works.deltas.reader(None),
             entities,
             self.camera.0,
+            roles,
         ))
     }
 
-    /// Each colonist's position, as its ECS has it.
+    /// Each entity's position, as its ECS has it. Those of the colonists come first.
     pub fn positions(&self) -> impl Iterator<Item = [f32; 2]> {
-        self.colonists
-            .iter()
-            .map(|&it| H::position(&self.world, it))
+        self.entities.iter().map(|&it| H::position(&self.world, it))
     }
 
     /// A hash of every position, status, sleeper and fence, and of the number of arrivals.
     pub fn digest(&self) -> Outcome<Digest> {
         let mut digest = Digest::default();
-        for (&entity, at) in self.colonists.iter().zip(self.positions()) {
+        for (&entity, at) in self.entities.iter().zip(self.positions()) {
             let asleep = self.sim.locate(entity)?.is_some_and(|it| it.asleep);
             digest.add(at.map(f32::to_le_bytes).as_flattened());
-            digest.add(&[self.agents().status(entity)? as u8, asleep.into()]);
+            let status = self.agents().status(entity).map_or(u8::MAX, |it| it as u8);
+            digest.add(&[status, asleep.into()]);
         }
         for fence in self.tiles.read::<Fence>(self.tiles.shape().bounds())? {
             digest.add(&[fence.into()]);
@@ -298,14 +290,38 @@ impl<H: Host> Colony<H> {
         EntityId::new(self.camera.0.get() + 1 + who as u64)
     }
 
-    fn index_of(&self, id: EntityId) -> Option<usize> {
+    pub(crate) fn index_of(&self, id: EntityId) -> Option<usize> {
         let who = id.get().checked_sub(self.camera.0.get() + 1)?;
-        (who < self.colonists.len() as u64).then_some(who as usize)
+        (who < self.entities.len() as u64).then_some(who as usize)
     }
 
-    /// The colonist with this id.
+    pub(crate) fn role(&self, who: usize) -> Role {
+        match who.checked_sub(self.colonists()) {
+            Some(extra) => self.extras[extra].role,
+            None => Role::Hauler(Trade::of(self.id_of(who))),
+        }
+    }
+
+    /// Every entity but the camera, in order of id.
+    pub fn everyone(&self) -> impl Iterator<Item = (Role, Entity<H>)> {
+        (0..)
+            .zip(&self.entities)
+            .map(|(who, &it)| (self.role(who), it))
+    }
+
+    /// The number of colonists.
+    pub fn colonists(&self) -> usize {
+        self.hauling.colonists.len()
+    }
+
+    /// The colonists that raiders have reached, if there are raids.
+    pub fn caught(&self) -> Option<u64> {
+        self.raids
+    }
+
+    /// The entity with this id.
     pub fn entity(&self, id: EntityId) -> Option<Entity<H>> {
-        Some(self.colonists[self.index_of(id)?])
+        Some(self.entities[self.index_of(id)?])
     }
 
     /// Whether its agents follow a scenario.

@@ -7,6 +7,7 @@ use tierra::tile::World;
 use tierra_support::cli::Outcome;
 use tierra_support::movingai::{Map, Scenario};
 
+use crate::cast::{self, Extra};
 use crate::hauling::{Colonist, Hauling};
 use crate::land::{self, Land, Place, Site};
 
@@ -15,18 +16,20 @@ use crate::land::{self, Land, Place, Site};
 pub struct Charter {
     pub(crate) tiles: World<Land>,
     pub(crate) hauling: Hauling,
+    pub(crate) extras: Vec<Extra>,
+    pub(crate) raids: bool,
 }
 
 impl Charter {
     /// Sites, and this many colonists at home. Islands are settled only once the mainland is full.
-    pub fn haulers(map: &Map, agents: usize, seed: u64) -> Outcome<Self> {
+    pub fn haulers(map: &Map, agents: usize, seed: u64, raids: bool) -> Outcome<Self> {
         check_room(map, agents)?;
         let mut tiles = land::tiles_of(map)?;
         let mut paths = Pathfinder::new(&tiles, land::on_foot(Moves::Eight))?;
         let (mut homes, islands) = land::mainland(map, paths.sync(&tiles)?);
 
         let mut rng = fastrand::Rng::with_seed(seed);
-        let places = Place::lay_out(map, &homes, (agents / 200).clamp(2, 200), &mut rng);
+        let places = Place::lay_out(map, &homes, (agents / 200).max(2), &mut rng);
         for place in &places {
             for &tile in &place.tiles {
                 tiles.set::<Site>(tile, place.kind)?;
@@ -40,7 +43,32 @@ impl Charter {
         for who in 0..agents {
             hauling.set_due(who, Some(rng.u64(1..=20)));
         }
-        Ok(Self { tiles, hauling })
+        Self::furnished(tiles, hauling, raids)
+    }
+
+    /// Adds roads, mud and the extras, unless it is a scenario.
+    pub(crate) fn furnished(
+        mut tiles: World<Land>,
+        hauling: Hauling,
+        raids: bool,
+    ) -> Outcome<Self> {
+        let (mut rng, mut extras) = (crate::dice(hauling.seed, u64::MAX - 1, 0), Vec::new());
+        if !hauling.is_scenario() {
+            land::pave(&mut tiles, &mut rng)?;
+            extras = cast::hire(
+                &tiles,
+                &hauling.places,
+                hauling.colonists.len(),
+                raids,
+                &mut rng,
+            );
+        }
+        Ok(Self {
+            tiles,
+            hauling,
+            extras,
+            raids,
+        })
     }
 
     /// Agents with the starts and goals of the first rows of a scenario. They move four-way, one
@@ -73,10 +101,8 @@ impl Charter {
             }
         }
         let colonist = |row: &Scenario| Colonist::new(row.start, Some(row.goal), 0);
-        Ok(Self {
-            tiles: land::tiles_of(map)?,
-            hauling: Hauling::new(0, Vec::new(), rows.iter().map(colonist).collect()),
-        })
+        let hauling = Hauling::new(0, Vec::new(), rows.iter().map(colonist).collect());
+        Self::furnished(land::tiles_of(map)?, hauling, false)
     }
 }
 

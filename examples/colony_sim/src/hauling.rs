@@ -7,10 +7,10 @@ use tierra::agent::EventKind;
 use tierra::sim::EntityId;
 use tierra_support::Colour;
 
-use crate::land::{DEPOT, Place, Tile, distance};
+use crate::land::{Place, Tile};
 
 /// What a colonist hauls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Trade {
     Timber,
@@ -23,8 +23,8 @@ impl Trade {
     /// Every trade.
     pub const ALL: [Self; 4] = [Self::Timber, Self::Grain, Self::Water, Self::Ore];
 
-    /// A colonist's trade follows from its id, so a renderer needs only that.
-    pub fn of(id: EntityId) -> Self {
+    /// A colonist's trade follows from its id.
+    pub(crate) fn of(id: EntityId) -> Self {
         Self::ALL[(id.get() % 4) as usize]
     }
 
@@ -37,19 +37,21 @@ impl Trade {
             [255, 116, 150],
         ][self as usize]
     }
-
-    /// In steps per tick.
-    pub(crate) fn speed(self) -> f32 {
-        [0.75, 1.0, 0.875, 0.625][self as usize]
-    }
 }
 
 /// The errands of a shift: from a yard to a depot three times, and then home.
 const SHIFT: u64 = 7;
 
+pub(crate) enum Errand {
+    Fetch,
+    Deliver,
+    Rest,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Colonist {
     pub home: Tile,
+    /// The tile that it has been sent to, if it is only one.
     pub goal: Option<Tile>,
     /// The errands that it has begun.
     errands: u64,
@@ -110,23 +112,23 @@ impl Hauling {
         Some(who)
     }
 
-    /// Begins a colonist's next errand, and returns where it leads.
-    pub fn next_errand(&mut self, who: usize, trade: Trade, from: Tile) -> Tile {
+    /// Begins a colonist's next errand.
+    pub fn next_errand(&mut self, who: usize) -> Errand {
         let colonist = &mut self.colonists[who];
         colonist.errands += 1;
-        let mut rng = crate::dice(self.seed, who as u64, colonist.errands);
-        let kind = match colonist.errands % SHIFT {
-            0 => return colonist.home,
-            1 | 3 | 5 => trade as u8 + 1,
-            _ => DEPOT,
-        };
-        // Kinds take turns in the list. The nearest of three keeps most trips short.
-        let kinds = usize::from(DEPOT);
-        let rounds = (self.places.len() / kinds) as u32;
-        let tries = [(); 3].map(|()| rng.u32(..rounds) as usize * kinds + usize::from(kind) - 1);
-        let tries = tries.into_iter().map(|at| &self.places[at].tiles);
-        let tiles = tries.min_by_key(|tiles| distance(tiles[0], from));
-        tiles.map_or(from, |tiles| tiles[rng.u32(..tiles.len() as u32) as usize])
+        let errand = colonist.errands % SHIFT;
+        colonist.goal = (errand == 0).then_some(colonist.home);
+        match errand {
+            0 => Errand::Rest,
+            1 | 3 | 5 => Errand::Fetch,
+            _ => Errand::Deliver,
+        }
+    }
+
+    /// Takes a colonist off its errand. It begins the next when its new order is done.
+    pub fn interrupt(&mut self, who: usize) {
+        self.colonists[who].goal = None;
+        self.set_due(who, None);
     }
 
     /// Takes in an agent's event, and returns whether the colonist now goes to sleep.
@@ -136,12 +138,16 @@ impl Hauling {
         let mut rng = crate::dice(!self.seed, who as u64, now);
         let (wait, sleeps) = match event {
             EventKind::Arrived(_) if is_home => (rng.u64(120..300), true),
-            EventKind::Arrived(_) => (rng.u64(2..8), false),
+            EventKind::Arrived(_) | EventKind::Contact(_) => (rng.u64(2..8), false),
+            EventKind::FellShort(_) | EventKind::Escaped => (20, false),
             // The agent tries again by itself whenever a fence opens, but there is other work.
             EventKind::Unreachable(_) | EventKind::Refused(_) => (60, false),
             _ => return false,
         };
-        self.arrivals += u64::from(matches!(event, EventKind::Arrived(_)));
+        self.arrivals += u64::from(matches!(
+            event,
+            EventKind::Arrived(_) | EventKind::Contact(_)
+        ));
         if !self.is_scenario() {
             self.set_due(who, Some(now + wait));
         }

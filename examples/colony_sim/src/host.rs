@@ -23,8 +23,10 @@ pub trait Host: 'static {
     fn enlist(world: &mut World<Self>, entity: Entity<Self>, agent: Agent);
     /// Inserts or overwrites an agent's destination.
     fn send(world: &mut World<Self>, entity: Entity<Self>, to: Destination);
-    /// Inserts or overwrites an entity's position and its rings as an observer.
-    fn observe(world: &mut World<Self>, entity: Entity<Self>, at: [f32; 2], rings: Rings);
+    /// Overwrites an entity's position.
+    fn put(world: &mut World<Self>, entity: Entity<Self>, at: [f32; 2]);
+    /// Inserts or overwrites an entity's rings as an observer.
+    fn observe(world: &mut World<Self>, entity: Entity<Self>, rings: Rings);
     /// Describes the world's tables.
     fn storage_report(world: &World<Self>) -> StorageReport;
 }

@@ -3,14 +3,23 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tierra::save::{self, SavedAgents, SavedSim, SavedTiles};
+use tierra::save::{self, Migration, SaveError, SavedAgents, SavedSim, SavedTiles};
+use tierra::tile::schema;
 use tierra_support::cli::Outcome;
 
+use crate::cast::Extra;
 use crate::hauling::Hauling;
 use crate::{Charter, Colony, Host, land};
 
-/// It changes whenever [`File`] does.
-const LABEL: &str = "colony/1";
+/// It changes whenever what is saved does: a [`File`] and a [`Cast`].
+const LABEL: &str = "colony/2";
+/// A [`File`] alone, of a colony that has only haulers and whose tiles are [`Bare`].
+const FIRST_LABEL: &str = "colony/1";
+
+schema! { struct Bare { Wall: bool, Fence: bool, Site: u8 } }
+
+/// The extras, and the colonists that have been caught if there are raids.
+type Cast = (Vec<Extra>, Option<u64>);
 
 /// Tierra's parts, and the game's own. Agents bring their components with them.
 #[derive(Serialize, Deserialize)]
@@ -37,20 +46,40 @@ impl<H: Host> Colony<H> {
             camera: H::position(&self.world, self.camera.1),
             positions: self.positions().collect(),
         };
-        Ok(save::write_checked(path, LABEL, &file)?)
+        Ok(save::write_checked(
+            path,
+            LABEL,
+            &(file, (self.extras.clone(), self.raids)),
+        )?)
     }
 
     /// Resumes a colony that any host has saved.
     pub fn load(path: &Path) -> Outcome<Self> {
-        let file: File = save::read(path, LABEL)?;
-        let (mut tiles, hauling) = (land::blank(file.size)?, file.hauling);
-        tiles.restore(&file.tiles)?;
-        let mut colony = Self::empty(Charter { tiles, hauling }, file.camera)?;
+        let (file, cast): (File, Option<Cast>) = match save::read(path, LABEL) {
+            Err(SaveError::Label { found, .. }) if found == FIRST_LABEL => {
+                (save::read(path, FIRST_LABEL)?, None)
+            }
+            read => read.map(|(file, cast)| (file, Some(cast)))?,
+        };
+        let (mut tiles, hauling, is_bare) = (land::blank(file.size)?, file.hauling, cast.is_none());
+        tiles.restore_with(&file.tiles, &Migration::new().formerly::<Bare>())?;
+        let caught = cast.as_ref().and_then(|it| it.1);
+        let charter = match cast {
+            Some((extras, _)) => Charter {
+                tiles,
+                hauling,
+                extras,
+                raids: caught.is_some(),
+            },
+            None => Charter::furnished(tiles, hauling, false)?,
+        };
+        let mut colony = Self::empty(charter, file.camera)?;
+        colony.raids = caught;
 
         let mut entities = vec![colony.camera];
         for (who, at) in file.positions.into_iter().enumerate() {
-            colony.colonists.push(H::spawn(&mut colony.world, at));
-            entities.push((colony.id_of(who), colony.colonists[who]));
+            colony.entities.push(H::spawn(&mut colony.world, at));
+            entities.push((colony.id_of(who), colony.entities[who]));
         }
         let Self {
             sim,
@@ -61,6 +90,9 @@ impl<H: Host> Colony<H> {
         } = &mut colony;
         sim.restore(world, &file.sim, entities)?;
         works.agents.restore(sim, world, tiles, &file.agents)?;
+        if is_bare {
+            colony.populate()?;
+        }
         Ok(colony)
     }
 }

@@ -7,10 +7,12 @@ use tierra::sim::EntityId;
 use tierra::tile::{Coord, Field};
 use tierra_support::Colour;
 
-use crate::Trade;
-use crate::land::{Fence, Land, Site, Wall};
+use crate::land::{self, Effort, Fence, Land, Site, Wall};
+use crate::{Role, Trade};
 
 const GROUND: Colour = [19, 23, 33];
+const ROAD: Colour = [38, 44, 58];
+const MUD: Colour = [58, 40, 28];
 const WALL: Colour = [86, 98, 126];
 const FENCE: Colour = [255, 138, 48];
 const DEPOT: Colour = [226, 230, 242];
@@ -27,27 +29,28 @@ struct Patch {
     wall: bool,
     fence: bool,
     site: u8,
+    effort: u8,
     /// Recent footsteps, by trade.
     wear: [f32; 4],
 }
 
-/// A colonist, as frames have shown it.
+/// An entity, as frames have shown it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Figure {
     /// Where it stands.
     pub at: [f32; 2],
-    /// Where it stood before.
-    pub from: [f32; 2],
-    /// The version of the frame that moved it.
-    pub since: u64,
+    /// What it is.
+    pub role: Role,
 }
 
-/// The tiles and colonists, and the trails that they leave.
+/// The tiles and entities, and the trails that haulers leave.
 #[derive(Debug)]
 pub struct Screen {
     tile_frames: Reader<Land>,
     entity_frames: EntityReader,
     camera_id: EntityId,
+    /// Those of the entities whose ids follow the camera's.
+    roles: Vec<Role>,
     camera: [f32; 2],
     size: [u32; 2],
     patches: Vec<Patch>,
@@ -56,8 +59,14 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub(crate) fn new(tiles: Reader<Land>, entities: EntityReader, camera: EntityId) -> Self {
+    pub(crate) fn new(
+        tiles: Reader<Land>,
+        entities: EntityReader,
+        camera: EntityId,
+        roles: Vec<Role>,
+    ) -> Self {
         Self {
+            roles,
             tile_frames: tiles,
             entity_frames: entities,
             camera_id: camera,
@@ -89,6 +98,7 @@ impl Screen {
         self.copy::<Wall>(frame, |patch| &mut patch.wall);
         self.copy::<Fence>(frame, |patch| &mut patch.fence);
         self.copy::<Site>(frame, |patch| &mut patch.site);
+        self.copy::<Effort>(frame, |patch| &mut patch.effort);
     }
 
     fn copy<F: Field<Schema = Land>>(
@@ -120,14 +130,16 @@ impl Screen {
                 self.camera = at;
                 continue;
             }
-            let from = self.figures.get(&sighting.id).map_or(at, |old| old.at);
-            let since = self.version;
-            self.figures.insert(sighting.id, Figure { at, from, since });
+            let role = self.roles[(sighting.id.get() - self.camera_id.get() - 1) as usize];
+            let old = self.figures.insert(sighting.id, Figure { at, role });
+            let (Role::Hauler(trade), Some(Figure { at: from, .. })) = (role, old) else {
+                continue;
+            };
             // A far colonist is seen once in many steps, so each sighting counts for more.
             let steps = (at[0] - from[0]).abs().max((at[1] - from[1]).abs());
             let index = at[1] as usize * self.size[0] as usize + at[0] as usize;
             if let Some(patch) = self.patches.get_mut(index) {
-                patch.wear[Trade::of(sighting.id) as usize] += steps.sqrt();
+                patch.wear[trade as usize] += steps.sqrt();
             }
         }
     }
@@ -147,7 +159,7 @@ impl Screen {
         self.camera
     }
 
-    /// Every colonist, by id.
+    /// Every entity but the camera, by id.
     pub fn figures(&self) -> impl Iterator<Item = (EntityId, Figure)> {
         self.figures.iter().map(|(&id, &figure)| (id, figure))
     }
@@ -177,13 +189,18 @@ impl Screen {
 
     /// The colour of the ground and its trails, under whatever is built on it.
     pub fn ground(&self, x: u32, y: u32) -> Colour {
-        let (mut total, mut mixed) = (0.0, GROUND);
+        let bare = match self.patch(x, y).effort {
+            land::ROAD => ROAD,
+            land::MUD => MUD,
+            _ => GROUND,
+        };
+        let (mut total, mut mixed) = (0.0, bare);
         let trails = Trade::ALL.iter().zip(self.patch(x, y).wear);
         for (trade, wear) in trails.filter(|it| it.1 > 0.0) {
             total += wear;
             mixed = blend(mixed, trade.colour(), wear / total);
         }
-        blend(GROUND, mixed, 0.55 * total / (total + 10.0))
+        blend(bare, mixed, 0.4 * total / (total + 10.0))
     }
 
     fn patch(&self, x: u32, y: u32) -> &Patch {

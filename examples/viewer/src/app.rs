@@ -1,7 +1,7 @@
 //! The viewer's state, and one frame of it.
 
-use colony_sim::{Colony, Host, Screen, TICK_RATE};
-use eframe::egui::{CentralPanel, Frame, Panel, Sense, Ui};
+use colony_sim::{Colony, Figure, Host, Screen, TICK_RATE};
+use eframe::egui::{CentralPanel, Frame, Panel, Pos2, Sense, Ui};
 use tierra::schedule::Clock;
 use tierra::sim::EntityId;
 use tierra_support::cli::{Ecs, Outcome};
@@ -20,7 +20,9 @@ pub struct Viewer<H: Host> {
     pub scene: Scene,
     pub tool: Tool,
     pub overlays: Overlays,
-    pub selected: Option<EntityId>,
+    pub selected: Vec<EntityId>,
+    /// The corners of the box that is being dragged, on the map.
+    pub lasso: Option<[Pos2; 2]>,
     /// The last tile of the map that the pointer was over.
     pub inspected: [i32; 2],
     /// The tile that a stroke of the wall or the eraser has got to.
@@ -40,7 +42,8 @@ impl<H: Host> Viewer<H> {
             scene: Scene::default(),
             tool: Tool::Send,
             overlays: Overlays::default(),
-            selected: None,
+            selected: Vec::new(),
+            lasso: None,
             stroke: None,
             error: None,
             colony,
@@ -61,6 +64,24 @@ impl<H: Host> Viewer<H> {
         Ok(())
     }
 
+    /// A figure where it is drawn in this frame, which for a walker is between two tiles.
+    pub fn smoothed(&self, (id, mut figure): (EntityId, Figure)) -> (EntityId, Figure) {
+        let (agents, fraction) = (self.colony.agents(), self.clock.fraction() as f32);
+        let at =
+            (self.colony.entity(id)).and_then(|it| agents.smooth_position(it, fraction).ok()?);
+        figure.at = at.unwrap_or(figure.at);
+        (id, figure)
+    }
+
+    pub fn in_sight(&self) -> impl Iterator<Item = (EntityId, Figure)> {
+        let sight = self.view.tiles().expand(4.0);
+        let figures = self
+            .screen
+            .figures()
+            .filter(move |it| sight.contains(it.1.at.into()));
+        figures.map(|it| self.smoothed(it))
+    }
+
     fn map(&mut self, ui: &mut Ui) -> Outcome {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::click_and_drag());
         self.view.frame = response.rect;
@@ -68,13 +89,12 @@ impl<H: Host> Viewer<H> {
         self.handle_pointer(ui, &response)?;
         self.advance(ui.input(|input| input.unstable_dt))?;
 
-        let now = self.colony.sim().current_tick() as f64 + self.clock.fraction();
         self.scene.paint_ground(&painter, &self.view, &self.screen);
         self.paint_areas(&painter)?;
-        self.paint_routes(&painter, now);
+        self.paint_routes(&painter);
         self.scene.paint_walls(&painter, &self.view);
-        Scene::paint_figures(&painter, &self.view, &self.screen, now);
-        self.paint_marks(&painter, now, response.hovered());
+        Scene::paint_figures(&painter, &self.view, self.in_sight().map(|it| it.1));
+        self.paint_marks(&painter, response.hovered());
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The keyboard and the pointer.
 
-use colony_sim::Host;
-use eframe::egui::{Key, PointerButton, Pos2, Response, Ui, vec2};
+use colony_sim::{Host, Role};
+use eframe::egui::{Key, PointerButton, Pos2, Rect, Response, Ui, vec2};
 use tierra::sim::EntityId;
 use tierra_support::cli::Outcome;
 
@@ -25,7 +25,7 @@ impl Tool {
     pub fn help(self) -> &'static str {
         match self {
             Self::Send => {
-                "Click a colonist, and then a tile to send it to. Drag to pan, and scroll to zoom."
+                "Drag a box round colonists, then click a tile. Drag with the right button to pan."
             }
             Self::Wall => {
                 "Drag to draw walls. Drag with the right button to pan, and scroll to zoom."
@@ -54,7 +54,9 @@ impl<H: Host> Viewer<H> {
             }
             self.clock
                 .set_paused(self.clock.is_paused() ^ input.key_pressed(Key::Space));
-            self.selected.take_if(|_| input.key_pressed(Key::Escape));
+            if input.key_pressed(Key::Escape) {
+                self.selected.clear();
+            }
             let axis =
                 |less, more| f32::from(input.key_down(less)) - f32::from(input.key_down(more));
             let way = vec2(
@@ -69,9 +71,10 @@ impl<H: Host> Viewer<H> {
         let is_drawing = self.tool != Tool::Send
             && map.is_pointer_button_down_on()
             && ui.input(|input| input.pointer.primary_down());
-        if !is_drawing && (self.tool == Tool::Send || !map.dragged_by(PointerButton::Primary)) {
+        if !map.dragged_by(PointerButton::Primary) {
             self.view.pan(map.drag_delta());
         }
+        self.drag_lasso(ui, map);
         let from = self.stroke.take();
         let Some(pointer) = map.hover_pos() else {
             return Ok(());
@@ -94,22 +97,42 @@ impl<H: Host> Viewer<H> {
             let nearest = self.nearest(self.view.to_map(pointer));
             let picked = nearest.filter(|&(_, gap)| gap < (6.0 / self.view.zoom).max(0.6));
             // With nobody selected, a click on the ground calls the nearest colonist.
-            self.selected = picked
-                .map(|it| it.0)
-                .or(self.selected)
-                .or(nearest.map(|it| it.0));
-            if let Some(id) = self.selected.filter(|_| picked.is_none()) {
-                self.colony.send(id, tile)?;
+            if picked.is_some() || self.selected.is_empty() {
+                self.selected = Vec::from_iter(nearest.map(|it| it.0));
+            }
+            if picked.is_none() {
+                self.colony.send(&self.selected, tile)?;
             }
         }
         Ok(())
     }
 
+    /// Selects the colonists within the box for as long as it is dragged.
+    fn drag_lasso(&mut self, ui: &Ui, map: &Response) {
+        let is_dragged = self.tool == Tool::Send && map.dragged_by(PointerButton::Primary);
+        let ends = ui.input(|it| it.pointer.press_origin().zip(it.pointer.latest_pos()));
+        self.lasso = ends.filter(|_| is_dragged).map(|(from, to)| {
+            let from = self.lasso.map_or(self.view.to_map(from), |it| it[0]);
+            [from, self.view.to_map(to)]
+        });
+        if let Some([from, to]) = self.lasso {
+            let within = self
+                .colonists()
+                .filter(|it| Rect::from_two_pos(from, to).contains(it.1));
+            self.selected = within.map(|it| it.0).collect();
+        }
+    }
+
+    /// Those in sight, by id.
+    fn colonists(&self) -> impl Iterator<Item = (EntityId, Pos2)> {
+        let haulers = self
+            .in_sight()
+            .filter(|it| matches!(it.1.role, Role::Hauler(_)));
+        haulers.map(|(id, it)| (id, it.at.into()))
+    }
+
     fn nearest(&self, point: Pos2) -> Option<(EntityId, f32)> {
-        let gaps = self
-            .screen
-            .figures()
-            .map(|(id, it)| (id, point.distance(it.at.into())));
+        let gaps = self.colonists().map(|(id, at)| (id, point.distance(at)));
         gaps.min_by(|a, b| a.1.total_cmp(&b.1))
     }
 }

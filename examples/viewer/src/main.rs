@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use colony_sim::{Charter, Colony, Host, TOWN, hosts};
+use colony_sim::{Charter, Colony, Host, hosts, town_for};
 use eframe::egui::ViewportBuilder;
 use tierra_support::cli::{Ecs, Outcome};
 use tierra_support::movingai::Map;
@@ -26,6 +26,9 @@ struct Args {
     /// Colonists
     #[arg(long, value_name = "N", default_value_t = 1500)]
     agents: usize,
+    /// Raiders chase colonists, who flee, while guards hold doors
+    #[arg(long)]
+    raids: bool,
     /// Seeds the generated map and everything on it
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
@@ -41,11 +44,12 @@ fn main() -> ExitCode {
 
 impl hosts::Job for Args {
     fn run<H: Host>(self) -> Outcome {
+        let [width, height] = town_for(self.agents);
         let map = match &self.map {
             Some(path) => Map::read(path)?,
-            None => tierra_support::town(TOWN[0], TOWN[1], self.seed),
+            None => tierra_support::town(width, height, self.seed),
         };
-        let colony = Colony::<H>::new(Charter::haulers(&map, self.agents, self.seed)?)?;
+        let colony = Colony::<H>::new(Charter::haulers(&map, self.agents, self.seed, self.raids)?)?;
         let viewer = app::Viewer::new(colony, self.ecs)?;
         let window = ViewportBuilder::default().with_inner_size([1440.0, 900.0]);
         let options = eframe::NativeOptions {

@@ -1,6 +1,6 @@
 //! What delta frames do not carry: tiers, sleep, regions and routes, read from the simulation.
 
-use colony_sim::{Figure, Host, Trade};
+use colony_sim::{Figure, Host, Role};
 use eframe::egui::ecolor::Hsva;
 use eframe::egui::{
     Align2, Color32, FontId, Key, Painter, Pos2, Rect, StrokeKind, TextureOptions, Vec2, pos2, vec2,
@@ -12,7 +12,7 @@ use tierra::space::Cell;
 use tierra_support::cli::Outcome;
 
 use crate::app::Viewer;
-use crate::scene::{BACKDROP, colour, glide};
+use crate::scene::{BACKDROP, colour};
 
 /// More routes than this only hide the map.
 const MOST_ROUTES: usize = 600;
@@ -34,6 +34,10 @@ impl Overlays {
             (&mut self.routes, "Routes", Key::R),
         ]
     }
+}
+
+fn is_walker((_, figure): &(EntityId, Figure)) -> bool {
+    !matches!(figure.role, Role::Goods(_))
 }
 
 impl<H: Host> Viewer<H> {
@@ -99,16 +103,9 @@ impl<H: Host> Viewer<H> {
         Ok(())
     }
 
-    fn in_sight(&self) -> impl Iterator<Item = (EntityId, Figure)> {
-        let sight = self.view.tiles();
-        self.screen
-            .figures()
-            .filter(move |it| sight.contains(it.1.at.into()))
-    }
-
     /// The corners of a colonist's route, in the window.
-    fn route(&self, id: EntityId, figure: Figure, now: f64) -> Vec<Pos2> {
-        let mut points = vec![glide(figure, now)];
+    fn route(&self, id: EntityId, figure: Figure) -> Vec<Pos2> {
+        let mut points = vec![Pos2::from(figure.at)];
         let route = self
             .colony
             .entity(id)
@@ -128,19 +125,22 @@ impl<H: Host> Viewer<H> {
             .collect()
     }
 
-    pub fn paint_routes(&self, painter: &Painter, now: f64) {
+    pub fn paint_routes(&self, painter: &Painter) {
         let shown = if self.overlays.routes { MOST_ROUTES } else { 0 };
-        for (id, figure) in self.in_sight().take(shown) {
-            let tint = colour(Trade::of(id).colour()).gamma_multiply(0.3);
-            painter.line(self.route(id, figure, now), (1.0, tint));
+        for (id, figure) in self.in_sight().filter(is_walker).take(shown) {
+            let tint = colour(figure.role.colour()).gamma_multiply(0.3);
+            painter.line(self.route(id, figure), (1.0, tint));
         }
     }
 
     /// Sleepers, the selection and the tile under the pointer.
-    pub fn paint_marks(&self, painter: &Painter, now: f64, hovered: bool) {
+    pub fn paint_marks(&self, painter: &Painter, hovered: bool) {
         let (view, white) = (&self.view, Color32::WHITE);
         let radius = (view.zoom * 0.38).max(1.5);
-        for (id, figure) in self.in_sight().filter(|_| self.overlays.sleep) {
+        for (id, figure) in self
+            .in_sight()
+            .filter(|it| self.overlays.sleep && is_walker(it))
+        {
             let place = self
                 .colony
                 .entity(id)
@@ -152,12 +152,23 @@ impl<H: Host> Viewer<H> {
                 painter.text(corner, Align2::LEFT_BOTTOM, "z", font, white);
             }
         }
-        if let Some((id, figure)) = self.screen.figures().find(|it| Some(it.0) == self.selected) {
-            let route = self.route(id, figure, now);
-            painter.circle_stroke(route[0], radius + 5.0, (2.0, white));
+        if let Some([from, to]) = self.lasso {
+            let (lasso, fill) = (
+                view.place(Rect::from_two_pos(from, to)),
+                white.gamma_multiply(0.08),
+            );
+            painter.rect(lasso, 0.0, fill, (1.0, white), StrokeKind::Inside);
+        }
+        let selected = self
+            .screen
+            .figures()
+            .filter(|it| self.selected.binary_search(&it.0).is_ok());
+        for (id, figure) in selected.map(|it| self.smoothed(it)) {
+            let route = self.route(id, figure);
+            painter.circle_stroke(route[0], radius + 2.5, (1.5, white));
             if let [_, .., goal] = route[..] {
-                painter.line(route, (2.0, white));
-                painter.circle(goal, radius + 2.0, BACKDROP, (2.0, white));
+                painter.line(route, (1.0, white.gamma_multiply(0.6)));
+                painter.circle(goal, radius, BACKDROP, (1.5, white));
             }
         }
         if hovered {

@@ -1,6 +1,6 @@
 //! The bars and the side panel round the map.
 
-use colony_sim::{Host, Trade};
+use colony_sim::{Host, Role, Trade};
 use eframe::egui::{
     Align, Color32, Context, Layout, RichText, ScrollArea, Sense, Theme, Ui, Vec2, vec2,
 };
@@ -68,6 +68,9 @@ impl<H: Host> Viewer<H> {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let (tick, arrivals) = (self.colony.sim().current_tick(), self.colony.arrivals());
                 ui.monospace(format!("{arrivals} arrivals   tick {tick}"));
+                if let Some(caught) = self.colony.caught() {
+                    ui.monospace(format!("{caught} caught  "));
+                }
             });
         });
     }
@@ -79,11 +82,16 @@ impl<H: Host> Viewer<H> {
                 None => ui.label(self.tool.help()),
             };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                for trade in Trade::ALL.into_iter().rev() {
-                    ui.label(format!("{trade:?}"));
+                let fighters = [Role::Raider, Role::Guard].map(|it| (format!("{it:?}"), it));
+                let fighters = fighters
+                    .into_iter()
+                    .filter(|_| self.colony.caught().is_some());
+                let trades = Trade::ALL.map(|it| (format!("{it:?}"), Role::Hauler(it)));
+                for (name, role) in fighters.chain(trades.into_iter().rev()) {
+                    ui.label(name);
                     let (dot, _) = ui.allocate_exact_size(Vec2::splat(8.0), Sense::hover());
                     ui.painter()
-                        .circle_filled(dot.center(), 4.0, colour(trade.colour()));
+                        .circle_filled(dot.center(), 4.0, colour(role.colour()));
                 }
             });
         });
@@ -114,17 +122,16 @@ impl<H: Host> Viewer<H> {
 
     fn selection(&self, ui: &mut Ui) {
         let agents = self.colony.agents();
-        if let Some(id) = self.selected
+        if let [id] = self.selected[..]
             && let Some(entity) = self.colony.entity(id)
             && let (Ok(status), Ok(route)) = (agents.status(entity), agents.route(entity))
         {
             ui.separator();
-            let (trade, steps) = (Trade::of(id), route.count());
-            let text = format!(
-                "{trade:?} hauler {}: {status}, {steps} steps left",
-                id.get()
-            );
-            ui.colored_label(colour(trade.colour()), text);
+            ui.label(format!(
+                "hauler {}: {status}, {} steps left",
+                id.get(),
+                route.count()
+            ));
         }
     }
 }

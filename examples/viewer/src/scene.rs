@@ -1,8 +1,8 @@
 //! Paints the map and the colonists, from the screen that delta frames feed.
 
-use colony_sim::{Figure, Screen, Trade};
+use colony_sim::{Figure, Role, Screen};
 use eframe::egui::{
-    Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2,
+    Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2, vec2,
 };
 use tierra_support::Colour;
 
@@ -12,15 +12,6 @@ pub const BACKDROP: Color32 = Color32::from_rgb(9, 11, 17);
 
 pub fn colour([red, green, blue]: Colour) -> Color32 {
     Color32::from_rgb(red, green, blue)
-}
-
-/// Where a figure is drawn at the time `now`, in ticks. It glides over a few steps, and jumps more.
-pub fn glide(figure: Figure, now: f64) -> Pos2 {
-    let (from, to) = (Pos2::from(figure.from), Pos2::from(figure.at));
-    match (to - from).abs().max_elem() {
-        steps @ 0.5..4.5 => from.lerp(to, ((now - figure.since as f64) as f32 / steps).min(1.0)),
-        _ => to,
-    }
 }
 
 /// A texture of the tiles in sight.
@@ -96,14 +87,38 @@ impl Scene {
         self.walls.paint(painter, view, Vec2::ZERO, Color32::WHITE);
     }
 
-    pub fn paint_figures(painter: &Painter, view: &View, screen: &Screen, now: f64) {
-        let (radius, sight) = ((view.zoom * 0.38).max(1.0), view.tiles().expand(4.0));
-        for (id, figure) in screen.figures().filter(|it| sight.contains(it.1.at.into())) {
-            let at = view.to_window(glide(figure, now));
-            if radius > 2.0 {
-                painter.circle_filled(at, radius + 1.2, BACKDROP);
+    pub fn paint_figures(painter: &Painter, view: &View, figures: impl Iterator<Item = Figure>) {
+        // Goods lie under everyone else, and birds fly above.
+        let (radius, mut figures) = ((view.zoom * 0.38).max(1.0), Vec::from_iter(figures));
+        figures.sort_by_key(|it| (it.role == Role::Bird, !matches!(it.role, Role::Goods(_))));
+        for Figure { at, role } in figures {
+            let (at, colour) = (view.to_window(at), colour(role.colour()));
+            let square =
+                |middle, side| Rect::from_center_size(middle, Vec2::splat(side * view.zoom));
+            match role {
+                Role::Goods(_) => _ = painter.rect_filled(square(at, 0.4), 0.0, colour),
+                Role::Cart => {
+                    let middle = at + Vec2::splat(view.zoom / 2.0);
+                    painter.rect_filled(square(middle, 1.8), radius / 2.0, colour);
+                }
+                Role::Bird => {
+                    let wings = [-1.0, 0.0, 1.0]
+                        .map(|side: f32| at + vec2(2.0 * side, -side.abs()) * radius);
+                    painter.line(wings.into(), (1.5, colour));
+                }
+                _ => {
+                    let radius = radius
+                        * if matches!(role, Role::Hauler(_)) {
+                            1.0
+                        } else {
+                            1.3
+                        };
+                    if radius > 2.0 {
+                        painter.circle_filled(at, radius + 1.2, BACKDROP);
+                    }
+                    painter.circle_filled(at, radius, colour);
+                }
             }
-            painter.circle_filled(at, radius, colour(Trade::of(id).colour()));
         }
     }
 }

@@ -76,7 +76,9 @@ impl<H: Host> Game<H> {
                 .reorder_rows(9);
         }
         if has(1) {
-            settings = settings.markers([Tier::Full, Tier::Reduced]).deltas(4);
+            settings = settings
+                .markers(TierSet::from(Tier::Full) | Tier::Reduced)
+                .deltas(4);
         }
         let (world, storage) = H::create();
         let mut sim = Sim::with_storage(storage, grid(8.0), settings).unwrap();
@@ -103,7 +105,7 @@ impl<H: Host> Game<H> {
         let settings = AgentSettings::new().budget(if has(3) { 300 } else { 6000 });
         let settings = settings
             .smooth_positions(has(2))
-            .exact_routes(seed % 5 == 0);
+            .exact_routes(seed.is_multiple_of(5));
         let mut boards = Boards::new(walker(Moves::Eight), settings.patience(6))
             .with_class(walker(Moves::Four).cost::<Mud>())
             .with_class(walker(Moves::Four).footprint([2, 2]));

@@ -19,7 +19,7 @@ const WINDOW: u64 = 8;
 
 /// The straight run takes no snapshot, and is on another host than most of the others.
 fn replay_equals_a_straight_run<H: Host>(seeds: std::ops::Range<u64>) {
-    let extra = std::env::var("TIERRA_SEEDS").map_or(0, |it| it.parse().unwrap());
+    let extra = std::env::var("TIERRA_MORE_SEEDS").map_or(0, |it| it.parse().unwrap());
     let mut revivals = 0;
     for seed in seeds.start..seeds.end + extra {
         let input = |frame: u64| seed << 32 | frame;
@@ -168,7 +168,7 @@ fn a_planted_tile_is_named_before_what_it_leads_to() {
     let cave = theirs.boards.get_mut(CAVE).unwrap().1;
     cave.fill::<Wall>(tierra::tile::Bounds::new([0, 0], [9, 9]), true)
         .unwrap();
-    let chunk = cave.shape().chunk_of([0, 0].into());
+    let chunk = cave.shape().chunk_of([0, 0]);
     (10..14).for_each(|frame| _ = [ours.advance(frame), theirs.advance(frame)]);
     let differences = ours.digest().differences(&theirs.digest());
     let parts = Vec::from_iter(differences.iter().map(|it| it.part()));

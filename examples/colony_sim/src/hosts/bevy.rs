@@ -33,9 +33,12 @@ impl crate::Host for Bevy {
         world.entity_mut(entity).insert(Destination::from(to));
     }
 
-    fn observe(world: &mut World, entity: Entity, at: [f32; 2], rings: Rings) {
-        let parts = (Pos(at), TierObserver::new(rings));
-        world.entity_mut(entity).insert(parts);
+    fn put(world: &mut World, entity: Entity, at: [f32; 2]) {
+        world.entity_mut(entity).insert(Pos(at));
+    }
+
+    fn observe(world: &mut World, entity: Entity, rings: Rings) {
+        world.entity_mut(entity).insert(TierObserver::new(rings));
     }
 
     fn storage_report(world: &World) -> StorageReport {

@@ -26,9 +26,12 @@ impl crate::Host for Flecs {
         world.entity_from_id(entity).set(Destination::from(to));
     }
 
-    fn observe(world: &mut World, entity: Entity, at: [f32; 2], rings: Rings) {
-        let entity = world.entity_from_id(entity);
-        entity.set(Pos(at)).set(TierObserver::new(rings));
+    fn put(world: &mut World, entity: Entity, at: [f32; 2]) {
+        world.entity_from_id(entity).set(Pos(at));
+    }
+
+    fn observe(world: &mut World, entity: Entity, rings: Rings) {
+        world.entity_from_id(entity).set(TierObserver::new(rings));
     }
 
     fn storage_report(world: &World) -> StorageReport {

@@ -28,9 +28,16 @@ impl crate::Host for Hecs {
         world.insert_one(entity, to).expect("nothing is despawned");
     }
 
-    fn observe(world: &mut World, entity: Entity, at: [f32; 2], rings: Rings) {
-        let parts = (Pos(at), TierObserver::new(rings));
-        world.insert(entity, parts).expect("nothing is despawned");
+    fn put(world: &mut World, entity: Entity, at: [f32; 2]) {
+        world
+            .insert_one(entity, Pos(at))
+            .expect("nothing is despawned");
+    }
+
+    fn observe(world: &mut World, entity: Entity, rings: Rings) {
+        world
+            .insert_one(entity, TierObserver::new(rings))
+            .expect("nothing is despawned");
     }
 
     fn storage_report(world: &World) -> StorageReport {

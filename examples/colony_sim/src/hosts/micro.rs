@@ -27,9 +27,14 @@ impl crate::Host for Micro {
         world.insert(entity, to).expect("nothing is despawned");
     }
 
-    fn observe(world: &mut World, entity: Entity, at: [f32; 2], rings: Rings) {
-        _ = world.insert(entity, Pos(at));
-        _ = world.insert(entity, TierObserver::new(rings));
+    fn put(world: &mut World, entity: Entity, at: [f32; 2]) {
+        world.insert(entity, Pos(at)).expect("nothing is despawned");
+    }
+
+    fn observe(world: &mut World, entity: Entity, rings: Rings) {
+        world
+            .insert(entity, TierObserver::new(rings))
+            .expect("nothing is despawned");
     }
 
     fn storage_report(world: &World) -> StorageReport {

@@ -1,0 +1,156 @@
+//! The game's rules: the orders that it gives, and what it makes of the agents' events.
+
+use tierra::agent::Destination;
+use tierra::prelude::*;
+use tierra::sim::EntityId;
+use tierra_support::cli::Outcome;
+
+use crate::cast::{PREY, RAIDER, pick};
+use crate::hauling::Errand;
+use crate::land::Tile;
+use crate::{Colony, Host, Role, Trade};
+
+/// A raid begins in the first of so many ticks.
+const RAID_PERIOD: u64 = 600;
+const RAID_LENGTH: u64 = 400;
+/// The ticks between two looks for raiders, how far colonists see, and how far they run.
+const LOOKOUT_PERIOD: u64 = 5;
+const SIGHT: f64 = 7.0;
+const SAFE_STEPS: u32 = 14;
+
+impl<H: Host> Colony<H> {
+    /// Gives the orders that are due in the tick `now`.
+    pub(crate) fn give_orders(&mut self, now: u64) -> Outcome {
+        while let Some(who) = self.hauling.pop_due(now) {
+            self.begin_errand(who, now)?;
+        }
+        if self.raids.is_none() {
+            return Ok(());
+        }
+        let time = (now - 1) % RAID_PERIOD;
+        if time.is_multiple_of(RAID_LENGTH) {
+            self.order_extras(time == 0);
+        }
+        if time < RAID_LENGTH && now.is_multiple_of(LOOKOUT_PERIOD) {
+            self.raise_alarms()?;
+        }
+        Ok(())
+    }
+
+    /// An order that an agent is carrying out already changes nothing.
+    pub(crate) fn order_extras(&mut self, is_raid: bool) {
+        let entities = &self.entities[self.hauling.colonists.len()..];
+        for (extra, &entity) in self.extras.iter().zip(entities) {
+            if let Some(order) = extra.order(is_raid) {
+                H::send(&mut self.world, entity, order);
+            }
+        }
+    }
+
+    fn begin_errand(&mut self, who: usize, now: u64) -> Outcome {
+        let (entity, home) = (self.entities[who], self.hauling.colonists[who].home);
+        let agents = &mut self.works.agents;
+        // A wall was built on it, with no free tile near.
+        if agents.tile(entity)?.is_none()
+            && agents.place_near(&self.tiles, entity, home, 8).is_err()
+        {
+            self.hauling.set_due(who, Some(now + 60));
+            return Ok(());
+        }
+        let order = match self.hauling.next_errand(who) {
+            Errand::Fetch => {
+                Destination::claim_nearest(Role::Goods(Trade::of(self.id_of(who))).categories())
+            }
+            Errand::Deliver => Destination::new(self.depots.clone()),
+            Errand::Rest => Destination::new(home),
+        };
+        H::send(&mut self.world, entity, order);
+        Ok(())
+    }
+
+    /// Has every colonist that sees a raider drop its work and run.
+    fn raise_alarms(&mut self) -> Outcome {
+        let (prey, mut alarmed) = (
+            self.sim.neighbours(RealmId::MAIN)?.in_categories(PREY),
+            Vec::new(),
+        );
+        for (_, raider) in self.everyone().filter(|it| it.0 == Role::Raider) {
+            prey.within(H::position(&self.world, raider), SIGHT, |it| {
+                alarmed.push(it.id())
+            })?;
+        }
+        for who in Vec::from_iter(alarmed.into_iter().filter_map(|id| self.index_of(id))) {
+            self.hauling.interrupt(who);
+            let order = Destination::flee_category(RAIDER, SAFE_STEPS);
+            H::send(&mut self.world, self.entities[who], order);
+        }
+        Ok(())
+    }
+
+    /// Sends some colonists to a tile as a group. Once there they go back to work.
+    pub fn send(&mut self, ids: &[EntityId], goal: Tile) -> Outcome {
+        let is_at_hand = |&who: &usize| {
+            who < self.hauling.colonists.len()
+                && self
+                    .agents()
+                    .tile(self.entities[who])
+                    .is_ok_and(|it| it.is_some())
+        };
+        let group = Vec::from_iter(
+            ids.iter()
+                .filter_map(|&id| self.index_of(id))
+                .filter(is_at_hand),
+        );
+        let members = Vec::from_iter(group.iter().map(|&who| self.entities[who]));
+        if !members.is_empty() {
+            self.works.agents.order_group(&members, goal)?;
+        }
+        group
+            .into_iter()
+            .for_each(|who| self.hauling.interrupt(who));
+        Ok(())
+    }
+
+    pub(crate) fn hear_events(&mut self) -> Outcome {
+        let now = self.sim.current_tick();
+        for event in self.works.agents.report().events.clone() {
+            let Some(who) = self.index_of(event.id) else {
+                continue;
+            };
+            match (self.role(who), event.kind) {
+                (Role::Raider, EventKind::Contact(victim)) => self.rob(victim)?,
+                (Role::Hauler(_), kind) => {
+                    if let EventKind::Contact(goods) = kind {
+                        self.restock(goods, now)?;
+                    }
+                    if self.hauling.hear(who, kind, now) {
+                        self.sim.sleep(event.entity)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A colonist that has been robbed is of no more interest to raiders.
+    fn rob(&mut self, victim: EntityId) -> Outcome {
+        self.raids.iter_mut().for_each(|caught| *caught += 1);
+        let victim = self
+            .entity(victim)
+            .ok_or("a raider has caught a stranger")?;
+        Ok(self.sim.set_categories(victim, 0)?)
+    }
+
+    /// A load that has been picked up is replaced at once, elsewhere in its yard.
+    fn restock(&mut self, goods: EntityId, now: u64) -> Outcome {
+        let who = self
+            .index_of(goods)
+            .ok_or("a hauler has picked up a stranger")?;
+        let spots = &self.extras[who - self.hauling.colonists.len()].haunts;
+        let spot = *pick(spots, &mut crate::dice(self.hauling.seed, who as u64, now));
+        let (entity, at) = (self.entities[who], self.agents().centre_of(spot));
+        H::put(&mut self.world, entity, at);
+        Ok(self.sim.moved(entity)?)
+    }
+}
