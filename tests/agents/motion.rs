@@ -64,7 +64,8 @@ fn the_length_of_ticks_leaves_the_speed_alone() {
                 stage.set_tier(Tier::Full);
             }
             let (sim, world) = (&mut stage.sim, &mut stage.world);
-            sim.tick(world, dt).unwrap();
+            // A paused frame has no tick.
+            (dt > 0.0).then(|| sim.tick(world, dt).unwrap());
             let agents = &mut stage.agents;
             agents.keep_up(sim, world, &stage.tiles, dt == 0.0).unwrap();
         }

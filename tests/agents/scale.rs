@@ -1,5 +1,6 @@
 //! What a large world leans on: routes planned on all threads, and slow crowds far away.
 
+use tierra::path::Moves;
 use tierra::prelude::*;
 
 use crate::hosts::Micro;
@@ -23,7 +24,7 @@ fn burst(threads: usize, reloads: bool) -> Vec<(Vec<Tile>, Vec<Tile>)> {
         for (tick, tile) in (0..5).zip(land.shuffled(3).into_iter().filter(is_spare)) {
             stage.edit(tile, WALL);
             assert!(stage.tick().work <= BUDGET + 2000);
-            if reloads && tick == 1 {
+            if reloads && tick == 0 {
                 assert!(stage.agents.stats().count(Status::Planning) > 100);
                 stage = stage.reloaded();
             }
@@ -80,23 +81,20 @@ fn slow_trips(land: &Land, setup: Setup) -> u32 {
 fn a_slow_crowd_gets_as_far_in_every_tier() {
     let road = Land::new([40, 9], |[_, y]| if y == 4 { 1 } else { 3 });
     let door = Land::divided([24, 9], 12, &[4]);
-    each(pairs([0, 1], [false, true]), |(scene, is_eight_way)| {
-        let land = [&road, &door][scene];
-        let shaped = |setup: Setup| {
-            if is_eight_way {
-                setup.eight_way()
-            } else {
-                setup
+    each(
+        pairs([0, 1], [Moves::Four, Moves::Eight]),
+        |(scene, moves)| {
+            let land = [&road, &door][scene];
+            let shaped = |setup| Setup { moves, ..setup };
+            let watched = slow_trips(land, shaped(PLAIN));
+            for setup in FAR {
+                let unwatched = slow_trips(land, shaped(setup));
+                let allowed = watched * 4 / 5..=watched * 5 / 4;
+                assert!(
+                    allowed.contains(&unwatched),
+                    "{setup:?}: {unwatched} of {watched}"
+                );
             }
-        };
-        let watched = slow_trips(land, shaped(PLAIN));
-        for setup in FAR {
-            let unwatched = slow_trips(land, shaped(setup));
-            let allowed = watched * 4 / 5..=watched * 5 / 4;
-            assert!(
-                allowed.contains(&unwatched),
-                "{setup:?}: {unwatched} of {watched}"
-            );
-        }
-    });
+        },
+    );
 }

@@ -173,7 +173,9 @@ impl<H: Host> Stage<H> {
     /// Overwrites a member's `Agent`.
     pub fn rebuild(&mut self, agent: usize, build: Build) {
         let (class, member) = (self.class(build.side), &mut self.members[agent]);
-        let plain = Agent::new().with_speed(member.speed).unwrap();
+        let plain = Agent::new()
+            .with_speed(member.speed.min(Agent::MAX_SPEED))
+            .unwrap();
         member.build = build;
         let agent = build.apply(plain.with_class(class));
         H::set_agent(&mut self.world, member.entity, Some(agent));

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IsResource;
 use bevy_ecs::world::World;
+use tierra_core::host::with_marker;
 use tierra_core::storage::{StorageReport, Table, TypeNames};
+use tierra_core::tier::Tier;
 
 use crate::agent::{Agent, AgentStatus, Benched, Destination, Known, Sent};
-use crate::components::Shelved;
+use crate::components::{Seal, Shelved};
 use crate::tracked::CopyOf;
 use crate::{
     CoarseTier, DormantTier, FullTier, Position, ReducedTier, TierObserver, Track, Tracked,
@@ -41,6 +43,9 @@ pub fn storage_report<P: Position>(world: &World, names: &TypeNames) -> StorageR
         .with::<Shelved>()
         .with::<TierObserver>();
     let resource = world.component_id::<IsResource>();
+    // A seal always comes with its marker, so it would hide the tables that the marker makes.
+    let seals =
+        Tier::ALL.map(|tier| with_marker!(tier, T in crate => world.component_id::<Seal<T>>()));
     // A table does not list its components, but each of the archetypes that share it does.
     let archetypes = world.archetypes().iter();
     let archetypes =
@@ -52,6 +57,7 @@ pub fn storage_report<P: Position>(world: &World, names: &TypeNames) -> StorageR
         let entities = world.storages().tables[archetype.table_id()].entity_count();
         let columns = archetype
             .table_components()
+            .filter(|&id| !seals.contains(&Some(id)))
             .map(|id| name(world, names, id));
         columns.fold(Table::new(entities as usize), Table::with)
     }))

@@ -38,7 +38,7 @@ impl Forgeries {
     }
 }
 
-/// Makes the observer of one marker, which lives as long as its world.
+/// Makes the observer of one marker, which lives as long as that marker.
 ///
 /// # Safety
 /// `link` is a share of the world's [`Link`], which `free` gives up.
@@ -51,6 +51,8 @@ pub(crate) unsafe fn observe(
     // SAFETY: the world is live, and all zeroes are an empty description.
     unsafe {
         let mut desc: sys::ecs_observer_desc_t = std::mem::zeroed();
+        // flecs aborts if a game deletes a component that a query still names, and deletes children first.
+        desc.entity = sys::ecs_new_w_id(host.ptr, sys::ecs_make_pair(flecs::ChildOf::ID, marker));
         desc.query.terms[0].id = marker;
         desc.query.flags = sys::EcsQueryMatchDisabled;
         desc.events[0] = flecs::OnAdd::ID;

@@ -11,7 +11,7 @@ use crate::board::timed;
 use crate::tier::{DT, Pos};
 
 /// The category of items.
-pub const ITEM: u32 = 1;
+pub const ITEM: u32 = 2;
 
 pub struct Field<'a> {
     pub agents: Agents<Streets, Pos>,

@@ -110,7 +110,7 @@ fn two_groups_sent_to_one_place_share_no_tile_and_mind_new_walls() {
     let squads = [2, 20].map(|y| stage.squad(tiles([2, y], [3, 3])));
     squads.into_iter().for_each(|it| stage.march(it, [50, 14]));
     stage.ticks(5);
-    stage.edit([50, 14], WALL);
+    stage.edit([51, 14], WALL);
     let ends = stage.ends(stage.everyone(), 100, is_arrival);
     assert_eq!(BTreeSet::from_iter(ends).len(), 18);
 }

@@ -20,8 +20,8 @@ use tierra::sim::EntityId;
 use crate::land::{Land, Tile, tiles};
 use crate::stage::Stage;
 
-const ITEM: u32 = 1;
-const THREAT: u32 = 2;
+const ITEM: u32 = 2;
+const THREAT: u32 = 4;
 
 impl<H: Host> Stage<H> {
     /// Spawns a tracked entity that is no agent.

@@ -4,8 +4,10 @@ mod speed;
 mod strides;
 
 pub(super) use self::speed::{MOST_STEPS_PER_TICK, Speed};
+#[cfg(feature = "serde")]
+pub(crate) use self::strides::Tempo;
 pub(super) use self::strides::{Between, Stretch, Strides};
-pub(crate) use self::strides::{Stride, Tempo, Trail};
+pub(crate) use self::strides::{Stride, Trail};
 use super::compass::{TRANSITION, opposite};
 use super::table::{TICK, members};
 use super::{AgentError, AgentHost, Agents};

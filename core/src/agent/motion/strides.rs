@@ -57,6 +57,21 @@ impl Trail {
         Self { earlier, latest }
     }
 
+    /// The last step that has begun by a time. One that is no longer logged lies between the two.
+    fn under_way(&self, time: u64) -> Stride {
+        let Self { earlier, latest } = *self;
+        match (latest.began <= time, earlier.ends <= time) {
+            (true, _) => latest,
+            (false, false) => earlier,
+            (false, true) => Stride {
+                from: earlier.to,
+                to: latest.from,
+                began: earlier.ends,
+                ends: latest.began,
+            },
+        }
+    }
+
     /// The step under way at a time. An agent that was pushed may have two ahead of it. Several
     /// that a fast agent took between `earlier` and `latest` count as one straight stretch.
     pub(in crate::agent) fn at(&self, time: f64) -> Between {
@@ -194,8 +209,7 @@ impl Strides {
         let trail = match self.trail(agent).copied() {
             // A far agent's batch leaves out the steps before its last.
             Some(old) if old.latest.to == latest.from && old.latest.ends <= latest.began => {
-                let is_first = old.latest.began < now;
-                let earlier = if is_first { old.latest } else { old.earlier };
+                let earlier = old.under_way(now);
                 Trail { earlier, latest }
             }
             _ => Trail::of(latest),

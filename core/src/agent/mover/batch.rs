@@ -18,10 +18,6 @@ use crate::ids::{AgentIndex, Id};
 use crate::path::{Moves, NavMap};
 use crate::tile::Coord;
 
-/// A batch of fewer steps that finds each of its tiles taken waits until more are due. Otherwise a
-/// slow agent on a busy road would take single steps nearly all the time.
-const LEAST_BATCH: usize = 4;
-
 /// Why a batch ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
@@ -137,12 +133,7 @@ impl Walk<'_> {
         let due = self.steps_within(agent, time).min(most);
         let (landing, stop) = self.rehearse(agent, due);
         let Some(landing) = landing else {
-            let may_wait = due < LEAST_BATCH && due + 1 < most;
-            return if due == 0 || may_wait {
-                stop
-            } else {
-                Stop::Hindered
-            };
+            return if due == 0 { stop } else { Stop::Hindered };
         };
 
         self.shift(agent, landing.at);

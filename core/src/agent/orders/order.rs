@@ -214,6 +214,8 @@ impl Destination {
 
     /// Claims the entity in any of these [categories](crate::sim::Tracking::categories) that is
     /// cheapest to walk to and that no other agent has claimed, and goes to its tile.
+    ///
+    /// Category 1 is every entity's default, so in it agents would claim each other.
     pub fn claim_nearest(categories: u32) -> Self {
         Self::aimed(Aim::Claim(categories))
     }

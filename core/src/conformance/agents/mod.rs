@@ -8,6 +8,7 @@ mod history;
 mod lifecycle;
 mod motion;
 mod movement;
+mod orders;
 mod planning;
 mod realms;
 mod rule;
@@ -63,6 +64,7 @@ pub fn check<H: Host>() -> Result<(), Failures> {
         movement::checks::<H>(),
         motion::checks::<H>(),
         bodies::checks::<H>(),
+        orders::checks::<H>(),
         planning::checks::<H>(),
         tiers::checks::<H>(),
         history::checks::<H>(),
