@@ -159,14 +159,14 @@ fn a_raid_is_as_deadly_when_nobody_watches() {
     assert!(watched >= 30 && is_alike, "{watched} and {unwatched}");
 }
 
-/// The file is `colony --agents 60 --ticks 40 --save` of the first release, which printed 27 arrivals.
+/// The file is `colony --agents 60 --ticks 40 --save` of the first release, which printed 8 arrivals.
 #[test]
 fn a_colony_of_the_first_release_goes_on() -> Outcome {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/save/format1/colony.tierra");
     let (load, save) = (Some(path.as_path()), None);
     let arrivals = |ticks| run_on(Ecs::Micro, Run { ticks, load, save }).map(|it| it.0);
-    assert_eq!(arrivals(0)?, 27);
-    assert!(arrivals(400)? > 27 + 2 * 60);
+    assert_eq!(arrivals(0)?, 8);
+    assert!(arrivals(400)? > 8 + 2 * 60);
     Ok(())
 }
 

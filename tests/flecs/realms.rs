@@ -66,7 +66,12 @@ fn an_agent_takes_the_stairs_and_is_saved_below() {
 fn a_destination_without_an_agent_is_an_event() {
     let (world, heard) = (game(), Rc::new(Cell::new(0)));
     let (stray, count) = (world.entity().set(Destination::new([3, 0])), heard.clone());
-    stray.observe_payload(move |_: &StrayDestination| count.set(count.get() + 1));
+    let (stray, mut observer) = (*stray, world.observer::<StrayDestination, ()>());
+    observer
+        .with(Destination::id())
+        .each_iter(move |it, _, ()| {
+            count.set(count.get() + i32::from(it.param().0 == stray));
+        });
     world.prefab().set(Destination::new([3, 0]));
     (0..3).for_each(|_| _ = world.progress_time(0.1));
     assert_eq!(heard.get(), 1);

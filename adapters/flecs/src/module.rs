@@ -19,7 +19,7 @@ use crate::binding::lock;
 use crate::components::Ids;
 use crate::raw::Host;
 use crate::simulation::Installed;
-use crate::{AgentEvent, AgentsFailed, StrayDestination};
+use crate::{AgentEvent, AgentsFailed, Destination, StrayDestination};
 
 /// Registers Tierra's components and phases, and ticks the world's
 /// [`Simulation`](crate::Simulation), if it has one, in every `world.progress()`.
@@ -123,7 +123,12 @@ fn walk(world: &World, dt: f32) -> Result<(), AgentError> {
         );
     }
     for stray in report.strays.into_iter().filter(|&it| world.is_alive(it)) {
-        world.entity_from_id(stray).emit(&StrayDestination(stray));
+        let event = StrayDestination(stray);
+        world
+            .event()
+            .add(Destination::id())
+            .entity(stray)
+            .emit(&event);
     }
     Ok(())
 }

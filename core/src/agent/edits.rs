@@ -29,6 +29,7 @@ pub(super) struct MapWatch {
     /// It is unknown after a restore.
     regions: Option<Revision>,
     portals: Vec<(Coord, Coord, u16)>,
+    portal_calls: u64,
     /// Edits that no tick had seen when the agents were saved.
     carried: Edits,
 }
@@ -40,6 +41,7 @@ impl MapWatch {
             revision: map.revision(),
             regions: None,
             portals: pathfinder.portals().collect(),
+            portal_calls: pathfinder.portal_calls(),
             carried: Edits::default(),
         }
     }
@@ -71,7 +73,9 @@ impl MapWatch {
             }
             Err(_) => edits.areas.push(tiles.shape().bounds()),
         }
-        if map.revision() != self.revision && !paths.portals().eq(self.portals.iter().copied()) {
+        let may_differ =
+            (map.revision(), paths.portal_calls()) != (self.revision, self.portal_calls);
+        if may_differ && !paths.portals().eq(self.portals.iter().copied()) {
             let portals: Vec<_> = paths.portals().collect();
             let gone = self
                 .portals
@@ -110,7 +114,7 @@ impl MapWatch {
             edits.areas = merged(&edits.areas, tiles);
         }
         (self.version, self.revision) = (tiles.version(), map.revision());
-        self.carried = Edits::default();
+        (self.carried, self.portal_calls) = (Edits::default(), paths.portal_calls());
         edits
     }
 }

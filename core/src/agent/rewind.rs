@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::agents::current_maps;
 use super::edits::{MapCopy, MapWatch};
 use super::engine::Engine;
@@ -177,7 +179,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             !(old.live().contains(agent) && is_same())
         };
         let mut handles = self.candidates(sim);
-        handles.retain(|&it| table.find(it).is_none() && old.find(it).is_none());
+        // The second half sees to those that were on their way here, and leaves them their status.
+        let awaited = to.entities[to.rows.len()..].iter();
+        let awaited = HashSet::from_iter(awaited.map(|&it| renames.of(S::to_bits(it))));
+        handles.retain(|it| table.find(*it).or(old.find(*it)).is_none() && !awaited.contains(it));
         handles.extend((table.live().iter().filter(is_new)).map(|it| table.handle(it)));
         let entities = Vec::from_iter(handles.into_iter().map(S::from_bits));
         let mut agents = Vec::new();
@@ -213,6 +218,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let handle = S::to_bits(entity);
             if let Some(&row) = to.rows.get(at) {
                 let is_there = table.live().contains(row) && table.handle(row) == handle;
+                // Another realm may have taken the status off one that has no `Agent` to show that.
+                let is_there = is_there && to.components[at].is_some();
                 if !(is_right && is_there && table.shown(row) == old.shown(row)) {
                     statuses.extend(old.shown(row).map(|status| (entity, Some(status))));
                 }

@@ -153,6 +153,7 @@ impl<S: Schema> Pathfinder<S> {
             return Err(PathError::Loop(from));
         }
         self.map.links.stale |= self.compiler.portals.insert((from, to), cost) != Some(cost);
+        self.compiler.portal_calls += 1;
         Ok(())
     }
 
@@ -164,6 +165,7 @@ impl<S: Schema> Pathfinder<S> {
             .remove(&(from.into(), to.into()))
             .is_some();
         self.map.links.stale |= removed;
+        self.compiler.portal_calls += 1;
         removed
     }
 
@@ -174,6 +176,11 @@ impl<S: Schema> Pathfinder<S> {
             .portals
             .iter()
             .map(|(&(from, to), &cost)| (from, to, cost))
+    }
+
+    /// It grows whenever the portals change, even by one that cannot be taken and so alters no map.
+    pub(crate) fn portal_calls(&self) -> u64 {
+        self.compiler.portal_calls
     }
 
     pub(crate) fn bytes(&self) -> usize {

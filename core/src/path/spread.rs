@@ -36,7 +36,7 @@ pub(crate) enum Measure {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reached {
     pub tile: Coord,
-    distance: u64,
+    pub distance: u64,
     node: u32,
     id: u32,
 }
@@ -186,6 +186,18 @@ impl Spread {
         let nodes =
             std::iter::successors(self.closed_node(map, tile), parent).take(self.nodes.len());
         nodes.map(|node| map.grid.coord(map.grid.pos_of(self.id_of(node))))
+    }
+
+    /// The tiles from `from` back to where its way meets that of `to`, and on to `to`. It begins at the
+    /// seed if `from` has not been handed out. Steps back may lead against a one-way portal.
+    pub fn way_between(&self, map: &NavMap, from: Coord, to: Coord) -> Vec<Coord> {
+        let [mut way, mut onward] = [from, to].map(|it| Vec::from_iter(self.way_back(map, it)));
+        let mut meeting = None;
+        while let Some(tile) = way.pop_if(|it| onward.last() == Some(it)) {
+            (meeting, _) = (Some(tile), onward.pop());
+        }
+        way.extend(meeting.into_iter().chain(onward.into_iter().rev()));
+        way
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use tierra::prelude::*;
 
 use super::{ITEM, THREAT, is_arrival, is_contact, rubble};
 use crate::hosts::Micro;
-use crate::land::{Land, WALL};
+use crate::land::{Land, WALL, tiles};
 use crate::setup::{PLAIN, each, near_and_far, pairs};
 use crate::stage::Stage;
 
@@ -52,6 +52,32 @@ fn each_hauler_gets_the_cheapest_item_that_no_earlier_one_took() {
             assert_eq!(stage.at(hauler), site);
         }
     });
+}
+
+#[test]
+fn a_crowd_that_claims_far_items_shares_its_searches() {
+    let (land, settings) = (Land::noise(96), AgentSettings::new().budget(8000));
+    let [shared, exact] = [false, true].map(|is_exact| {
+        let mut stage = Stage::<Micro>::with(&land, PLAIN, settings.clone().exact_routes(is_exact));
+        let items = Vec::from_iter(tiles([86, 86], [8, 8]).map(|it| stage.prop(it, ITEM)));
+        let haulers = Vec::from_iter(tiles([2, 2], [6, 6]).map(|it| stage.spawn(it, 0.01)));
+        (haulers.iter()).for_each(|&it| stage.order(it, Destination::claim_nearest(ITEM)));
+        while stage.now == 0 || haulers.iter().any(|&it| stage.claim(it).is_none()) {
+            stage.tick();
+        }
+        for hauler in haulers {
+            let cost = |&it: &usize| land.cheapest(PLAIN.moves, stage.at(hauler), stage.at(it));
+            let holder = |&it: &usize| stage.agents.claimant(stage.id(it));
+            let own = items
+                .iter()
+                .find(|it| holder(it) == Some(stage.entity(hauler)));
+            let spare = items.iter().find(|it| holder(it).is_none());
+            let [own, spare] = [own, spare].map(|it| cost(it.unwrap()).unwrap());
+            assert!(own <= spare + spare / 4);
+        }
+        stage.now
+    });
+    assert!(3 * shared < exact, "{shared} ticks, against {exact}");
 }
 
 fn a_claim_ends_with_a_despawn_a_new_order_or_a_failure<H: Host>() {

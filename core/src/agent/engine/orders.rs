@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Engine;
 use crate::agent::orders::{Director, Given, Order, OrderBook, Sight, is_no_goal, no_goal};
 use crate::agent::planner::Effort;
+use crate::agent::route::trace;
 use crate::agent::rule::{is_held, is_shut};
 use crate::agent::table::{Arrival, Notice, Progress};
 use crate::agent::{EventKind, Failure, Maps, Status};
@@ -16,6 +17,8 @@ use crate::tile::{Bounds, Coord};
 const PARTS_IF_BUSY: u64 = 2;
 /// The same if it has none yet.
 const PARTS_IF_IDLE: u64 = 8;
+/// No search for agents looks more tiles than this beyond the area that it is about.
+const LONGEST_LAG: u32 = 32;
 
 impl Engine {
     pub fn book(&self) -> Option<&OrderBook> {
@@ -105,13 +108,41 @@ impl Engine {
         self.direct(maps, sight, |director| director.review());
     }
 
-    /// Replaces the goal of an agent on the board. A far one first takes the steps that it is owed.
-    fn set_goal(&mut self, maps: Maps<'_>, agent: AgentIndex, goal: Goal) {
-        let is_behind = self.table.far().contains(agent) || self.overdue.contains(agent);
-        if is_behind && self.table.body(agent).status().has_route() {
+    fn is_behind(&self, agent: AgentIndex) -> bool {
+        (self.table.far().contains(agent) || self.overdue.contains(agent))
+            && self.table.body(agent).status().has_route()
+    }
+
+    /// Has a far agent take the steps that it is owed.
+    pub fn bring_up_to_date(&mut self, maps: Maps<'_>, agent: AgentIndex) {
+        if self.is_behind(agent) {
             self.overdue.remove(agent);
             self.walk(maps).catch_up(agent);
         }
+    }
+
+    /// About where an agent would be if it were near, unless it is parked.
+    pub fn whereabouts(&self, maps: Maps<'_>, agent: AgentIndex) -> Option<Coord> {
+        let (body, tile) = (self.table.body(agent), self.table.tile(agent)?);
+        let lag = self.table.now().saturating_sub(body.ready);
+        if lag == 0 || !self.is_behind(agent) || self.table.period(agent).is_none() {
+            return Some(tile);
+        }
+        let steps = lag.div_ceil(self.step_time(maps, agent)) as usize;
+        let owed = trace(self.board.compass(), tile, body.route.ahead()).take(steps);
+        Some(owed.last().map_or(tile, |it| it.to))
+    }
+
+    /// How far from its tile a far agent that takes a step in each tick can be.
+    pub fn longest_lag(&self) -> u32 {
+        let periods = self.settings.periods.into_iter().flatten();
+        let longest = periods.max().filter(|_| self.table.far().len() > 0);
+        longest.unwrap_or(0).min(LONGEST_LAG)
+    }
+
+    /// Replaces the goal of an agent on the board.
+    fn set_goal(&mut self, maps: Maps<'_>, agent: AgentIndex, goal: Goal) {
+        self.bring_up_to_date(maps, agent);
         let record = self.table.record_mut(agent);
         (record.goal, record.arrival) = (Some(goal), Arrival::NotYet);
         record.progress = Progress::NONE;

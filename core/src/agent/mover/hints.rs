@@ -10,7 +10,7 @@ use crate::util::{Invalid, MAX_COUNT, ensure};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::agent) struct MoverHints {
-    jams: Vec<(Block, u16)>,
+    jams: Vec<(Block, super::jams::Heat)>,
     yields: u64,
     /// Each stuck agent's row, with the row and the id of the one that it has reported.
     obstacles: Vec<(u32, u32, EntityId)>,

@@ -24,11 +24,24 @@ const LOST_TURN: u32 = 8;
 /// The heat of a batch that is stopped, for each tick of its period.
 const STANDSTILL: u32 = 2;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Heat {
+    /// It decides where far agents take single steps.
+    all: u16,
+    /// That of lost turns alone. It decides who pushes, so it must not depend on anybody's tier.
+    lost: u16,
+}
+
+fn raise(heat: &mut u16, by: u32) {
+    *heat = by.saturating_add((*heat).into()).min(HOTTEST) as u16;
+}
+
 /// The heat of each block that has any. A lost turn adds to it, and a single step or time takes
 /// from it, so a block stays a jam while more than about one turn in nine is lost there.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Jams {
-    heats: HashMap<Block, u16>,
+    heats: HashMap<Block, Heat>,
     /// It holds every [`district`] that has a jam or lies beside one, and may hold others.
     /// So it only saves work, and is not saved.
     districts: HashSet<Block>,
@@ -55,7 +68,14 @@ impl Jams {
     #[inline]
     pub fn contains(&self, compass: &Compass, tile: Coord) -> bool {
         let heat = self.heats.get(&Self::block(compass, tile));
-        heat.is_some_and(|&heat| heat >= JAM)
+        heat.is_some_and(|heat| heat.all >= JAM)
+    }
+
+    /// Whether a tile is in a jam that would be one if every agent were near.
+    #[inline]
+    pub fn is_contested(&self, compass: &Compass, tile: Coord) -> bool {
+        let heat = self.heats.get(&Self::block(compass, tile));
+        heat.is_some_and(|heat| heat.lost >= JAM)
     }
 
     /// The place of the first of these steps from a tile that enters a jam. Those after a transition
@@ -82,14 +102,14 @@ impl Jams {
     #[inline]
     pub fn note_turn(&mut self, compass: &Compass, tile: Coord) -> bool {
         let heat = self.heats.get_mut(&Self::block(compass, tile));
-        heat.filter(|heat| **heat >= JAM)
-            .map(|heat| *heat -= 1)
+        heat.filter(|heat| heat.all >= JAM)
+            .map(|heat| heat.all -= 1)
             .is_some()
     }
 
     #[inline]
     pub fn note_loss(&mut self, compass: &Compass, tile: Coord) {
-        self.heat(compass, tile, LOST_TURN);
+        raise(&mut self.heat(compass, tile, LOST_TURN).lost, LOST_TURN);
     }
 
     /// Counts a batch that could not get past an agent. Only one in `period` of those that pass a
@@ -99,21 +119,22 @@ impl Jams {
     }
 
     #[inline]
-    fn heat(&mut self, compass: &Compass, tile: Coord, by: u32) {
+    fn heat(&mut self, compass: &Compass, tile: Coord, by: u32) -> &mut Heat {
         let block = Self::block(compass, tile);
         let heat = self.heats.entry(block).or_default();
-        let was_a_jam = *heat >= JAM;
-        *heat = by.saturating_add((*heat).into()).min(HOTTEST) as u16;
-        if *heat >= JAM && !was_a_jam {
+        let was_a_jam = heat.all >= JAM;
+        raise(&mut heat.all, by);
+        if heat.all >= JAM && !was_a_jam {
             self.districts.extend(districts_around(block));
         }
+        heat
     }
 
     pub fn cool(&mut self, tick: u64) {
         if tick.is_multiple_of(COOLING_PERIOD) && !self.heats.is_empty() {
             self.heats.retain(|_, heat| {
-                *heat = heat.saturating_sub(COOLING);
-                *heat > 0
+                [heat.all, heat.lost] = [heat.all, heat.lost].map(|it| it.saturating_sub(COOLING));
+                *heat != Heat::default()
             });
             self.heats.shrink_to(4 * self.heats.len());
             self.find_districts();
@@ -121,19 +142,19 @@ impl Jams {
     }
 
     fn find_districts(&mut self) {
-        let jams = self.heats.iter().filter(|it| *it.1 >= JAM);
+        let jams = self.heats.iter().filter(|it| it.1.all >= JAM);
         self.districts = jams.flat_map(|it| districts_around(*it.0)).collect();
     }
 
     pub fn bytes(&self) -> usize {
-        self.heats.capacity() * size_of::<(Block, u16)>()
+        self.heats.capacity() * size_of::<(Block, Heat)>()
             + self.districts.capacity() * size_of::<Block>()
     }
 }
 
 #[cfg(feature = "serde")]
 impl Jams {
-    pub fn sorted(&self) -> Vec<(Block, u16)> {
+    pub fn sorted(&self) -> Vec<(Block, Heat)> {
         let mut all: Vec<_> = self
             .heats
             .iter()
@@ -144,8 +165,8 @@ impl Jams {
     }
 }
 
-impl FromIterator<(Block, u16)> for Jams {
-    fn from_iter<I: IntoIterator<Item = (Block, u16)>>(blocks: I) -> Self {
+impl FromIterator<(Block, Heat)> for Jams {
+    fn from_iter<I: IntoIterator<Item = (Block, Heat)>>(blocks: I) -> Self {
         let mut jams = Self::default();
         jams.heats.extend(blocks);
         jams.find_districts();

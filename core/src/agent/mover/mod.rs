@@ -231,7 +231,10 @@ impl<'a> Walk<'a> {
         let body = self.table.body(agent);
         self.is_nimble(agent)
             && body.stuck < NIMBLE_PATIENCE
-            && !self.mover.jams.contains(self.board.compass(), body.tile)
+            && !self
+                .mover
+                .jams
+                .is_contested(self.board.compass(), body.tile)
     }
 
     /// The steps that an agent's class can take from a tile.

@@ -1,11 +1,12 @@
 //! Claims: each item has at most one claimant, which took it as the cheapest to walk to.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
 use super::chase::{Chase, Quarry};
-use super::desks::{Desk, Meter, Spreads, Turn};
+use super::desks::{Desk, Meter, Request, Spreads, Turn};
 use super::director::Moment;
 use super::order::Aim;
 use super::sight::Sighted;
@@ -22,6 +23,9 @@ const RETRY_PERIOD: u64 = 8;
 const ITEM_PERIOD: u64 = 8;
 /// A search that has passed so many tiles asks whether there is anything to find at all.
 const PATIENT_TILES: u32 = 256;
+/// A search serves another claimant if that is nearer to its start than one of so many parts of the
+/// way to the item. The item is then a quarter dearer than its nearest at most.
+const COMPANY_PARTS: u64 = 9;
 /// Items are fetched from the simulation for blocks of 16 × 16 tiles.
 const SHELF_BITS: u32 = 4;
 /// The work of fetching a block, beyond one unit for each item.
@@ -33,6 +37,8 @@ pub(super) struct ClaimSearch {
     /// The tiles until it asks whether there is anything to find. It asks again in every so many.
     patience: u32,
     passed: u32,
+    /// If it is shared, those with the same wish that it has passed at first, each with its distance.
+    company: Option<VecDeque<(Request, u64)>>,
 }
 
 /// What one search is for.
@@ -133,6 +139,7 @@ impl Director<'_> {
         &mut self,
         agent: AgentIndex,
         [spread, ..]: &mut Spreads,
+        is_shared: bool,
     ) -> ClaimSearch {
         spread.begin(self.map(agent), Measure::CostFrom);
         spread.seed(self.map(agent), self.body(agent).tile);
@@ -140,65 +147,122 @@ impl Director<'_> {
         ClaimSearch {
             patience: if has_failed { 0 } else { PATIENT_TILES },
             passed: 0,
+            company: is_shared.then(VecDeque::new),
         }
     }
 
+    fn wish(&self, agent: AgentIndex) -> Option<Wish> {
+        let leg = self.book.task(agent)?.leg();
+        let Aim::Claim(categories) = leg.aim else {
+            return None;
+        };
+        Some(Wish {
+            categories,
+            class: self.body(agent).class,
+            reaches_over: leg.within > 0,
+        })
+    }
+
+    /// Having answered `request`, a shared search goes on for the next of its company in that place.
     pub(super) fn resume_claim(
         &mut self,
-        agent: AgentIndex,
+        request: &mut Request,
         search: &mut ClaimSearch,
         [spread, ..]: &mut Spreads,
         meter: &mut Meter,
     ) -> Turn {
-        let (map, compass, leg) = (
-            self.map(agent),
-            *self.engine.board().compass(),
-            self.leg(agent),
-        );
-        let Aim::Claim(categories) = leg.aim else {
+        let (map, compass) = (self.map(request.agent), *self.engine.board().compass());
+        let Some(wish) = self.wish(request.agent) else {
             return Turn::Over;
-        };
-        let wish = Wish {
-            categories,
-            class: self.body(agent).class,
-            reaches_over: leg.within > 0,
         };
         let mut shelf = (None, 0..0);
         while meter.has_room() {
             let is_hopeless = search.passed == search.patience && {
                 // Others may take the last items meanwhile.
                 search.patience = search.passed.saturating_mul(8).max(8 * PATIENT_TILES);
-                !self.is_any_left(agent, wish, meter)
+                !self.is_any_left(request.agent, wish, meter)
             };
             let Some(reached) = spread.next(map).filter(|_| !is_hopeless) else {
-                self.fail(agent, Failure::NothingToClaim);
+                self.fail(request.agent, Failure::NothingToClaim);
                 return Turn::Over;
             };
             meter.charge(1);
             search.passed = search.passed.saturating_add(1);
+            if let Some(company) = search
+                .company
+                .as_mut()
+                .filter(|_| search.passed <= PATIENT_TILES)
+            {
+                company.extend(
+                    self.claimants_on(reached.tile, wish)
+                        .map(|it| (it, reached.distance)),
+                );
+            }
             let block = compass.block(reached.tile, SHELF_BITS);
             if shelf.0 != Some(block) {
                 shelf = (Some(block), self.shelf(wish, reached.tile, meter));
             }
-            let items = &self.shelves.items[shelf.1.clone()];
-            let here = items[items.partition_point(|it| it.0 < reached.tile)..].iter();
-            let mut here = here.take_while(|it| it.0 == reached.tile);
-            if let Some(&(_, item)) = here.find(|it| self.is_free(agent, categories, it.1)) {
-                let mut way: Vec<_> = spread.way_back(map, reached.tile).collect();
-                way.reverse();
-                meter.charge(self.take(agent, item, way));
-                return Turn::Over;
+            while let Some(item) =
+                self.free_item(request.agent, wish, shelf.1.clone(), reached.tile)
+            {
+                let way = spread.way_between(map, self.body(request.agent).tile, reached.tile);
+                meter.charge(self.take(request.agent, item, way));
+                self.standing_mut(request.agent).ticket = 0;
+                let is_served = |&(it, distance): &(Request, u64)| {
+                    distance <= reached.distance / COMPANY_PARTS
+                        && self.is_valid(it)
+                        && self.wish(it.agent) == Some(wish)
+                };
+                match std::iter::from_fn(|| search.company.as_mut()?.pop_front()).find(is_served) {
+                    Some((next, _)) => *request = next,
+                    None => return Turn::Over,
+                }
             }
             spread.pass(map, reached);
         }
         Turn::Unfinished
     }
 
+    /// The requests of those on a tile who wait for a search with this wish, in order.
+    fn claimants_on(&self, tile: Coord, wish: Wish) -> impl Iterator<Item = Request> {
+        let waits = |&it: &AgentIndex| self.wish(it) == Some(wish) && self.standing(it).ticket != 0;
+        let mut agents = Vec::from_iter(self.engine.board().everyone_at(tile).filter(waits));
+        agents.sort_unstable();
+        agents.into_iter().map(|agent| {
+            let ticket = self.standing(agent).ticket;
+            Request { agent, ticket }
+        })
+    }
+
+    /// An item of a shelf that an agent could have from a tile.
+    #[inline]
+    fn free_item(
+        &self,
+        agent: AgentIndex,
+        wish: Wish,
+        shelf: Range<usize>,
+        tile: Coord,
+    ) -> Option<Sighted> {
+        let items = &self.shelves.items[shelf];
+        let here = items[items.partition_point(|it| it.0 < tile)..].iter();
+        let mut here = here.take_while(|it| it.0 == tile).map(|it| it.1);
+        here.find(|&it| self.is_free(agent, wish.categories, it))
+    }
+
     /// Claims an item, and sets out on the way to it. Returns the work.
     fn take(&mut self, agent: AgentIndex, item: Sighted, mut way: Vec<Coord>) -> u64 {
         self.book.claims.insert(item.id, agent);
         (self.engine.table_mut()).emit(agent, EventKind::Claimed(item.id));
-        let is_solid = self.engine.table().find(item.handle).is_some();
+        let quarry = self.engine.table().find(item.handle);
+        if let Some(quarry) = quarry {
+            self.engine.bring_up_to_date(self.maps, quarry);
+        }
+        let is_solid = quarry.is_some();
+        if let Aim::Claim(categories) = self.leg(agent).aim
+            && is_solid
+        {
+            self.book.desks.roaming |= categories;
+        }
         let standing = self.standing_mut(agent);
         (standing.claim, standing.chase) = (Some(item.id), Chase::to(item.tile));
         standing.chase.is_solid = is_solid;
@@ -256,17 +320,34 @@ impl Director<'_> {
             let corner = compass.shift(tile, [-(x & last), -(y & last)]);
             let area = Bounds::new(corner, compass.shift(corner, [last; 2]));
             let around = area.grown(wish.reaches_over.into());
-            self.sight.survey(wish.categories, around, &mut |item| {
-                if !wish.reaches_over || map.is_passable(item.tile) {
-                    return items.push((item.tile, item));
-                }
-                let sides = map.moves().directions();
-                let sides = sides.map(|it| compass.step(item.tile, it as Direction));
-                let sides = sides.filter(|&it| Goal::Beside(item.tile).is_met(map, it));
-                items.extend(sides.map(|it| (it, item)));
-            });
+            let roams = self.book.desks.roaming & wish.categories != 0;
+            let (lag, mut looks) = (if roams { self.engine.longest_lag() } else { 0 }, 0);
+            self.sight
+                .survey(wish.categories, around.grown(lag), &mut |mut item| {
+                    looks += 1;
+                    // A far agent is not where its position says, and the tier must not decide who is nearest.
+                    if let Some(agent) = roams
+                        .then(|| self.engine.table().find(item.handle))
+                        .flatten()
+                    {
+                        item.tile = self
+                            .engine
+                            .whereabouts(self.maps, agent)
+                            .unwrap_or(item.tile);
+                    }
+                    if !around.contains(item.tile) {
+                        return;
+                    }
+                    if !wish.reaches_over || map.is_passable(item.tile) {
+                        return items.push((item.tile, item));
+                    }
+                    let sides = map.moves().directions();
+                    let sides = sides.map(|it| compass.step(item.tile, it as Direction));
+                    let sides = sides.filter(|&it| Goal::Beside(item.tile).is_met(map, it));
+                    items.extend(sides.map(|it| (it, item)));
+                });
             items[first..].sort_unstable_by_key(|it| (it.0, it.1.id));
-            meter.charge(WORK_PER_SHELF + (items.len() - first) as u64);
+            meter.charge(WORK_PER_SHELF + looks);
             first..items.len()
         });
         range.clone()

@@ -18,6 +18,10 @@ use crate::trace::span;
 const WORK_PER_JOB: u64 = 8;
 /// A job that has taken this much work makes way for the others, and begins again at the long desk.
 const SHORT_JOB: u64 = 4096;
+/// The same for a claim while the long desk is behind, where it may not need a search of its own.
+const SHORT_CLAIM: u64 = 512;
+/// The long desk is behind when so many rounds of work, which are two ticks, have left it busy.
+const ROUNDS_BEHIND: u8 = 4;
 /// A job gets at least this much at a time, as going on with it has a cost of its own.
 const LEAST_SLICE: u64 = 32;
 /// The void requests that a queue may hold, beyond twice as many as there are tasks.
@@ -79,9 +83,9 @@ impl Meter {
 
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Request {
-    agent: AgentIndex,
-    ticket: u64,
+pub(super) struct Request {
+    pub agent: AgentIndex,
+    pub ticket: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +106,10 @@ pub(super) struct Desks {
     /// They are empty while their desk has no job.
     spreads: [Spreads; 4],
     last_ticket: u64,
+    /// The rounds of work in a row that have left the long desk busy.
+    busy_rounds: u8,
+    /// The categories in which a claim has met an agent.
+    pub roaming: u32,
 }
 
 impl Desks {
@@ -147,7 +155,7 @@ impl Director<'_> {
         self.book.desks.queues[desk as usize] = queue;
     }
 
-    fn is_valid(&self, Request { agent, ticket }: Request) -> bool {
+    pub(super) fn is_valid(&self, Request { agent, ticket }: Request) -> bool {
         let is_current = |task: &super::Task| ticket != 0 && task.standing.ticket == ticket;
         self.book.task(agent).is_some_and(is_current) && self.status(agent) != Status::Parked
     }
@@ -166,7 +174,15 @@ impl Director<'_> {
         for desk in Desk::ALL {
             spent += self.serve(desk, budget.saturating_sub(spent));
         }
+        let desks = &mut self.book.desks;
+        desks.busy_rounds =
+            desks.busy_rounds.saturating_add(1) * u8::from(desks.is_busy(Desk::Long));
         spent
+    }
+
+    /// Whether claimants that stand together may share a search.
+    fn is_behind(&self) -> bool {
+        self.book.desks.busy_rounds >= ROUNDS_BEHIND && !self.engine.settings().exact_routes
     }
 
     fn serve(&mut self, desk: Desk, budget: u64) -> u64 {
@@ -192,21 +208,25 @@ impl Director<'_> {
                 let Some(request) = self.book.desks.queues[place].pop_front() else {
                     break;
                 };
-                job = self.take_up(request, &mut spreads, &mut meter);
+                job = self.take_up((desk, request), &mut spreads, &mut meter);
             }
             let Some(current) = &mut job else {
                 spent += meter.spent;
                 continue;
             };
             let is_brief = matches!(desk, Desk::Short | Desk::Watch);
+            let most = match current.search {
+                Search::Claim(_) if self.is_behind() => SHORT_CLAIM,
+                _ => SHORT_JOB,
+            };
             if is_brief {
-                meter.budget = meter.budget.min(SHORT_JOB);
+                meter.budget = meter.budget.min(most);
             }
             let turn = self.search(current, &mut spreads, &mut meter);
             (spent, current.work) = (spent + meter.spent.max(1), current.work + meter.spent);
             if turn == Turn::Over {
                 job = None;
-            } else if is_brief && current.work >= SHORT_JOB {
+            } else if is_brief && current.work >= most {
                 self.book.desks.queues[Desk::Long as usize].push_back(current.request);
                 job = None;
             }
@@ -225,7 +245,7 @@ impl Director<'_> {
     /// A job for a request, unless that is void or is answered at once.
     fn take_up(
         &mut self,
-        request: Request,
+        (desk, request): (Desk, Request),
         spreads: &mut Spreads,
         meter: &mut Meter,
     ) -> Option<Job> {
@@ -235,7 +255,10 @@ impl Director<'_> {
             Aim::Goal(_) | Aim::Follow(_) => {
                 Search::Closest(self.begin_closest(agent, spreads, meter))
             }
-            Aim::Claim(_) => Search::Claim(self.begin_claim(agent, spreads)),
+            Aim::Claim(_) => {
+                let is_shared = desk == Desk::Long && self.is_behind();
+                Search::Claim(self.begin_claim(agent, spreads, is_shared))
+            }
             Aim::Flee { .. } => Search::Flight(self.begin_flight(agent, spreads)),
             Aim::March { .. } if self.standing(agent).stage == Stage::Leading => {
                 Search::Convoy(self.begin_convoy(agent, spreads, meter))
@@ -253,14 +276,15 @@ impl Director<'_> {
     }
 
     fn search(&mut self, job: &mut Job, spreads: &mut Spreads, meter: &mut Meter) -> Turn {
-        let Request { agent, ticket } = job.request;
+        let agent = job.request.agent;
         let turn = match &mut job.search {
-            Search::Claim(search) => self.resume_claim(agent, search, spreads, meter),
+            Search::Claim(search) => self.resume_claim(&mut job.request, search, spreads, meter),
             Search::Closest(search) => self.resume_closest(agent, search, spreads, meter),
             Search::Flight(search) => self.resume_flight(agent, search, spreads, meter),
             Search::Muster(search) => self.resume_muster(agent, search, spreads, meter),
             Search::Convoy(search) => self.resume_convoy(agent, search, spreads, meter),
         };
+        let Request { agent, ticket } = job.request;
         if turn == Turn::Over && self.standing(agent).ticket == ticket {
             self.standing_mut(agent).ticket = 0;
         }

@@ -4,11 +4,13 @@
 //! that it can pass well before any threat, until it comes to a *refuge* outside them. A third
 //! counts the room behind that refuge: if there is little, it is a dead end, and the second goes on.
 
+use super::chase::Quarry;
 use super::desks::{Desk, Meter, Spreads, Turn};
 use super::director::Moment;
 use super::order::Aim;
 use super::{Director, Stage};
 use crate::agent::compass::{Direction, span};
+use crate::agent::route::trace;
 use crate::agent::{EventKind, Failure, Status};
 use crate::ids::AgentIndex;
 use crate::path::{Measure, NavMap};
@@ -22,6 +24,8 @@ const FLIGHT_PERIOD: u64 = 4;
 const MARGIN: u32 = 4;
 /// A tile can be passed if every threat is so many steps from it by then, and so not beside it.
 const BERTH: u32 = 2;
+/// The steps of its route that a running agent checks in a look: twice what a usual one takes until the next.
+const STEPS_CHECKED: usize = 8;
 /// A refuge is no dead end if it has at least so many tiles behind it, and twice the square of the
 /// distance to keep.
 const LEAST_ROOM: u64 = 256;
@@ -170,7 +174,12 @@ impl Director<'_> {
             .iter()
             .filter_map(|it| it.id().filter(|&id| id != own));
         let mut threats: Vec<_> = others
-            .filter_map(|id| Some(self.locate(id).ok()?.tile))
+            .filter_map(|id| match self.locate(id).ok()? {
+                Quarry {
+                    agent: Some(it), ..
+                } => self.engine.whereabouts(self.maps, it),
+                quarry => Some(quarry.tile),
+            })
             .collect();
         let mut looks = entities.len();
         for &centre in flight.centres.iter().filter(|_| categories != 0) {
@@ -181,7 +190,7 @@ impl Director<'_> {
                     threats.extend(
                         table
                             .find(it.handle)
-                            .map_or(Some(it.tile), |it| table.tile(it)),
+                            .map_or(Some(it.tile), |it| self.engine.whereabouts(self.maps, it)),
                     );
                 }
             });
@@ -192,6 +201,9 @@ impl Director<'_> {
             return Some(Verdict::Safe);
         }
         threats.retain(|&it| is_within(it, reach));
+        if self.is_getting_away(agent, &threats) {
+            return Some(Verdict::Safe);
+        }
         threats.sort_unstable();
         let (map, compass) = (self.map(agent), self.engine.board().compass());
         for spread in [&mut *danger, &mut *escape, room] {
@@ -207,6 +219,18 @@ impl Director<'_> {
         escape.seed(map, flight.start);
         flight.phase = Phase::Danger;
         None
+    }
+
+    /// Whether a running agent is nearer than every threat to each of its next tiles, even if no wall
+    /// were in their way. It then needs no new search.
+    fn is_getting_away(&self, agent: AgentIndex, threats: &[Coord]) -> bool {
+        let (body, compass) = (self.body(agent), self.engine.board().compass());
+        let mut ahead = trace(compass, body.tile, body.route.ahead()).take(STEPS_CHECKED);
+        let is_ours = |to| threats.iter().all(|&it| span(it, to) > span(body.tile, to));
+        self.standing(agent).stage == Stage::Going
+            && body.status() == Status::Following
+            && body.route.len() > 1
+            && ahead.all(|step| is_ours(step.to))
     }
 }
 

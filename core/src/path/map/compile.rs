@@ -24,6 +24,8 @@ const LOG_LEN: usize = 4096;
 pub(in crate::path) struct Compiler<S: Schema> {
     pub class: MovementClass<S>,
     pub portals: Portals,
+    /// How often a portal has been added or removed.
+    pub portal_calls: u64,
     areas: Vec<(ChunkKey, Bounds)>,
     offered: Vec<(Coord, Transition)>,
     damage: Damage,
@@ -45,6 +47,7 @@ impl<S: Schema> Compiler<S> {
         Self {
             class,
             portals: Portals::new(),
+            portal_calls: 0,
             areas: Vec::new(),
             offered: Vec::new(),
             damage: Damage::default(),
