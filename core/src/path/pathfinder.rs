@@ -2,7 +2,7 @@
 
 use super::map::compile::Compiler;
 use super::search::closest::find_closest;
-use super::{Closest, Goal, MovementClass, NavMap, Outcome, PathError, Searcher};
+use super::{Closest, Goal, Method, MovementClass, NavMap, Outcome, PathError, Searcher};
 use crate::tile::{Coord, Schema, Version, World};
 
 /// Finds optimal paths for one movement class, on a world that may change between calls.
@@ -47,7 +47,7 @@ impl<S: Schema> Pathfinder<S> {
             compiler,
             map,
             version: Some(world.version()),
-            searcher: Searcher::new(),
+            searcher: Searcher::with_method(Method::Prepared),
         })
     }
 
@@ -68,9 +68,7 @@ impl<S: Schema> Pathfinder<S> {
         goal: impl Into<Goal>,
     ) -> Result<&Outcome, PathError> {
         self.sync(world)?;
-        Ok(self
-            .searcher
-            .find_fastest(&self.map, start.into(), goal.into()))
+        Ok(self.searcher.find(&self.map, start, goal))
     }
 
     /// As [`find`](Self::find), but if `goal` is blocked or cannot be reached, the path leads to the
@@ -84,7 +82,7 @@ impl<S: Schema> Pathfinder<S> {
     ) -> Result<Closest, PathError> {
         self.sync(world)?;
         let (map, start) = (&self.map, start.into());
-        let find = |goal| self.searcher.find_fastest(map, start, goal).clone();
+        let find = |goal: Goal| self.searcher.find(map, start, goal).clone();
         Ok(find_closest(map, start, goal.into(), find))
     }
 

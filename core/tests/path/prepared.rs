@@ -1,6 +1,6 @@
 //! Preparation makes searches faster, and changes nothing else.
 
-use tierra_core::path::{Goal, Moves, Outcome, Pathfinder, Searcher};
+use tierra_core::path::{Goal, Method, Moves, Outcome, Pathfinder, Searcher};
 use tierra_core::tile::{Bounds, World};
 
 use crate::cases::open;
@@ -64,6 +64,56 @@ fn the_path_is_optimal_and_the_same_after_any_history_of_edits_and_preparation()
             }
         }
     }
+}
+
+#[test]
+fn a_prepared_search_keeps_its_budget_and_its_answer_whatever_happens_between_slices() {
+    let (mut sliced, mut plain) = (Searcher::with_method(Method::Prepared), Searcher::new());
+    for mut scene in seeds(40).map(weighted) {
+        for round in 0..8 {
+            scene.edit();
+            prepare_some(&mut scene.rng, &mut scene.paths, &scene.world);
+            let (start, goal, budget) = (scene.tile(), scene.goal(), scene.rng.u64(1..60));
+            let mut outcome = sliced.begin(scene.map(), start, &goal, budget).clone();
+            let mut surprises = 0..6;
+            while outcome == Outcome::OutOfBudget {
+                if scene.rng.u8(..4) == 0 && surprises.next().is_some() {
+                    (0..scene.rng.u8(..3) / 2).for_each(|_| scene.edit());
+                    prepare_some(&mut scene.rng, &mut scene.paths, &scene.world);
+                }
+                let before = sliced.work();
+                outcome = sliced.resume(scene.map(), budget).clone();
+                assert!(sliced.work() <= before + budget);
+            }
+            assert_eq!(&outcome, plain.find(scene.map(), start, &goal));
+            if round == 7 {
+                let oracle = scene.oracle();
+                oracle.check(&outcome, &oracle.distances(start), start, &goal);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_thousand_portals_leave_a_prepared_search_its_heuristic() {
+    let (world, mut paths) = open([256, 256], Moves::Eight);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut pair = || [0; 2].map(|_| [rng.i32(0..256), rng.i32(0..256)]);
+    for [from, to] in (0..1000).map(|_| pair()) {
+        paths.add_portal(from, to, 1).unwrap();
+    }
+    paths.prepare(&world, u64::MAX).unwrap();
+    let map = paths.sync(&world).unwrap();
+    let (mut prepared, mut plain) = (Searcher::with_method(Method::Prepared), Searcher::new());
+    let (mut guided, mut blind) = (0, 0);
+    for [start, goal] in (0..20).map(|_| pair()) {
+        assert_eq!(
+            prepared.find(map, start, goal),
+            plain.find(map, start, goal)
+        );
+        (guided, blind) = (guided + prepared.work(), blind + plain.work());
+    }
+    assert!(guided * 4 < blind, "{guided} against {blind}");
 }
 
 #[test]
@@ -170,6 +220,14 @@ fn a_weighted_path_over_even_ground_turns_once_and_costs_its_length() {
         let outcome = searcher.find(paths.sync(&world).unwrap(), [2, 9], [120, 80]);
         assert_eq!(outcome.path().unwrap().waypoints().count(), 3);
         assert!(searcher.work() <= 2 * (118 + 71) + 1);
+        // Every tile between the two ends is on a cheapest path, and a meeting must not try them all.
+        let mut searcher = Searcher::with_method(Method::Prepared);
+        for _ in ["without landmarks", "with them"] {
+            let outcome = searcher.find(paths.sync(&world).unwrap(), [2, 9], [120, 80]);
+            assert_eq!(outcome.path().unwrap().waypoints().count(), 3);
+            assert!(searcher.work() <= 4 * (118 + 71), "{}", searcher.work());
+            paths.prepare(&world, u64::MAX).unwrap();
+        }
     }
 }
 

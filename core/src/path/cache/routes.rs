@@ -6,7 +6,7 @@ use crate::path::cost::STRAIGHT;
 use crate::path::goal::GoalTiles;
 use crate::path::search::estimate::FEW_GOALS;
 use crate::path::topology::Pos;
-use crate::path::{Goal, GoalKey, NavMap, Outcome, Revision, Searcher};
+use crate::path::{Goal, GoalKey, Method, NavMap, Outcome, Revision, Searcher};
 use crate::tile::{Bounds, Coord};
 
 /// Remembers found paths, and drops the least recently used to stay within a budget.
@@ -32,7 +32,7 @@ impl RouteCache {
     pub fn new(bytes: usize) -> Self {
         Self {
             routes: Lru::new(bytes),
-            searcher: Searcher::new(),
+            searcher: Searcher::with_method(Method::Prepared),
             goals: GoalTiles::new(),
         }
     }

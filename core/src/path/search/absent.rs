@@ -1,7 +1,8 @@
 //! The absent chunks that a search on a sparse world has run into.
 
+use super::estimate::{Area, Estimate};
 use crate::path::NavMap;
-use crate::path::map::grid::{ABSENT, Grid};
+use crate::path::map::grid::{ABSENT, FIRST_SLOT, Grid};
 use crate::path::topology::Pos;
 use crate::tile::ChunkKey;
 
@@ -89,4 +90,53 @@ impl Absences {
     pub fn bytes(&self) -> usize {
         self.chunks.capacity() * size_of::<(u64, ChunkKey)>()
     }
+}
+
+/// Whether no path through an absent chunk can cost less than `cost`, so that a plain search that
+/// finds a path of that cost would name none. `to_area` and `to_tile` are lower bounds on the cost
+/// from the start, over resident tiles. The second is the sharper and the slower.
+pub(super) fn is_beyond_doubt(
+    map: &NavMap,
+    estimate: &Estimate,
+    cost: u64,
+    to_area: impl Fn(Area) -> u64,
+    to_tile: impl Fn(u32, Pos) -> u64,
+) -> bool {
+    let grid = &map.grid;
+    if !grid.is_sparse() {
+        return true;
+    }
+    let is_far = |pos: Pos, rest: u64| {
+        let id = grid.id(pos);
+        grid.cost(id) == 0 || to_tile(id, pos) + rest >= cost
+    };
+    let is_harmless = |area: Area| to_area(area) + estimate.least_in(area) >= cost;
+    let is_side_far = |side: Area| {
+        grid.slot(grid.id(side[0])) < FIRST_SLOT
+            || is_harmless(side)
+            || tiles(side).all(|pos| is_far(pos, estimate.from(pos)))
+    };
+    let mut exits = map.links.by_source.iter().filter(|link| link.uncertain);
+    exits.all(|link| is_far(link.from, link.cost + estimate.from(link.to)))
+        && (map.frontier.iter())
+            .all(|&area| is_harmless(area) || split(grid, area).all(is_side_far))
+}
+
+fn tiles([min, max]: Area) -> impl Iterator<Item = Pos> {
+    let level =
+        move |z| (min[1]..=max[1]).flat_map(move |y| (min[0]..=max[0]).map(move |x| [x, y, z]));
+    (min[2]..=max[2]).flat_map(level)
+}
+
+/// The parts of an area that lie in one page each.
+fn split(grid: &Grid, [min, max]: Area) -> impl Iterator<Item = Area> {
+    let sides = grid.page_size();
+    let pages = [min, max].map(|pos| std::array::from_fn(|axis| pos[axis] / sides[axis]));
+    tiles(pages).map(move |page| {
+        let origin = |axis: usize| page[axis] * sides[axis];
+        [
+            std::array::from_fn(|axis| origin(axis).max(min[axis])),
+            std::array::from_fn(|axis| (origin(axis) + sides[axis] - 1).min(max[axis])),
+        ]
+    })
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::JUMP_WEIGHT;
 use super::landmarks::SLICE;
 use crate::path::goal::{GoalKey, GoalTiles};
-use crate::path::{Distance, DistanceField, Goal, NavMap, Outcome, Searcher};
+use crate::path::{Distance, DistanceField, Goal, Method, NavMap, Outcome, Searcher};
 use crate::tile::Coord;
 
 /// Searches spent on a shared goal to learn whether a field would be cheaper for the rest.
@@ -70,7 +70,7 @@ impl Batch<'_> {
         groups.retain(|group| group.len() > PROBES * speed_up);
 
         let mut outcomes = vec![Outcome::OutOfBudget; self.requests.len()];
-        for (index, outcome) in share_out(&groups, |searcher, group, answers| {
+        for (index, outcome) in share_out(&groups, Method::Fastest, |searcher, group, answers| {
             self.answer_group(searcher, group, speed_up, answers)
         }) {
             outcomes[index] = outcome;
@@ -93,18 +93,25 @@ impl Batch<'_> {
         while !rest.is_empty() {
             let round;
             (round, rest) = rest.split_at(size.min(rest.len()));
-            let (landmarks, work) = (map.preparation.lend(map), AtomicU64::new(0));
+            let (landmarks, work) = (
+                map.preparation.lend(map, &mut { u64::MAX }),
+                AtomicU64::new(0),
+            );
             let tables = landmarks.as_deref();
-            for (index, outcome) in share_out(round, |searcher, &index, answers| {
-                let outcome = searcher.find_with(map, self.requests[index].clone(), tables);
-                answers.push((index, outcome.clone()));
-                work.fetch_add(searcher.work(), Ordering::Relaxed);
-            }) {
+            for (index, outcome) in
+                share_out(round, Method::Prepared, |searcher, &index, answers| {
+                    let outcome = searcher.find_with(map, self.requests[index].clone(), tables);
+                    answers.push((index, outcome.clone()));
+                    if !searcher.is_jumping() {
+                        work.fetch_add(searcher.work(), Ordering::Relaxed);
+                    }
+                })
+            {
                 outcomes[index] = outcome;
             }
             drop(landmarks);
             let work = work.into_inner();
-            if has_jumps || map.preparation.earn(map, work) {
+            if map.preparation.earn(map, work, &mut { u64::MAX }) {
                 size = rest.len();
             } else if work < SLICE {
                 size *= 2;
@@ -185,10 +192,11 @@ fn threads() -> usize {
 
 fn share_out<T: Sync>(
     jobs: &[T],
+    method: Method,
     work: impl Fn(&mut Searcher, &T, &mut Answers) + Sync,
 ) -> Answers {
     let run = |jobs: &[T]| {
-        let (mut searcher, mut answers) = (Searcher::new(), Answers::new());
+        let (mut searcher, mut answers) = (Searcher::with_method(method), Answers::new());
         jobs.iter()
             .for_each(|job| work(&mut searcher, job, &mut answers));
         answers

@@ -99,25 +99,10 @@ impl Estimate {
             .extend(enclose(shortcuts.iter().map(|link| link.from)).zip(last));
     }
 
-    /// A lower bound on the cost of a path from `start` that may pass through an absent chunk.
-    pub fn through_absent(&self, map: &NavMap, start: Pos) -> u64 {
-        if !map.grid.is_sparse() {
-            return u64::MAX;
-        }
-        // A shortcut may bring any of them near to the start.
-        let is_walked = u64::from(map.links.shortcuts.is_empty());
-        let links = map.links.by_source.iter().filter(|link| link.uncertain);
-        let areas = map
-            .frontier
-            .iter()
-            .copied()
-            .chain(links.map(|link| [link.to; 2]));
-        let through = |area: Area| {
-            let rest = |&(goals, rest): &(Area, u64)| self.metric.across(area, goals) + rest;
-            is_walked * self.metric.to_area(start, area)
-                + self.areas.iter().map(rest).min().unwrap_or(0)
-        };
-        areas.map(through).min().unwrap_or(u64::MAX)
+    /// A lower bound on the cost from any tile of an area.
+    pub fn least_in(&self, area: Area) -> u64 {
+        let rest = |&(goals, rest): &(Area, u64)| self.metric.across(area, goals) + rest;
+        self.areas.iter().map(rest).min().unwrap_or(0)
     }
 
     /// The goal, if the estimate is no more than the distance to one tile.

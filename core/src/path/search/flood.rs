@@ -4,7 +4,7 @@ use super::absent::Absences;
 use super::queue::{Queue, ones};
 use crate::path::map::grid::{FIRST_SLOT, Grid};
 use crate::path::route::PathWriter;
-use crate::path::topology::{HEX, Pos, moved, opposite};
+use crate::path::topology::{DIRECTIONS, HEX, Pos, moved, opposite};
 use crate::path::{Moves, NavMap, Path, Revision};
 
 /// A tile's mark holds its cost so far, whether it was expanded at that cost, and how it was
@@ -17,10 +17,18 @@ const LINK: usize = 14;
 const SEED: usize = 15;
 const UNSEEN: u64 = u64::MAX;
 
+/// The cost of a tile that has not been reached. It is more than any path costs.
+pub(super) const UNREACHED: u64 = UNSEEN >> COST_SHIFT;
+
 const UNTOUCHED: u32 = u32::MAX;
 
 /// What steers a flood, and what ends it.
 pub(in crate::path) trait Guide {
+    /// Whether the flood takes each step against its direction, from the goals to the start.
+    const BACKWARD: bool = false;
+    /// Whether the flood lists the absent chunks that it runs into.
+    const NOTES_ABSENCES: bool = true;
+
     /// A consistent lower bound on the cost from `pos` to the end.
     fn estimate(&self, pos: Pos) -> u64;
 
@@ -31,11 +39,9 @@ pub(in crate::path) trait Guide {
         self.estimate(pos)
     }
 
-    /// A lower bound on the cost from the start to a passable tile, if it knows of one.
+    /// Learns that a tile is being expanded at some cost.
     #[inline(always)]
-    fn estimate_to(&self, _id: u32) -> u64 {
-        0
-    }
+    fn expands(&self, _id: u32, _cost: u64) {}
 
     /// Learns that a tile has been queued.
     #[inline(always)]
@@ -123,21 +129,22 @@ impl Flood {
     }
 
     /// Expands tiles until none is left that matters, which returns `true`, or until the budget is
-    /// spent. Each costs one unit.
+    /// spent. Each costs one unit. Keys from `limit` on do not matter.
     #[inline]
     pub fn run(
         &mut self,
         map: &NavMap,
         queue: &mut Queue,
         guide: &impl Guide,
+        limit: u64,
         budget: &mut u64,
     ) -> bool {
         self.fit(&map.grid);
         match map.grid.moves {
-            Moves::Four => self.expand::<4, _>(map, queue, guide, budget),
-            Moves::Six => self.expand::<6, _>(map, queue, guide, budget),
-            Moves::Eight => self.expand::<8, _>(map, queue, guide, budget),
-            Moves::Hex => self.expand::<HEX, _>(map, queue, guide, budget),
+            Moves::Four => self.expand::<4, _>(map, queue, guide, limit, budget),
+            Moves::Six => self.expand::<6, _>(map, queue, guide, limit, budget),
+            Moves::Eight => self.expand::<8, _>(map, queue, guide, limit, budget),
+            Moves::Hex => self.expand::<HEX, _>(map, queue, guide, limit, budget),
         }
     }
 
@@ -153,11 +160,12 @@ impl Flood {
         map: &NavMap,
         queue: &mut Queue,
         guide: &G,
+        limit: u64,
         budget: &mut u64,
     ) -> bool {
         let grid = &map.grid;
         let (offsets, moves) = (grid.offsets(), const { Moves::of_ways(WAYS) });
-        let mut limit = self.best.map_or(u64::MAX, |(_, cost)| cost);
+        let mut limit = self.best.map_or(limit, |(_, cost)| cost);
         while let Some((key, id)) = queue.pop_below(limit) {
             let place = self.marks.place(id);
             let mark = &mut self.marks.marks[place];
@@ -175,51 +183,56 @@ impl Flood {
                 (self.best, limit) = (Some((pos, so_far)), so_far);
                 continue;
             }
-            let via = |direction, there| so_far + u64::from(there) * moves.length(direction);
+            guide.expands(id, so_far);
+            let here = if G::BACKWARD { grid.cost(id) } else { 0 };
+            let via = move |direction, there| {
+                so_far + u64::from(if G::BACKWARD { here } else { there }) * moves.length(direction)
+            };
+            // Which steps improve a tile is hard to predict, so all are compared before any is taken.
+            let (mut steps, mut better) = ([(0, 0); DIRECTIONS.len()], 0);
             if grid.is_on_edge::<WAYS>(id) {
-                grid.neighbours::<WAYS>(id, |direction, to, there| {
-                    if self.improve(to, via(direction, there), direction) {
-                        guide.warm(to);
-                        let rest = guide.estimate_at::<WAYS>(to, moved(pos, direction), there);
-                        queue.push(via(direction, there) + rest, to);
-                    }
-                });
-                if grid.is_sparse() {
-                    self.note_absent(grid, guide, id, so_far);
-                }
+                grid.neighbours::<WAYS>(
+                    id,
+                    #[inline(always)]
+                    |direction, to, there| {
+                        let place = self.marks.place(to);
+                        let known = self.marks.marks[place] >> COST_SHIFT;
+                        steps[direction] = (to, place as u32);
+                        better |= u64::from(via(direction, there) < known) << direction;
+                    },
+                );
             } else {
-                // The same steps in the same order. Which of them improve a tile is hard to
-                // predict, so they are all compared first, without a branch.
-                let near = |at: usize, direction: usize| at.wrapping_add_signed(offsets[direction]);
-                let (marks, mut costs, mut open, mut better) =
-                    (&mut self.marks.marks, [0; 10], 0, 0);
+                let (marks, mut open) = (&self.marks.marks, 0);
                 for way in 0..moves.count() {
                     let direction = moves.direction(way);
-                    let there = grid.costs[near(id as usize, direction)];
+                    let near = |at: usize| at.wrapping_add_signed(offsets[direction]);
+                    let there = grid.costs[near(id as usize)];
                     let sides = if !moves.passes_a_corner(direction) {
                         0
                     } else {
                         1 << (way % 2) | 4 << (way / 2 % 2)
                     };
                     let legal = (there != 0) & (open & sides == sides);
-                    costs[direction] = via(direction, there);
+                    let known = marks[near(place)] >> COST_SHIFT;
+                    steps[direction] = (near(id as usize) as u32, near(place) as u32);
                     open |= u64::from(legal) << direction;
-                    better |=
-                        u64::from(costs[direction] < marks[near(place, direction)] >> COST_SHIFT)
-                            << direction;
+                    better |= u64::from(via(direction, there) < known) << direction;
                 }
-                for direction in ones(open & better) {
-                    marks[near(place, direction)] =
-                        costs[direction] << COST_SHIFT | direction as u64;
-                    let to = near(id as usize, direction);
-                    guide.warm(to as u32);
-                    let rest =
-                        guide.estimate_at::<WAYS>(to as u32, moved(pos, direction), grid.costs[to]);
-                    queue.push(costs[direction] + rest, to as u32);
-                }
+                better &= open;
+            }
+            for direction in ones(better) {
+                let (to, place) = steps[direction];
+                let (there, pos) = (grid.cost(to), moved(pos, direction));
+                let cost = via(direction, there);
+                self.marks.marks[place as usize] = cost << COST_SHIFT | direction as u64;
+                guide.warm(to);
+                queue.push(cost + guide.estimate_at::<WAYS>(to, pos, there), to);
+            }
+            if G::NOTES_ABSENCES && grid.is_sparse() && grid.is_on_edge::<WAYS>(id) {
+                self.note_absent(grid, guide, id, so_far);
             }
             if map.links.touch(id) {
-                self.follow_links(map, queue, guide, pos, so_far);
+                self.follow_links(map, queue, guide, id, so_far);
             }
         }
         true
@@ -241,17 +254,23 @@ impl Flood {
         map: &NavMap,
         queue: &mut Queue,
         guide: &G,
-        pos: Pos,
+        id: u32,
         so_far: u64,
     ) {
-        (self.absences).note_exits(map, pos, so_far, |pos| guide.estimate(pos));
-        for link in map.links.leaving(pos).iter().filter(|it| !it.uncertain) {
-            let (id, cost) = (map.grid.id(link.to), so_far + link.cost);
+        let pos = map.grid.pos_of(id);
+        if G::NOTES_ABSENCES {
+            (self.absences).note_exits(map, pos, so_far, |pos| guide.estimate(pos));
+        }
+        let links = match G::BACKWARD {
+            true => map.links.entering(pos),
+            false => map.links.leaving(pos),
+        };
+        for link in links.iter().filter(|it| !it.uncertain) {
+            let end = if G::BACKWARD { link.from } else { link.to };
+            let (id, cost) = (map.grid.id(end), so_far + link.cost);
             if self.improve(id, cost, LINK) {
-                queue.push(
-                    cost + guide.estimate_at::<0>(id, link.to, map.grid.cost(id)),
-                    id,
-                );
+                let rest = guide.estimate_at::<0>(id, end, map.grid.cost(id));
+                queue.push(cost + rest, id);
             }
         }
     }
@@ -279,7 +298,7 @@ impl Flood {
     }
 
     pub fn has_reached(&self, id: u32) -> bool {
-        self.cost(id) != UNSEEN >> COST_SHIFT
+        self.cost(id) != UNREACHED
     }
 
     /// Notes that the tiles around a resident one are read, for `is_intact`.
@@ -302,7 +321,7 @@ impl Flood {
 
     /// The cost of a tile that has been expanded.
     #[inline]
-    fn settled(&self, id: u32) -> Option<u64> {
+    pub fn settled(&self, id: u32) -> Option<u64> {
         let mark = self.marks.get(id);
         (mark != UNSEEN && mark & CLOSED != 0).then_some(mark >> COST_SHIFT)
     }

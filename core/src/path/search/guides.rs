@@ -2,12 +2,12 @@
 
 use super::estimate::{Estimate, Metric};
 use super::flood::Guide;
-use super::landmarks::Bound;
 use crate::path::Moves;
 use crate::path::goal::Targets;
 use crate::path::map::grid::Grid;
 use crate::path::topology::Pos;
 
+#[derive(Clone, Copy)]
 pub(super) struct OneGoal(pub Metric, pub Pos);
 
 impl Guide for OneGoal {
@@ -31,6 +31,7 @@ impl Guide for OneGoal {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct AnyGoal<'a>(pub &'a Estimate, pub &'a Targets, pub &'a Grid);
 
 impl Guide for AnyGoal<'_> {
@@ -42,35 +43,5 @@ impl Guide for AnyGoal<'_> {
     #[inline]
     fn is_goal(&self, pos: Pos) -> bool {
         self.1.contains(self.2, pos)
-    }
-}
-
-/// Another guide, with its estimate raised to the landmarks' bound.
-pub(super) struct WithLandmarks<'a, G>(pub G, pub &'a Bound<'a>);
-
-impl<G: Guide> Guide for WithLandmarks<'_, G> {
-    #[inline(always)]
-    fn estimate(&self, pos: Pos) -> u64 {
-        self.0.estimate(pos)
-    }
-
-    #[inline(always)]
-    fn estimate_at<const WAYS: usize>(&self, id: u32, pos: Pos, cost: u16) -> u64 {
-        (self.0.estimate_at::<WAYS>(id, pos, cost)).max(self.1.from(id, cost))
-    }
-
-    #[inline(always)]
-    fn estimate_to(&self, id: u32) -> u64 {
-        self.1.to(id)
-    }
-
-    #[inline(always)]
-    fn warm(&self, id: u32) {
-        self.1.warm(id);
-    }
-
-    #[inline(always)]
-    fn is_goal(&self, pos: Pos) -> bool {
-        self.0.is_goal(pos)
     }
 }

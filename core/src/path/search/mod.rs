@@ -10,7 +10,8 @@ mod guides;
 pub(super) mod jump;
 pub(super) mod landmarks;
 pub(super) mod live;
-mod prefetch;
+mod meeting;
+mod processor;
 pub(super) mod queue;
 mod tiles;
 mod trace;
@@ -19,14 +20,13 @@ mod tree;
 use std::fmt;
 
 use self::estimate::{Estimate, FEW_GOALS};
-use self::guides::{AnyGoal, OneGoal, WithLandmarks};
 use self::jump::JumpSearch;
-use self::landmarks::{Bound, Landmarks};
+use self::landmarks::Landmarks;
 use self::queue::Queue;
-use self::tiles::TileSearch;
+use self::tiles::{Query, TileSearch};
 use crate::path::goal::{GoalTiles, Targets};
 use crate::path::topology::Pos;
-use crate::path::{Goal, Moves, NavMap, Outcome, Path, Revision};
+use crate::path::{Goal, NavMap, Outcome, Path, Revision};
 use crate::tile::Coord;
 
 /// About how many tiles are searched in the time of one jump point.
@@ -41,6 +41,23 @@ pub enum Method {
     Fastest,
     /// A* over single tiles.
     AStar,
+    /// What [`Pathfinder::find`](crate::path::Pathfinder::find) does. It finds the same path as
+    /// `Fastest`, but searches from both ends and with the map's landmarks, which it pays towards
+    /// out of what is left of its budget.
+    ///
+    /// Its work depends on how far the map is prepared, and it starts over after any edit. Do not
+    /// give it a budget where the tick on which it ends must be the same on every machine.
+    Prepared,
+}
+
+/// Lends a task at most `most` units of a budget, and returns how many it spent.
+#[inline]
+fn spend(budget: &mut u64, most: u64, task: impl FnOnce(&mut u64)) -> u64 {
+    let lent = most.min(*budget);
+    let mut left = lent;
+    task(&mut left);
+    *budget -= lent - left;
+    lent - left
 }
 
 /// The memory of one search, finished or not. Keep one for each thread, and one for each search
@@ -49,6 +66,7 @@ pub enum Method {
 /// Work is counted in expanded nodes: tiles for A*, jump points otherwise. However a search is cut
 /// into budgets, it does the same work and finds the same path. So an unfinished search is saved
 /// as its query and its [`work`](Self::work), and restored by beginning it with that budget.
+/// [`Method::Prepared`] gives this up for speed.
 #[derive(Clone)]
 pub struct Searcher {
     method: Method,
@@ -61,6 +79,8 @@ pub struct Searcher {
     jump: JumpSearch,
     jumping: bool,
     work: u64,
+    /// The part of the work that went to the upkeep of landmarks.
+    upkeep: u64,
     outcome: Outcome,
     /// The memory of the last path, while the outcome holds none.
     spare: Path,
@@ -85,6 +105,7 @@ impl Searcher {
             jump: JumpSearch::default(),
             jumping: false,
             work: 0,
+            upkeep: 0,
             outcome: Outcome::EmptyGoal,
             spare: Path::default(),
         }
@@ -113,7 +134,7 @@ impl Searcher {
     ) -> &Outcome {
         self.query = Some((start.into(), goal.into()));
         self.restart(map);
-        self.run(map, budget, None)
+        self.run(map, budget)
     }
 
     /// Goes on for at most `budget` more units. A search that [is not current](Self::is_current)
@@ -124,7 +145,7 @@ impl Searcher {
         } else {
             self.restart(map);
         }
-        self.run(map, budget, None)
+        self.run(map, budget)
     }
 
     /// Whether the work so far holds on `map`. A* survives edits away from the tiles it has seen;
@@ -142,10 +163,7 @@ impl Searcher {
                     .all(|set| set.is_quiet_since(&map.grid, since.number))
         };
         since == map.revision
-            || self.work > 0
-                && !self.jumping
-                && self.tiles.flood.is_intact(map, since)
-                && same_goals()
+            || self.work > 0 && !self.jumping && self.tiles.is_intact(map, since) && same_goals()
     }
 
     /// The units that the search has spent since it last started.
@@ -182,98 +200,85 @@ impl Searcher {
         if let Outcome::Found(path) = std::mem::replace(&mut self.outcome, Outcome::OutOfBudget) {
             self.spare = path;
         }
-        (self.revision, self.work, self.jumping) = (Some(map.revision), 0, false);
+        (self.revision, self.jumping) = (Some(map.revision), false);
+        (self.work, self.upkeep) = (0, 0);
         let start = match self.targets.aim(map, *start, goal) {
             Ok(start) => start,
             Err(outcome) => return self.outcome = outcome,
         };
         self.estimate.aim(map, &self.targets);
-        let least = self.estimate.from(start);
-        let diagonal = map.grid.moves == Moves::Eight;
-        self.queue
-            .reset(least, if diagonal { Queue::FINE } else { Queue::COARSE });
         let is_few = (1..=FEW_GOALS).contains(&self.targets.tiles.len());
         match map.jump_graph() {
-            Some(graph) if self.method == Method::Fastest && is_few => {
+            Some(graph) if self.method != Method::AStar && is_few => {
                 self.jumping = true;
+                (self.queue).reset(self.estimate.from(start), Queue::shift_for(map));
                 self.jump.reset(graph, start, &self.targets.tiles);
             }
-            _ => {
-                self.tiles.reset(map, start, &self.targets);
-                (self.tiles.flood).seed(&map.grid, &mut self.queue, start, least);
-            }
+            _ => (self.tiles).reset(map, start, &self.targets, self.method == Method::Prepared),
         }
     }
 
-    /// As `find_with`, with the map's landmarks, which it pays towards.
-    #[inline]
-    pub(super) fn find_fastest(&mut self, map: &NavMap, start: Coord, goal: Goal) -> &Outcome {
-        if map.jump_graph().is_some() {
-            return self.find(map, start, goal);
-        }
-        self.find_with(map, (start, goal), map.preparation.lend(map).as_deref());
-        map.preparation.earn(map, self.work);
-        &self.outcome
-    }
-
-    /// Searches to the end, as `find` does and with the same outcome, but with the help of landmarks.
+    /// Searches to the end with landmarks that the caller has borrowed, and will pay for.
     fn find_with(
         &mut self,
         map: &NavMap,
-        (start, goal): (Coord, Goal),
-        landmarks: Option<&Landmarks>,
+        query: (Coord, Goal),
+        tables: Option<&Landmarks>,
     ) -> &Outcome {
-        self.query = Some((start, goal));
+        self.query = Some(query);
         self.restart(map);
-        if self.outcome == Outcome::OutOfBudget
-            && !self.jumping
-            && let Some(bound) =
-                landmarks.and_then(|it| it.bound(map, self.tiles.start, &self.tiles.goals))
-        {
-            // Landmarks know the resident tiles only. Where an absent chunk may matter, the
-            // outcome names all such chunks, and it takes a plain search to find them.
-            let (start, grid) = (self.tiles.start, &map.grid);
-            let sure = self.estimate.through_absent(map, start);
-            if bound.from(grid.id(start), grid.cost(grid.id(start))) <= sure {
-                let outcome = self.run(map, u64::MAX, Some(&bound));
-                if !grid.is_sparse() || outcome.path().is_some_and(|it| it.cost().0 <= sure) {
-                    return &self.outcome;
-                }
-                self.restart(map);
-            }
-        }
-        self.run(map, u64::MAX, None)
+        self.search(map, tables, &mut { u64::MAX });
+        &self.outcome
     }
 
-    fn run(&mut self, map: &NavMap, budget: u64, bound: Option<&Bound<'_>>) -> &Outcome {
-        if !matches!(self.outcome, Outcome::OutOfBudget) {
+    #[inline]
+    fn run(&mut self, map: &NavMap, mut budget: u64) -> &Outcome {
+        if self.method != Method::Prepared || self.jumping || self.has_ended() {
+            self.search(map, None, &mut budget);
             return &self.outcome;
         }
-        let (queue, mut left) = (&mut self.queue, budget);
+        let (searched, before) = (self.work - self.upkeep, budget);
+        let tables = map.preparation.lend(map, &mut budget);
+        let work = self.search(map, tables.as_deref(), &mut budget);
+        drop(tables);
+        if self.has_ended() {
+            map.preparation.earn(map, searched + work, &mut budget);
+        }
+        let upkeep = before - budget - work;
+        (self.work, self.upkeep) = (self.work + upkeep, self.upkeep + upkeep);
+        &self.outcome
+    }
+
+    #[inline]
+    fn has_ended(&self) -> bool {
+        !matches!(self.outcome, Outcome::OutOfBudget)
+    }
+
+    /// Goes on within the budget, and returns what it spent.
+    fn search(&mut self, map: &NavMap, tables: Option<&Landmarks>, budget: &mut u64) -> u64 {
+        if self.has_ended() {
+            return 0;
+        }
+        let (queue, before) = (&mut self.queue, *budget);
         if let (Some(graph), true) = (&map.jumps, self.jumping) {
-            if self.jump.run(map, graph, queue, &self.estimate, &mut left) {
+            if self.jump.run(map, graph, queue, &self.estimate, budget) {
                 let path = self.jump.path(map, graph, &mut self.spare);
                 self.outcome = path.map_or(Outcome::NoPath, Outcome::Found);
             }
         } else {
-            let (tiles, left) = (&mut self.tiles, &mut left);
-            let one = self
-                .estimate
-                .lone_goal()
-                .map(|goal| OneGoal(map.metric, goal));
-            let any = AnyGoal(&self.estimate, &self.targets, &map.grid);
-            let finished = match (one, bound) {
-                (Some(one), None) => tiles.run(map, queue, &one, left),
-                (Some(one), Some(it)) => tiles.run(map, queue, &WithLandmarks(one, it), left),
-                (None, None) => tiles.run(map, queue, &any, left),
-                (None, Some(it)) => tiles.run(map, queue, &WithLandmarks(any, it), left),
+            let query = Query {
+                map,
+                start: self.tiles.start,
+                targets: &self.targets,
+                estimate: &self.estimate,
+                tables,
             };
-            if finished {
-                self.outcome = tiles.conclude(map, &mut self.spare);
+            if self.tiles.run(&query, queue, budget) {
+                self.outcome = self.tiles.conclude(map, &mut self.spare);
             }
         }
-        self.work += budget - left;
-        &self.outcome
+        self.work += before - *budget;
+        before - *budget
     }
 }
 

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::path::{Moves, NavMap};
+
 const WORDS: usize = 64;
 const RING: usize = WORDS * 64;
 /// Entry 0 is never used, so that zeroed memory is an empty ring.
@@ -44,6 +46,15 @@ impl Queue {
     pub const COARSE: u32 = 12;
     /// A tenth of a step, which leaves few eight-way keys out of order.
     pub const FINE: u32 = 9;
+
+    /// The width of bucket for A* on a map.
+    #[inline]
+    pub fn shift_for(map: &NavMap) -> u32 {
+        match map.grid.moves {
+            Moves::Eight => Self::FINE,
+            _ => Self::COARSE,
+        }
+    }
 
     pub fn new() -> Self {
         Self {
@@ -147,6 +158,22 @@ impl Queue {
             self.admit_far();
         }
         true
+    }
+
+    /// No key is lower than this, and the next is less than a bucket's width above it.
+    #[inline]
+    pub fn floor(&self) -> u64 {
+        self.cursor << self.shift
+    }
+
+    /// The least key of a `wanted` node in the bucket being emptied, or else that bucket's end.
+    pub fn least(&self, wanted: impl Fn(u32) -> bool) -> u64 {
+        let entry = |index: u32| (index != NONE).then(|| self.entries[index as usize]);
+        let first = entry(self.heads[self.cursor as usize % RING]);
+        (std::iter::successors(first, |it| entry(it.next)).filter(|it| wanted(it.node)))
+            .fold((self.cursor + 1) << self.shift, |least, it| {
+                least.min(it.key)
+            })
     }
 
     #[cold]

@@ -7,7 +7,7 @@ use super::scan::{EVERY_WAY, Reach, sweeps};
 use crate::path::cost::{STRAIGHT, octile};
 use crate::path::route::PathWriter;
 use crate::path::search::estimate::{Estimate, FEW_GOALS};
-use crate::path::search::prefetch::prefetch;
+use crate::path::search::processor::prefetch;
 use crate::path::search::queue::Queue;
 use crate::path::topology::{FIRST_DIAGONAL, Pos};
 use crate::path::{NavMap, Path};

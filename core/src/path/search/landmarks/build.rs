@@ -42,6 +42,7 @@ impl Landmarks {
             } else {
                 let lane = self.turn;
                 self.turn = (lane + 1) % LANES;
+                self.epoch += u64::from(self.built >> lane & 1);
                 self.built &= !(1 << lane);
                 self.outdated &= !(1 << lane);
                 self.lowered[lane].clear();
@@ -118,6 +119,7 @@ impl Landmarks {
 
     pub(super) fn start_over(&mut self, scale: Scale) {
         (self.scale, self.built, self.outdated) = (scale, 0, ALL);
+        self.epoch += 1;
         (self.mender.lane, self.builder.lane, self.has_been_whole) = (None, None, false);
         self.lowered.iter_mut().for_each(Vec::clear);
     }

@@ -7,15 +7,15 @@
 //! The tables are a cache. They are built and mended with work that searches have earned, and a
 //! search uses whichever are true just then. They change how long it takes, but not its answer.
 
+mod account;
 mod bound;
 mod build;
 mod scale;
 mod wave;
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
-
-pub(super) use self::bound::Bound;
+pub(in crate::path) use self::account::Preparation;
+pub(super) use self::account::SLICE;
+pub(super) use self::bound::{Bound, Ends};
 use self::build::Survey;
 use self::scale::Scale;
 use self::wave::Wave;
@@ -31,20 +31,8 @@ const ALL: u16 = u16::MAX;
 /// A map of more tiles gets no tables, which would take over 2 GB.
 const MOST_TILES: usize = (1 << 26) + (1 << 16);
 
-/// Searches must have expanded each tile this often before anything is built. No search expands
-/// a tile much more than once, so three never come to it.
-const ENTRY_FEE: u64 = 4;
-/// The units that a slice may take after a shorter search: a few milliseconds.
-pub(super) const SLICE: u64 = 1 << 16;
-/// The units of building or mending that each unit of a search earns. The tables save a search
-/// about ten times its work, so this is paid back.
-const EARNINGS: u64 = 4;
-/// A search pays one unit in so many towards renewing tables after edits. The more that edits have
-/// weakened them, the longer searches take, and the sooner they are renewed.
-const RENEWAL_SHARE: u64 = 8;
-
 /// One tile's value in each table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 struct Row([u16; LANES]);
 
@@ -62,6 +50,8 @@ pub(in crate::path) struct Landmarks {
     /// On a sparse world, the page whose values each slot's rows hold.
     origins: Vec<Pos>,
     built: u16,
+    /// Moves on when a table that was built is given up, which a paused search must notice.
+    epoch: u64,
     /// Whether every table has been built on the present scale.
     has_been_whole: bool,
     /// The tables that were not started after the last edit.
@@ -197,77 +187,5 @@ impl Landmarks {
             + self.lowered.iter().map(Vec::capacity).sum::<usize>() * size_of::<u32>()
             + self.builder.bytes()
             + self.mender.bytes()
-    }
-}
-
-/// A map's landmarks, and the account of the work that searches have earned for them.
-///
-/// No thread ever waits for another here. One that finds the tables in use leaves their upkeep
-/// for later, and one that finds them under upkeep searches without.
-#[derive(Debug, Default)]
-pub(in crate::path) struct Preparation {
-    landmarks: RwLock<Landmarks>,
-    /// The work of all searches so far.
-    searched: AtomicU64,
-}
-
-impl Preparation {
-    /// Mends the tables as far as the savings go, and lends them.
-    pub fn lend(&self, map: &NavMap) -> Option<RwLockReadGuard<'_, Landmarks>> {
-        if let Ok(mut tables) = self.landmarks.try_write()
-            && tables.revision.is_some()
-            && tables.follow(map)
-        {
-            let allowed = tables.savings.min(SLICE);
-            let mut left = allowed;
-            tables.mend(map, &mut left);
-            tables.savings -= allowed - left;
-        }
-        self.landmarks.try_read().ok()
-    }
-
-    /// Spends what searches of `work` units have earned, in a slice no longer than they took, or
-    /// than [`SLICE`]. Returns whether at most one table is out of use.
-    pub fn earn(&self, map: &NavMap, work: u64) -> bool {
-        let searched = self.searched.fetch_add(work, Ordering::Relaxed) + work;
-        let Ok(mut tables) = self.landmarks.try_write() else {
-            return false;
-        };
-        let is_due = tables.revision.is_some() || searched > ENTRY_FEE * map.passable_tiles();
-        if !is_due || !tables.follow(map) {
-            return false;
-        }
-        let earned = work.saturating_mul(EARNINGS);
-        tables.savings = tables.savings.saturating_add(earned).min(EARNINGS * SLICE);
-        let mut budget = earned.min(work.max(SLICE));
-        tables.mend(map, &mut budget);
-        // One table is out of use while it is renewed, and that is no reason to hurry.
-        if tables.has_been_whole {
-            budget = budget.min(work / RENEWAL_SHARE);
-        }
-        tables.build(map, &mut budget);
-        tables.has_been_whole && tables.usable(map).count_zeros() <= 1
-    }
-
-    /// Works on the tables for at most `budget` units, and returns whether nothing is left to do.
-    pub fn prepare(&self, map: &NavMap, mut budget: u64) -> bool {
-        let Ok(mut tables) = self.landmarks.try_write() else {
-            return false;
-        };
-        if !tables.follow(map) {
-            return true;
-        }
-        // A table that was being built when the map changed is mended once it is whole.
-        while budget > 0 && !tables.is_ready(map) {
-            tables.mend(map, &mut budget);
-            tables.build(map, &mut budget);
-        }
-        tables.savings = EARNINGS * SLICE;
-        tables.is_ready(map)
-    }
-
-    pub fn bytes(&self) -> usize {
-        let tables = self.landmarks.read();
-        tables.unwrap_or_else(PoisonError::into_inner).bytes()
     }
 }

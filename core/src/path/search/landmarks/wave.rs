@@ -3,7 +3,7 @@
 use super::Row;
 use super::scale::Scale;
 use crate::path::NavMap;
-use crate::path::search::prefetch::prefetch;
+use crate::path::search::processor::prefetch;
 use crate::path::search::queue::Queue;
 
 /// Dijkstra's search over one table, in slices. Edits between slices do no harm.
