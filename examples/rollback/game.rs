@@ -155,7 +155,9 @@ impl<H: Host> Game<H> {
     }
 
     pub fn load(&mut self, frame: u64, units: &Units) -> Outcome {
-        let turnover = self.ring.turnover(frame, &mut self.world, &mut self.sim)?;
+        let turnover = self
+            .ring
+            .turnover(frame, Parts::new(&mut self.world, &mut self.sim))?;
         for entity in turnover.despawn {
             H::despawn(&mut self.world, entity);
         }

@@ -3,6 +3,7 @@
 
 mod agents;
 mod app;
+mod frames;
 mod lifecycle;
 mod queries;
 mod realms;

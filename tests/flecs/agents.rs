@@ -325,3 +325,35 @@ fn a_game_can_have_hooks_of_its_own() {
     assert_eq!(game.run(2), arrival(walker, 1, 0));
     assert_eq!(calls.take()[..2], ["set", "add"]);
 }
+
+#[test]
+#[cfg(feature = "serde")]
+fn a_world_that_progresses_is_rewound_between_frames() {
+    use tierra::rollback::{Checksums, Parts, Snapshots};
+
+    type Body<'a, R> = &'a mut dyn FnMut(Parts<'_, tierra::flecs::Storage<Pos>>) -> R;
+    fn with_parts<R>(game: &Game, body: Body<'_, R>) -> R {
+        let (world, simulation) = (
+            &mut game.world.clone(),
+            Simulation::<Pos>::of(&game.world).unwrap(),
+        );
+        let (agents, tiles) = (game.navigation.write(), game.navigation.tiles_mut());
+        let sim = &mut *simulation.write().unwrap();
+        body(Parts::new(world, sim).agents(&mut *agents.unwrap(), &mut *tiles.unwrap()))
+    }
+
+    let (game, mut ring) = (Game::on(World::new()), Snapshots::new(1).unwrap());
+    let play = || {
+        (0..3).for_each(|_| _ = game.world.progress_time(0.1));
+        with_parts(&game, &mut |it| Checksums::new().checksum(it).unwrap())
+    };
+    let scout = game.world.entity().set(Pos([0.5; 2])).set(Agent::new());
+    scout.set(Destination::new([12, 0]));
+    let before = play();
+    with_parts(&game, &mut |it| ring.take(0, it).unwrap());
+    let (at, after) = (scout.get::<&Pos>(|it| it.0), play());
+    assert_ne!(after, before);
+    scout.set(Pos(at));
+    with_parts(&game, &mut |it| ring.rewind(0, it, []).unwrap());
+    assert_eq!(play(), after);
+}

@@ -38,6 +38,8 @@ mod query;
 #[cfg(feature = "reflect")]
 mod reflect;
 mod report;
+#[cfg(feature = "save")]
+mod rollback;
 mod rows;
 #[cfg(feature = "save")]
 mod save;
@@ -59,6 +61,8 @@ pub use plugin::{Simulation, TickFault, TierraPlugin, TierraSystems};
 pub use position::{Position, WorldTransform};
 pub use query::Query;
 pub use report::storage_report;
+#[cfg(feature = "save")]
+pub use rollback::WithParts;
 #[cfg(feature = "save")]
 pub use save::SaveGame;
 pub use source::Filtered;
@@ -86,11 +90,11 @@ pub type Saver<P = WorldTransform> = tierra_core::save::Saver<Storage<P>>;
 pub mod prelude {
     pub use tierra_core::prelude::*;
 
-    #[cfg(feature = "save")]
-    pub use crate::SaveGame as _;
     pub use crate::{
         Agent, AgentEvent, AgentStatus, Agents, CoarseTier, Destination, DormantTier, Filtered,
         FullTier, Navigation, ReducedTier, Sim, Simulation, TickFault, TierObserver, Tiered,
         TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
+    #[cfg(feature = "save")]
+    pub use crate::{SaveGame as _, WithParts as _};
 }

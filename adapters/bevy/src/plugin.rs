@@ -12,6 +12,7 @@ use bevy_time::Time;
 use tierra_core::sim::Fault;
 use tierra_core::tile::{self, Schema};
 
+use crate::agent::{install_interpolation, restore_positions};
 use crate::scope::scope;
 use crate::{Agents, Boards, Position, Sim, WorldTransform};
 
@@ -25,10 +26,11 @@ pub struct TierraPlugin<P: Position = WorldTransform> {
     sim: Mutex<Option<Sim<P>>>,
     agents: Mutex<Option<Installer>>,
     schedule: InternedScheduleLabel,
+    interpolates: bool,
 }
 
-/// Adds agents whose schema the plugin does not name.
-type Installer = Box<dyn FnOnce(&mut App, InternedScheduleLabel) + Send>;
+/// Adds agents whose schema the plugin does not name, given whether to interpolate.
+type Installer = Box<dyn FnOnce(&mut App, InternedScheduleLabel, bool) + Send>;
 
 impl<P: Position> TierraPlugin<P> {
     /// Ticks `sim` in `FixedUpdate`.
@@ -37,6 +39,7 @@ impl<P: Position> TierraPlugin<P> {
             sim: Mutex::new(Some(sim)),
             agents: Mutex::new(None),
             schedule: FixedUpdate.intern(),
+            interpolates: false,
         }
     }
 
@@ -45,7 +48,10 @@ impl<P: Position> TierraPlugin<P> {
     /// [`AgentEvent`](crate::AgentEvent).
     #[must_use]
     pub fn with_agents<T: Schema>(mut self, agents: Agents<T, P>, tiles: tile::World<T>) -> Self {
-        self.agents = Mutex::new(Some(Box::new(move |app, schedule| {
+        self.agents = Mutex::new(Some(Box::new(move |app, schedule, interpolates| {
+            if interpolates {
+                install_interpolation::<T, P>(app, schedule);
+            }
             crate::agent::install(app, schedule, agents, tiles);
         })));
         self
@@ -55,9 +61,21 @@ impl<P: Position> TierraPlugin<P> {
     /// the app's [`RealmNavigation`](crate::RealmNavigation), to which it can add more.
     #[must_use]
     pub fn with_boards<T: Schema>(mut self, boards: Boards<T, P>) -> Self {
-        self.agents = Mutex::new(Some(Box::new(move |app, schedule| {
+        self.agents = Mutex::new(Some(Box::new(move |app, schedule, interpolates| {
+            if interpolates {
+                install_interpolation::<T, P>(app, schedule);
+            }
             crate::agent::install_boards(app, schedule, boards);
         })));
+        self
+    }
+
+    /// Draws near agents between two ticks, by writing their positions in
+    /// [`TierraSystems::Interpolate`]. The simulation's are back when the next frame begins, so no
+    /// tick, save or checksum sees the difference.
+    #[must_use]
+    pub fn with_interpolation(mut self) -> Self {
+        self.interpolates = true;
         self
     }
 
@@ -85,7 +103,7 @@ impl<P: Position> Plugin for TierraPlugin<P> {
             .add_systems(self.schedule, tick::<P>.in_set(Tick));
         let mut agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(install) = agents.take() {
-            install(app, self.schedule);
+            install(app, self.schedule, self.interpolates);
         }
     }
 }
@@ -110,6 +128,8 @@ pub enum TierraSystems {
     Walk,
     /// For the game's systems that run dispatches or filter by markers.
     Run,
+    /// In `PostUpdate`, before transforms are propagated. A camera that follows an agent runs after it.
+    Interpolate,
 }
 
 /// An app's [`Sim`], which it dereferences to.
@@ -163,6 +183,7 @@ fn tick<P: Position>(world: &mut World) -> Result {
     if dt.is_zero() {
         return Ok(());
     }
+    restore_positions::<P>(world);
     let outcome = scope(world, |world, simulation: &mut Mut<Simulation<P>>| {
         let previous = simulation.report().faults.clone();
         let faults = simulation.tick(world, dt.as_secs_f64())?.faults;

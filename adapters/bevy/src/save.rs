@@ -11,7 +11,7 @@ use tierra_core::save::{GameParts, SaveError, SaveHost, Stores};
 use tierra_core::sim::HostError;
 use tierra_core::tile::Schema;
 
-use crate::agent::{with_agents, with_boards};
+use crate::agent::{restore_positions, with_agents, with_boards};
 use crate::scope::scope;
 use crate::{Agent, Position, Saver, Simulation, Storage, TierObserver, Track, Tracked};
 
@@ -76,6 +76,10 @@ impl Job {
     }
 }
 
+pub(crate) const MISSING: HostError = HostError::Refused(
+    "a resource is missing: `Simulation`, `Navigation`, `Tiles` or `RealmNavigation`",
+);
+
 /// `None` if a resource is missing.
 type Outcome = Option<Result<(), SaveError>>;
 
@@ -111,14 +115,14 @@ fn run<P: Position>(
     job: Job,
     path: &Path,
 ) -> Result<(), SaveError> {
+    restore_positions::<P>(world);
     let outcome = match world.get_resource::<WithAgents<P>>() {
         Some(&WithAgents(run)) => run(world, saver, job, path),
         None => scope(world, |world, sim: &mut Mut<Simulation<P>>| {
             job.run(saver, path, world, (&mut ***sim).into())
         }),
     };
-    let missing = "a resource is missing: `Simulation`, `Navigation`, `Tiles` or `RealmNavigation`";
-    outcome.unwrap_or(Err(HostError::Refused(missing).into()))
+    outcome.unwrap_or(Err(MISSING.into()))
 }
 
 fn parent(world: &World, child: Entity) -> Option<Entity> {

@@ -205,7 +205,8 @@ pub(super) fn measure(maps: &Path) -> [Figure; 4] {
             ring.take(frame + 1, game.parts()).unwrap();
         }
         let found = totals.of(|| {
-            let (turnover, asking) = timed(|| ring.turnover(first, &mut game.world, &mut game.sim));
+            let (turnover, asking) =
+                timed(|| ring.turnover(first, Parts::new(&mut game.world, &mut game.sim)));
             for entity in turnover.unwrap().despawn {
                 game.world.despawn(entity).unwrap();
             }
@@ -247,10 +248,10 @@ pub(super) fn measure(maps: &Path) -> [Figure; 4] {
     };
     let [total, worst] = totals.millis();
     let replay = Figure {
-        value: total,
+        value: rewinds.millis()[0] + BEHIND as f64 * (tick + takes.millis()[0]),
         detail: format!(
-            "ms for a rewind and {BEHIND} ticks, each with a snapshot, a checksum and a copy of the \
-             game's own components; worst {worst:.2}"
+            "ms for a rewind and {BEHIND} ticks with their snapshots; {total:.2} with a checksum and a \
+             copy of the game's own components in each, worst {worst:.2}"
         ),
     };
     [

@@ -28,10 +28,10 @@ pub(super) fn rows(board: &mut Board) {
     }
 }
 
-/// A million bodies at rest, dormant and without markers.
+/// A million bodies at rest, all dormant.
 fn still_world() -> (World, Sim<Pos>) {
     let grid = Grid::flat([0.0; 2], [SIDE.into(); 2], CELL).unwrap();
-    let mut sim = Sim::new(grid, Settings::new(Sweep::Off).markers(TierSet::EMPTY)).unwrap();
+    let mut sim = Sim::new(grid, Sweep::Off).unwrap();
     let mut world = World::new();
     for body in Population::new(1_000_000).bodies {
         let entity = world.spawn(body);

@@ -206,6 +206,32 @@ impl Route {
         self.is_guided = is_guided;
     }
 
+    /// Adds the steps ahead to `packed`, and hands over its memory. It keeps only their number.
+    #[cfg(feature = "serde")]
+    pub fn stow(&mut self, packed: &mut Vec<u8>) -> Box<[u8]> {
+        packed.extend_from_slice(self.ahead());
+        self.at = self.len() as u32;
+        self.surrender()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn surrender(&mut self) -> Box<[u8]> {
+        std::mem::take(&mut self.bytes)
+    }
+
+    /// Takes its steps back off the front of `packed`. It keeps `memory` if that ends with them, as it
+    /// does unless the route has been bent or replaced.
+    #[cfg(feature = "serde")]
+    pub fn fill(&mut self, packed: &mut &[u8], memory: Box<[u8]>) {
+        let steps;
+        (steps, *packed) = packed.split_at(self.at as usize);
+        self.bytes = match memory.ends_with(steps) {
+            true => memory,
+            false => Self::new(steps).bytes,
+        };
+        self.at = (self.bytes.len() - steps.len()) as u32;
+    }
+
     pub fn bytes(&self) -> usize {
         self.bytes.len()
     }

@@ -3,7 +3,7 @@
 use super::engine::Engine;
 use super::sync::{Exchange, Pace};
 use super::table::GONE;
-use super::{AgentError, AgentHost};
+use super::{AgentError, AgentHost, EventKind};
 use crate::ids::AgentIndex;
 use crate::sim::{EntityChange, Sim, Tracked};
 use crate::trace::span;
@@ -69,7 +69,23 @@ impl<S: AgentHost> Exchange<'_, S> {
         // whether their new realm's agents run before these or after.
         leavers.sort_unstable();
         leavers.dedup();
-        leavers.into_iter().for_each(|it| self.engine.remove(it));
+        for agent in leavers {
+            let is_there = self
+                .sim
+                .tracked(self.engine.table().handle(agent))
+                .is_some();
+            if let Some(item) = self
+                .engine
+                .book()
+                .and_then(|it| it.claim(agent))
+                .filter(|_| is_there)
+            {
+                self.engine
+                    .table_mut()
+                    .emit(agent, EventKind::ClaimLost(item));
+            }
+            self.engine.remove(agent);
+        }
         self.batches.suspects.sort_unstable();
         self.batches.suspects.dedup();
     }

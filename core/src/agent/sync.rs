@@ -11,6 +11,7 @@ use super::edits::Edits;
 use super::engine::{Boarding, Engine, Orders};
 use super::host::Reading;
 use super::layout::Layout;
+use super::orders::Target;
 use super::suspects::{collect, follow_tier};
 use super::table::{Placement, members};
 use super::{
@@ -365,10 +366,20 @@ impl<S: AgentHost> Exchange<'_, S> {
                 point.unwrap_or([f64::NAN; 3]).into_iter()
             };
             // Of those on one point only the first gets the tile, so their orders break the tie.
+            let id = |it: &Target| it.id().or_else(|| self.sim.id(it.handle()?).ok());
+            let legs = |it: &Reading<S::Point>| {
+                it.order
+                    .as_ref()
+                    .map(|it| it.map(|goal| Vec::from(goal.sort_key().1), id))
+            };
             let orders = |a: &Reading<S::Point>, b: &Reading<S::Point>| {
-                let key = |it: &Reading<S::Point>| (it.class, it.interval, it.bearing);
+                let key =
+                    |it: &Reading<S::Point>| (it.class, it.interval, it.bearing, it.is_urgent);
                 let [first, second] = [a, b].map(|it| it.goal.as_ref().map(Goal::sort_key));
-                key(a).cmp(&key(b)).then(first.cmp(&second))
+                key(a)
+                    .cmp(&key(b))
+                    .then(first.cmp(&second))
+                    .then_with(|| legs(a).cmp(&legs(b)))
             };
             newcomers.sort_unstable_by(|a, b| {
                 let mut axes = place(a).zip(place(b)).map(|(a, b)| a.total_cmp(&b));

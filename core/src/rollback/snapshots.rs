@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use super::land::{Half, LandSnapshot};
+use super::land::{Game, Half, LandSnapshot};
 use super::{Parts, RollbackError};
 use crate::agent::AgentReport;
 use crate::host::AgentStorage;
@@ -36,7 +36,7 @@ struct Snapshot<S: AgentStorage> {
 /// world.despawn(victim)?;
 /// sim.tick(&mut world, 0.1)?;
 ///
-/// assert_eq!(ring.turnover(1, &mut world, &mut sim)?.bring_back, [(id, victim)]);
+/// assert_eq!(ring.turnover(1, Parts::new(&mut world, &mut sim))?.bring_back, [(id, victim)]);
 /// let revived = world.spawn(([1.0_f32, 1.0],));
 /// ring.rewind(1, Parts::new(&mut world, &mut sim), [(id, revived)])?;
 /// assert_eq!((sim.current_tick(), sim.id(revived)?), (1, id));
@@ -47,6 +47,8 @@ pub struct Snapshots<S: AgentStorage> {
     /// Oldest first. Each is of the past of all that follow, and of the game on `timeline`.
     ring: VecDeque<Snapshot<S>>,
     timeline: Option<u64>,
+    /// Those that a rewind has dropped. Each later snapshot frees one, and so gets its memory.
+    stale: Vec<Snapshot<S>>,
 }
 
 /// The entities that have come and gone since a snapshot.
@@ -70,6 +72,7 @@ impl<S: AgentStorage> Snapshots<S> {
             capacity,
             ring,
             timeline,
+            stale: Vec::new(),
         };
         (Some(snapshots).filter(|_| capacity > 0)).ok_or(RollbackError::ZeroCapacity)
     }
@@ -103,6 +106,7 @@ impl<S: AgentStorage> Snapshots<S> {
         let latest = self.ring.pop_back();
         let kept = latest.as_ref().is_some_and(|it| it.frame < frame) && self.capacity > 1;
         self.ring.retain(|it| it.frame < frame);
+        self.stale.pop();
         // The oldest goes first, so that the allocator hands its memory to the new one.
         if self.ring.len() + usize::from(kept) == self.capacity {
             self.ring.pop_front();
@@ -127,13 +131,13 @@ impl<S: AgentStorage> Snapshots<S> {
     }
 
     /// What the game has to despawn and to bring back before it can [`rewind`](Self::rewind) to
-    /// `frame`. Asking changes no result.
+    /// `frame`. Asking changes no result, and needs no tiles or agents among the parts.
     pub fn turnover(
         &self,
         frame: u64,
-        world: &mut S::World,
-        sim: &mut Sim<S>,
+        parts: Parts<'_, S>,
     ) -> Result<Turnover<S::Entity>, RollbackError> {
+        let Game { sim, world } = parts.game;
         let snapshot = &self.ring[self.find(frame, sim)?].sim;
         sim.catch_up(world)?;
         let mut despawn = sim.tracked_since(snapshot);
@@ -153,6 +157,7 @@ impl<S: AgentStorage> Snapshots<S> {
     ///
     /// Tiles go back by ordinary edits, so pathfinders, fields and readers repair what differs and
     /// keep the rest. Realms, dispatches, pins, classes and portals that were added since are gone.
+    /// `parts` must have the boards that the snapshot had, so first remove any that were added since.
     pub fn rewind(
         &mut self,
         frame: u64,
@@ -188,7 +193,7 @@ impl<S: AgentStorage> Snapshots<S> {
             **report = old.renamed::<S>(&renames);
         }
         self.timeline = Some(game.sim.timeline);
-        self.ring.truncate(place + 1);
+        self.stale.extend(self.ring.drain(place + 1..));
         Ok(())
     }
 

@@ -45,7 +45,13 @@ impl<R: FactReader> Live<'_, R> {
 impl<R: FactReader> Records for Live<'_, R> {
     #[inline(always)]
     fn entity(&mut self, slot: Slot, _: EntityId, categories: u32, cell: Option<(RealmId, Cell)>) {
-        self.show(slot, &(slot, categories, cell));
+        // A hash takes a word at a time, so these go two to a word.
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let place = cell.map(|(realm, it)| [pair(it.x, it.y), pair(it.z, realm.get())]);
+        self.show(
+            slot,
+            &(pair(slot.get(), categories), place.unwrap_or([!0; 2])),
+        );
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::util::IdVec;
 /// One realm's occupied cells.
 pub(crate) type CellMap = foldhash::HashMap<Cell, CellId>;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct OccupiedCell {
     pub cell: Cell,
     pub realm: RealmId,
@@ -20,6 +20,15 @@ pub(crate) struct OccupiedCell {
     /// Its position in its resolver's list of covered cells, or [`UNCOVERED`].
     pub(super) coverage: u32,
     members: SmallVec<[Slot; 4]>,
+}
+
+/// A derived clone would push the members one by one, which a snapshot would feel.
+impl Clone for OccupiedCell {
+    #[inline]
+    fn clone(&self) -> Self {
+        let members = SmallVec::from_slice(&self.members);
+        Self { members, ..*self }
+    }
 }
 
 pub(super) const UNCOVERED: u32 = u32::MAX;

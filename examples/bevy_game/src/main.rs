@@ -16,7 +16,7 @@ const TOWN: IVec2 = IVec2::new(96, 48);
 
 /// The number of errands that this person has been given.
 #[derive(Component, Default)]
-#[require(Agent, Visibility)]
+#[require(Agent)]
 struct Person(i32);
 
 /// Errands that were finished near the camera, and far from it.
@@ -43,12 +43,14 @@ fn main() -> Result {
     let mut app = App::new();
     app.add_plugins((
         DefaultPlugins,
-        TierraPlugin::new(sim).with_agents(agents, tiles),
+        TierraPlugin::new(sim)
+            .with_agents(agents, tiles)
+            .with_interpolation(),
     ))
     .init_resource::<Finished>()
     .add_systems(Startup, build_town)
     .add_systems(FixedUpdate, give_errands.in_set(TierraSystems::Run))
-    .add_systems(Update, (pan_camera, glide, draw_tiers, draw_routes));
+    .add_systems(Update, (pan_camera, draw_tiers, draw_routes));
     if cfg!(feature = "window") {
         app.run();
         return Ok(());
@@ -74,12 +76,11 @@ fn build_town(mut commands: Commands, paths: Paths<Terrain>) -> Result {
         let middle = paths.centre::<Vec3>(house) + Vec3::new(1.5, 1.5, 0.0) * TILE;
         let walls = Sprite::from_color(GRAY, Vec2::splat(4.0 * TILE));
         commands.spawn((walls, Transform::from_translation(middle)));
-        // Tierra keeps the person on a tile. The sprite is a child, which `glide` shifts.
         commands.spawn((
             Person::default(),
             Agent::new().with_speed(0.1)?,
             Transform::from_translation(paths.centre::<Vec3>(house - 1).with_z(1.0)),
-            children![Sprite::from_color(WHITE, Vec2::splat(0.7 * TILE))],
+            Sprite::from_color(WHITE, Vec2::splat(0.7 * TILE)),
         ));
     }
     Ok(())
@@ -112,21 +113,6 @@ fn give_errands(
 fn pan_camera(mut camera: Single<&mut Transform, With<Camera2d>>, time: Res<Time>) {
     let sway = Vec2::X * 200.0 * ops::sin(0.2 * time.elapsed_secs());
     camera.translation = (TOWN.as_vec2() * TILE / 2.0 + sway).extend(0.0);
-}
-
-/// Shows each person between two tiles. Only the sprite moves, so the simulation is unaffected.
-fn glide(
-    sprites: Query<(&ChildOf, &mut Transform), Without<Person>>,
-    people: Query<&Transform, With<Person>>,
-    paths: Paths<Terrain>,
-    time: Res<Time<Fixed>>,
-) -> Result {
-    for (&ChildOf(person), mut sprite) in sprites {
-        if let Ok(Some(shown)) = paths.smooth_position(person, time.overstep_fraction()) {
-            sprite.translation = (Vec3::from(shown) - people.get(person)?.translation).with_z(0.0);
-        }
-    }
-    Ok(())
 }
 
 fn draw_tiers(mut gizmos: Gizmos, sim: Res<Simulation>) -> Result {

@@ -68,8 +68,8 @@ pub struct Colony<H: Host> {
     pub(crate) extras: Vec<Extra>,
     /// The colonists that raiders have reached, if there are raids.
     pub(crate) raids: Option<u64>,
-    /// Every tile of every depot. All haulers share this one goal, and so its field.
-    pub(crate) depots: Goal,
+    /// The middle of each depot, and all its tiles.
+    pub(crate) depots: Vec<(Tile, Goal)>,
     /// The colonists and then the extras. Their ids follow the camera's.
     pub(crate) entities: Vec<Entity<H>>,
 }
@@ -168,7 +168,9 @@ impl<H: Host> Colony<H> {
         let unseen = Tracking::new().categories(0);
         Ok(Self {
             camera: (sim.track_with(&mut world, camera, unseen)?, camera),
-            depots: Goal::nearest(depots.flat_map(|it| it.tiles.iter().copied())),
+            depots: depots
+                .map(|it| (it.tiles[0], Goal::nearest(it.tiles.iter().copied())))
+                .collect(),
             raids: raids.then_some(0),
             extras,
             works: Works {

@@ -7,7 +7,7 @@ use tierra_support::cli::Outcome;
 
 use crate::cast::{PREY, RAIDER, pick};
 use crate::hauling::Errand;
-use crate::land::Tile;
+use crate::land::{Tile, distance};
 use crate::{Colony, Host, Role, Trade};
 
 /// A raid begins in the first of so many ticks.
@@ -61,7 +61,14 @@ impl<H: Host> Colony<H> {
             Errand::Fetch => {
                 Destination::claim_nearest(Role::Goods(Trade::of(self.id_of(who))).categories())
             }
-            Errand::Deliver => Destination::new(self.depots.clone()),
+            Errand::Deliver => {
+                // The nearest of a few keeps most trips short, and spreads the load over all depots.
+                let here = H::position(&self.world, entity).map(|it| it as i32);
+                let mut rng = crate::dice(self.hauling.seed, who as u64, now);
+                let tries = (0..self.depots.len().max(6) / 2).map(|_| pick(&self.depots, &mut rng));
+                let depot = tries.min_by_key(|it| distance(it.0, here));
+                Destination::new(depot.ok_or("there is no depot")?.1.clone())
+            }
             Errand::Rest => Destination::new(home),
         };
         H::send(&mut self.world, entity, order);

@@ -405,7 +405,7 @@ impl<H: Host> Game<H> {
         own: &Own,
     ) -> Vec<(EntityId, Entity<H>)> {
         let turnover = ring
-            .turnover(frame, &mut self.world, &mut self.sim)
+            .turnover(frame, Parts::new(&mut self.world, &mut self.sim))
             .unwrap();
         let world = &mut self.world;
         turnover

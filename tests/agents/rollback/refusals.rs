@@ -77,7 +77,7 @@ fn an_entity_without_an_id_is_refused() {
     game.boards.sync(&mut game.sim, &mut game.world).unwrap();
     game.take(&mut ring, 1).unwrap();
     assert_eq!(
-        ring.turnover(0, &mut game.world, &mut game.sim)
+        ring.turnover(0, Parts::new(&mut game.world, &mut game.sim))
             .unwrap()
             .despawn,
         [agent]

@@ -104,6 +104,85 @@ fn a_cart_claims_the_nearest_item_that_it_fits_beside() {
 }
 
 #[test]
+fn a_group_of_several_classes_keeps_one_shape() {
+    let mut stage = Stage::<Micro>::new(&Land::open([60, 20]), PLAIN);
+    let places = Vec::from_iter(tiles([0, 0], [3, 2]).map(|[x, y]| [2 + 3 * x, 2 + 4 * y]));
+    for &at in &places {
+        stage.spawn_as(at, 1.0, if at[1] == 2 { WALKER } else { CART });
+    }
+    stage.tick();
+    stage.march(stage.everyone(), [45, 10]);
+    assert_eq!(stage.agents.awaits_group_order(stage.entity(0)), Ok(true));
+    stage.ticks(90);
+    assert_eq!(stage.agents.awaits_group_order(stage.entity(0)), Ok(false));
+    let ends = Vec::from_iter(stage.everyone().map(|it| stage.at(it)));
+    assert_eq!(
+        ends,
+        Vec::from_iter(places.iter().map(|[x, y]| [x + 40, y + 6]))
+    );
+}
+
+#[test]
+fn a_body_of_any_size_has_an_item_in_a_wall_from_beside_it() {
+    each(
+        pairs(near_and_far(), [WALKER, CART, WAGON]),
+        |(setup, build)| {
+            let mut stage = Stage::<Micro>::new(&Land::divided([30, 9], 16, &[]), setup);
+            let (ore, miner) = (
+                stage.prop([16, 4], ITEM),
+                stage.spawn_as([3, 4], 1.0, build),
+            );
+            stage.order(miner, Destination::claim_nearest(ITEM).within(1));
+            stage.until(miner, 20, is_contact);
+            let around = build.under(stage.coord(stage.at(miner))).grown(1);
+            assert!(around.contains(stage.coord(stage.at(ore))));
+        },
+    );
+}
+
+#[test]
+fn a_claim_ends_on_a_later_leg_when_the_game_takes_the_item() {
+    let mut stage = Stage::<Micro>::new(&Land::open([30, 1]), PLAIN);
+    let (log, hauler) = (stage.prop([3, 0], ITEM), stage.spawn([0, 0], 1.0));
+    stage.order(hauler, Destination::claim_nearest(ITEM).then([29, 0]));
+    stage.until(hauler, 9, is_contact);
+    stage.ticks(3);
+    assert_eq!(stage.claim(hauler), Some(stage.id(log)));
+    stage.sim.set_categories(stage.entity(log), 0).unwrap();
+    stage.tick();
+    assert_eq!(stage.claim(hauler), None);
+}
+
+#[test]
+fn within_counts_the_same_for_one_tile_and_for_a_set() {
+    each(pairs([false, true], 0..4), |(is_set, within)| {
+        let mut stage = Stage::<Micro>::new(&Land::open([20, 1]), PLAIN);
+        let (agent, set) = (stage.spawn([0, 0], 1.0), stage.nearest([[10, 0], [15, 0]]));
+        let goal = if is_set { set } else { [10, 0].into() };
+        stage.order(agent, Destination::new(goal).within(within));
+        stage.until(agent, 12, is_arrival);
+        assert_eq!(stage.at(agent), [10 - within as i32, 0]);
+    });
+}
+
+#[test]
+fn orders_decide_who_gets_the_tile_of_those_spawned_on_one_point() {
+    let winners = [[0, 1], [1, 0]].map(|turns| {
+        let mut stage = Stage::<Micro>::new(&Land::open([9, 9]), PLAIN);
+        let fox = stage.prop([8, 8], ITEM);
+        let orders = [
+            Destination::follow(stage.id(fox)),
+            Destination::flee([stage.id(fox)], 3),
+        ];
+        let agents = turns.map(|_| stage.spawn([0, 0], 1.0));
+        (0..2).for_each(|it| stage.order(agents[it], orders[turns[it]].clone()));
+        stage.tick();
+        turns[usize::from(stage.status(agents[0]) == Status::Parked)]
+    });
+    assert_eq!(winners[0], winners[1]);
+}
+
+#[test]
 fn orders_count_steps_between_hexes() {
     let setups = pairs(HEXES, [Tier::Full, Tier::Coarse]).map(|(it, tier)| it.tier(tier));
     each(pairs(setups, 0..4), |(setup, seed)| {

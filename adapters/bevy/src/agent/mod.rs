@@ -3,6 +3,7 @@
 mod census;
 mod components;
 mod host;
+mod interpolation;
 mod navigation;
 mod paths;
 mod positions;
@@ -12,6 +13,7 @@ mod walk;
 pub(crate) use census::Census;
 pub use components::{Agent, AgentStatus, Destination};
 pub(crate) use components::{Benched, Known, Sent};
+pub(crate) use interpolation::{install_interpolation, restore_positions};
 pub(crate) use navigation::install;
 #[cfg(feature = "save")]
 pub(crate) use navigation::with_agents;

@@ -84,7 +84,11 @@ fn ancestors(world: &World, child: Entity) -> impl Iterator<Item = Entity> {
 }
 
 /// Takes `point` from world space to that of `child`. There is none under a scale of zero.
-fn localise<P: Position>(world: &World, child: Entity, point: PointOf<P>) -> Option<PointOf<P>> {
+pub(super) fn localise<P: Position>(
+    world: &World,
+    child: Entity,
+    point: PointOf<P>,
+) -> Option<PointOf<P>> {
     let (inwards, chain) = (
         P::FROM_PARENT_SPACE?,
         Vec::from_iter(ancestors(world, child)),

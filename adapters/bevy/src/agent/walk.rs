@@ -75,6 +75,15 @@ pub(super) fn install(app: &mut App, schedule: InternedScheduleLabel, keep_up: K
     app.add_message::<AgentEvent>()
         .add_message::<StrayDestination>()
         .add_systems(schedule, walk.in_set(TierraSystems::Walk));
+    // A pause stops these schedules altogether, but orders are still given.
+    if is_fixed(schedule) {
+        let system = walk.run_if(is_paused);
+        let system = system.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop);
+        app.add_systems(RunFixedMainLoop, system.in_set(TierraSystems::Walk));
+    }
+}
+
+pub(super) fn is_fixed(schedule: InternedScheduleLabel) -> bool {
     let fixed = [
         FixedFirst.intern(),
         FixedPreUpdate.intern(),
@@ -82,12 +91,7 @@ pub(super) fn install(app: &mut App, schedule: InternedScheduleLabel, keep_up: K
         FixedPostUpdate.intern(),
         FixedLast.intern(),
     ];
-    // A pause stops these schedules altogether, but orders are still given.
-    if fixed.contains(&schedule) {
-        let system = walk.run_if(is_paused);
-        let system = system.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop);
-        app.add_systems(RunFixedMainLoop, system.in_set(TierraSystems::Walk));
-    }
+    fixed.contains(&schedule)
 }
 
 fn is_paused(time: Option<Res<Time<Virtual>>>) -> bool {

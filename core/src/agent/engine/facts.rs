@@ -14,10 +14,12 @@ impl Engine {
     pub fn facts(&self, goals: &mut GoalNumbers) -> BoardFacts {
         let id = |agent: AgentIndex| self.table.record(agent).id;
         let (live, reservations) = (self.table.live().iter(), self.board.reservations().iter());
+        let mut agents = Vec::with_capacity(self.table.live().len());
+        agents.extend(live.map(|agent| self.agent_facts(agent, goals)));
         BoardFacts {
             shape: *self.board.shape(),
             tick: self.table.tick(),
-            agents: live.map(|agent| self.agent_facts(agent, goals)).collect(),
+            agents,
             reservations: reservations.map(|(&tile, it)| (tile, it.map(id))).collect(),
             motion: self.motion_facts(),
         }

@@ -316,6 +316,7 @@ impl Engine {
 #[cfg(feature = "serde")]
 impl crate::util::Freight for Engine {
     fn bulky(&mut self, visit: &mut dyn FnMut(&mut dyn crate::util::Stow)) {
+        visit(&mut self.table);
         visit(&mut self.board);
         self.planner.bulky(visit);
     }

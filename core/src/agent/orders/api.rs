@@ -44,13 +44,17 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         Ok(())
     }
 
+    /// Whether an agent has been sent in a group since the latest tick. Its `Destination` and its
+    /// status are then still about the order before.
+    pub fn awaits_group_order(&self, entity: S::Entity) -> Result<bool, AgentError> {
+        let agent = self.index(entity)?;
+        Ok((self.engine.book()).is_some_and(|it| it.drafted.contains_key(&agent)))
+    }
+
     /// The item that an agent has claimed, as of the latest tick.
     pub fn claim(&self, entity: S::Entity) -> Result<Option<EntityId>, AgentError> {
         let agent = self.index(entity)?;
-        Ok(self
-            .engine
-            .book()
-            .and_then(|book| book.task(agent)?.standing.claim))
+        Ok(self.engine.book().and_then(|book| book.claim(agent)))
     }
 
     /// The agent that has claimed an item, as of the latest tick.

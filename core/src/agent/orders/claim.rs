@@ -11,7 +11,7 @@ use super::director::Moment;
 use super::order::Aim;
 use super::sight::Sighted;
 use super::{Director, Stage};
-use crate::agent::compass::{Block, Direction};
+use crate::agent::compass::Block;
 use crate::agent::{EventKind, Failure, Status};
 use crate::ids::{AgentIndex, EntityId};
 use crate::path::{Goal, Measure, Region};
@@ -122,6 +122,17 @@ impl Director<'_> {
         }
     }
 
+    /// On a later leg, ends the claim to an item that the game has despawned or put in other categories.
+    #[inline]
+    pub(super) fn release_if_taken(&mut self, agent: AgentIndex) {
+        if let Some(item) = self.standing(agent).claim
+            && let Aim::Claim(categories) = self.task(agent).order.legs[0].aim
+            && !(self.sight.find(item)).is_some_and(|it| self.sight.is_in(it, categories))
+        {
+            self.release(agent);
+        }
+    }
+
     pub(super) fn release(&mut self, agent: AgentIndex) -> Option<EntityId> {
         let item = self.standing_mut(agent).claim.take()?;
         self.book.claims.remove(&item);
@@ -175,7 +186,8 @@ impl Director<'_> {
         let Some(wish) = self.wish(request.agent) else {
             return Turn::Over;
         };
-        let mut shelf = (None, 0..0);
+        // The rim of a search goes to and fro between the four blocks around a corner.
+        let mut recent = [const { (None, 0..0) }; 4];
         while meter.has_room() {
             let is_hopeless = search.passed == search.patience && {
                 // Others may take the last items meanwhile.
@@ -199,8 +211,9 @@ impl Director<'_> {
                 );
             }
             let block = compass.block(reached.tile, SHELF_BITS);
+            let shelf = &mut recent[(block.0[0] & 1 | (block.0[1] & 1) << 1) as usize];
             if shelf.0 != Some(block) {
-                shelf = (Some(block), self.shelf(wish, reached.tile, meter));
+                *shelf = (Some(block), self.shelf(wish, reached.tile, meter));
             }
             while let Some(item) =
                 self.free_item(request.agent, wish, shelf.1.clone(), reached.tile)
@@ -319,7 +332,7 @@ impl Director<'_> {
             let [x, y, _] = compass.local(tile);
             let corner = compass.shift(tile, [-(x & last), -(y & last)]);
             let area = Bounds::new(corner, compass.shift(corner, [last; 2]));
-            let around = area.grown(wish.reaches_over.into());
+            let around = area.grown(u32::from(wish.reaches_over) * (1 + map.body().reach()));
             let roams = self.book.desks.roaming & wish.categories != 0;
             let (lag, mut looks) = (if roams { self.engine.longest_lag() } else { 0 }, 0);
             self.sight
@@ -341,8 +354,7 @@ impl Director<'_> {
                     if !wish.reaches_over || map.is_passable(item.tile) {
                         return items.push((item.tile, item));
                     }
-                    let sides = map.moves().directions();
-                    let sides = sides.map(|it| compass.step(item.tile, it as Direction));
+                    let sides = map.body().covering(item.tile).grown(1).tiles();
                     let sides = sides.filter(|&it| Goal::Beside(item.tile).is_met(map, it));
                     items.extend(sides.map(|it| (it, item)));
                 });

@@ -113,6 +113,9 @@ impl<'a> Director<'a> {
             Status::Unreachable if self.standing(agent).claim.is_some() => self.lose_claim(agent),
             _ => {}
         }
+        if moment == Moment::BeforePlanning && self.standing(agent).leg > 0 {
+            self.release_if_taken(agent);
+        }
         if self.task(agent).has_handles && !self.pin(agent) {
             return self.fail(agent, Failure::UntrackedTarget);
         }
@@ -162,9 +165,11 @@ impl<'a> Director<'a> {
         if !is_going {
             return;
         }
-        // The goal of such a leg is beside its tile, which is one step short already.
-        let left = self.body(agent).route.len() as u64 + 1;
+        // The goal of a leg to one tile is beside that tile, which is one step short already.
+        let is_short = matches!(self.leg(agent).aim, Aim::Goal(Goal::Tile(_)));
+        let left = self.body(agent).route.len() as u64 + u64::from(is_short);
         let is_near = self.status(agent).has_route()
+            && within > 0
             && left <= within.into()
             && standing.shortfall == Shortfall::None;
         let here = self.body(agent).tile;

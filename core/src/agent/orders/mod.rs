@@ -30,9 +30,9 @@ use foldhash::HashMap;
 use self::chase::Chase;
 use self::desks::Desks;
 pub(super) use self::director::Director;
-pub(crate) use self::order::Order;
 #[cfg(feature = "serde")]
-pub(crate) use self::order::{Aim, Leg, Target};
+pub(crate) use self::order::{Aim, Leg};
+pub(crate) use self::order::{Order, Target};
 pub(super) use self::order::{is_no_goal, no_goal};
 use self::pace::Paces;
 pub(super) use self::sight::{HostSight, Sight, pinned};
@@ -84,6 +84,8 @@ struct Standing {
     claim: Option<EntityId>,
     /// Its own tile in a group.
     slot: Option<Coord>,
+    /// Where it belongs in its group, from the middle.
+    offset: Option<[i32; 2]>,
     chase: Chase,
 }
 
@@ -141,6 +143,10 @@ impl OrderBook {
 
     pub fn has_task(&self, agent: AgentIndex) -> bool {
         self.busy.contains(agent)
+    }
+
+    pub fn claim(&self, agent: AgentIndex) -> Option<EntityId> {
+        self.task(agent)?.standing.claim
     }
 
     /// Whether there is anything to look at in a tick.

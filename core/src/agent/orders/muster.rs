@@ -120,6 +120,29 @@ impl Director<'_> {
         groups.flat_map(move |group| self.book.members.range(all(group)).map(|it| it.1))
     }
 
+    /// The members that wait for a slot, but for those of the same class that `agent` cannot walk to.
+    fn unplaced(&self, agent: AgentIndex) -> impl Iterator<Item = AgentIndex> {
+        let (map, body) = (self.map(agent), self.body(agent));
+        self.comrades(agent).filter(move |&it| {
+            let (standing, other) = (self.standing(it), self.body(it));
+            standing.ticket != 0
+                && standing.slot.is_none()
+                && other.status() != Status::Parked
+                && (other.class != body.class || map.region(other.tile) == map.region(body.tile))
+        })
+    }
+
+    /// Notes the group's shape, for all classes at once and before any of them sets out.
+    fn form_up(&mut self, agent: AgentIndex) {
+        let is_new = |&it: &AgentIndex| self.standing(it).offset.is_none();
+        let agents = Vec::from_iter(self.unplaced(agent).filter(is_new));
+        let compass = self.engine.board().compass();
+        let tiles = Vec::from_iter(agents.iter().map(|&it| compass.local(self.body(it).tile)));
+        for (agent, offset) in agents.into_iter().zip(formation(&tiles)) {
+            self.standing_mut(agent).offset = Some(offset);
+        }
+    }
+
     /// Takes the waiting members that can go where `agent` can. Any others get a job of their own.
     pub(super) fn begin_muster(
         &mut self,
@@ -128,31 +151,22 @@ impl Director<'_> {
         [spread, ..]: &mut Spreads,
         meter: &mut Meter,
     ) -> Muster {
+        self.form_up(agent);
         let (map, body, compass) = (
             self.map(agent),
             self.body(agent),
             self.engine.board().compass(),
         );
-        let is_alike = |&it: &AgentIndex| {
-            let (standing, other) = (self.standing(it), self.body(it));
-            standing.ticket != 0
-                && standing.slot.is_none()
-                && other.status() != Status::Parked
-                && other.class == body.class
-                && map.region(other.tile) == map.region(body.tile)
-        };
-        let agents: Vec<_> = self.comrades(agent).filter(is_alike).collect();
-        let tiles: Vec<_> = agents
-            .iter()
-            .map(|&it| compass.local(self.body(it).tile))
-            .collect();
-        let member = |(&agent, offset)| Member {
+        let member = |agent| Member {
             agent,
             ticket: self.standing(agent).ticket,
-            offset,
+            offset: self.standing(agent).offset.unwrap_or_default(),
             slot: None,
         };
-        let mut members: Vec<_> = agents.iter().zip(formation(&tiles)).map(member).collect();
+        let alike = self
+            .unplaced(agent)
+            .filter(|&it| self.body(it).class == body.class);
+        let mut members: Vec<_> = alike.map(member).collect();
         members.sort_by_key(|it| squared(map, compass, click, compass.shift(click, it.offset)));
         meter.charge(members.len() as u64);
         let falls_short = !map.may_reach(body.tile, click);

@@ -28,14 +28,14 @@ impl RefUnwindSafe for Target {}
 
 /// All that a [`Destination`] asks for beyond one plain goal. A save has numbers for its goals
 /// `G`, and ids for its entities `T`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Order<G = Goal, T = Target> {
     /// There is at least one.
     pub legs: Vec<Leg<G, T>>,
     pub repeats: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Leg<G = Goal, T = Target> {
     pub aim: Aim<G, T>,
     /// The steps from its aim at which the leg is done.
@@ -43,7 +43,7 @@ pub(crate) struct Leg<G = Goal, T = Target> {
     pub or_closest: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Aim<G = Goal, T = Target> {
     Goal(G),
     Follow(T),

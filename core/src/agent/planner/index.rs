@@ -4,6 +4,8 @@
 //! route. The index may name agents that have passed a block already, and is not saved, so it only
 //! says whom to look at: no result depends on it.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use crate::agent::compass::{Block, Compass};
@@ -17,7 +19,8 @@ pub(super) const BLOCK_BITS: u32 = 5;
 #[derive(Clone, Debug, Default)]
 pub(super) struct RouteIndex {
     /// Each agent with the stamp that it had when it was filed. With another stamp, it is void.
-    blocks: HashMap<Block, Vec<(AgentIndex, u32)>>,
+    /// Snapshots share the lists that have not changed.
+    blocks: HashMap<Block, Arc<Vec<(AgentIndex, u32)>>>,
     stamps: IdVec<AgentIndex, u32>,
     /// The number of blocks at which those that hold only void entries are next dropped.
     block_limit: usize,
@@ -40,7 +43,7 @@ impl RouteIndex {
                 continue;
             }
             let (list, entry) = (
-                self.blocks.entry(block).or_default(),
+                Arc::make_mut(self.blocks.entry(block).or_default()),
                 (agent, stamps[agent]),
             );
             if list.len() == list.capacity() {
@@ -62,13 +65,13 @@ impl RouteIndex {
 
     /// An agent whose route enters the block twice comes twice.
     pub fn agents_in(&self, block: Block) -> impl Iterator<Item = AgentIndex> {
-        let entries = self.blocks.get(&block).into_iter().flatten();
+        let entries = self.blocks.get(&block).into_iter().flat_map(|it| it.iter());
         entries.filter_map(|&(agent, stamp)| (self.stamps[agent] == stamp).then_some(agent))
     }
 
     pub fn bytes(&self) -> usize {
         self.blocks.capacity() * size_of::<(Block, Vec<u8>)>()
-            + self.blocks.values().map(bytes).sum::<usize>()
+            + self.blocks.values().map(|it| bytes(it)).sum::<usize>()
             + self.stamps.bytes()
     }
 }

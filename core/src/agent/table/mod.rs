@@ -7,6 +7,8 @@ mod agenda;
 mod bearings;
 mod outbox;
 mod rows;
+#[cfg(feature = "serde")]
+mod stow;
 mod tick_set;
 
 use foldhash::HashMap;
@@ -52,6 +54,9 @@ pub(super) struct Table {
     outbox: Outbox,
     strides: Strides,
     bearings: Bearings,
+    /// It is empty except in a snapshot.
+    #[cfg(feature = "serde")]
+    packed_routes: Vec<u8>,
 }
 
 impl Table {
@@ -72,6 +77,8 @@ impl Table {
             outbox: Outbox::default(),
             strides: Strides::new(settings.smooth_positions),
             bearings: Bearings::default(),
+            #[cfg(feature = "serde")]
+            packed_routes: Vec::new(),
         }
     }
 

@@ -133,7 +133,11 @@ impl Meeting {
                     self.stage = Stage::Forward(least);
                     continue;
                 }
-                Stage::Both(done) => (done / TURN % 2 == 0, TURN - done % TURN, u64::MAX),
+                Stage::Both(done) => (
+                    (done / TURN).is_multiple_of(2),
+                    TURN - done % TURN,
+                    u64::MAX,
+                ),
                 Stage::Forward(behind) => (true, TURN, whole - behind),
                 Stage::Trace(settled) => break settled,
             };

@@ -62,8 +62,8 @@ impl TileSearch {
         let goals = (targets.set.as_ref()).map_or(targets.tiles.len(), |set| set.len);
         self.stage = Stage::Trial(match goals {
             // This is A* in place of jump points, which no meeting has to agree with.
-            ..=FEW_GOALS if map.jump_graph().is_some() => u64::MAX,
-            ..=FEW_GOALS => 0,
+            _ if goals <= FEW_GOALS && map.jump_graph().is_some() => u64::MAX,
+            _ if goals <= FEW_GOALS => 0,
             ..=MOST_TRACED_GOALS => goals as u64,
             _ => u64::MAX,
         });

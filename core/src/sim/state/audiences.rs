@@ -66,14 +66,20 @@ impl Audiences {
     }
 
     /// Every dispatch that may owe time to `slot`, which is in `realm`, or keep a balance for it.
-    #[inline]
+    #[inline(always)]
     pub fn debtors(&self, slot: Slot, realm: RealmId) -> impl Iterator<Item = usize> {
-        let has_travelled = self.travelled.contains(slot);
-        let elsewhere = self.catching_up.iter().filter(move |it| it.0 != realm);
-        let usual = (self.everywhere.iter().chain(self.only_in(realm)).copied())
-            .chain(elsewhere.map(|it| it.1));
-        let all = 0..self.count * usize::from(has_travelled);
-        all.chain(usual.take_while(move |_| !has_travelled))
+        let (all, everywhere, local, catching_up): (_, &[_], &[_], &[_]) =
+            match self.travelled.contains(slot) {
+                true => (0..self.count, &[], &[], &[]),
+                false => (
+                    0..0,
+                    &self.everywhere,
+                    self.only_in(realm),
+                    &self.catching_up,
+                ),
+            };
+        let elsewhere = catching_up.iter().filter(move |it| it.0 != realm);
+        (all.chain(everywhere.iter().chain(local).copied())).chain(elsewhere.map(|it| it.1))
     }
 
     /// The awake entities, by tier, of a realm that has a dispatch of its own.

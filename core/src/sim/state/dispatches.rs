@@ -430,6 +430,7 @@ impl Dispatches {
     }
 
     /// The positions of the dispatches that may owe time to `slot`, which is in `realm`.
+    #[inline(always)]
     pub fn debtors(&self, slot: Slot, realm: RealmId) -> impl Iterator<Item = usize> {
         self.audiences.debtors(slot, realm)
     }

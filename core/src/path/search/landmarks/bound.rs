@@ -135,13 +135,13 @@ impl Bound<'_> {
         let [behind, ahead] = gaps(&row.0, [start.ranges(), first.ranges()]);
         let mut ahead = self.scale.cost(ahead, first.share - ours);
         if !self.ends.others.is_empty() {
-            ahead = ahead.min(self.to_others(row, ours));
+            ahead = ahead.min(self.of_others(row, ours));
         }
         (self.scale.cost(behind, ours - start.share), ahead)
     }
 
     #[inline(never)]
-    fn to_others(&self, row: &Row, ours: i64) -> u64 {
+    fn of_others(&self, row: &Row, ours: i64) -> u64 {
         let to_nearer = |pair: &[Span]| {
             let (a, b) = (&pair[0], &pair[pair.len() - 1]);
             let [to_a, to_b] = gaps(&row.0, [a.ranges(), b.ranges()]);
