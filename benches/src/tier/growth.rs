@@ -28,10 +28,11 @@ pub(super) fn rows(board: &mut Board) {
     }
 }
 
-/// A million bodies at rest, all dormant.
-fn still_world() -> (World, Sim<Pos>) {
+/// A million bodies at rest, all dormant. Only the `marked` tier is checked for movement, so a row
+/// names one that stays empty.
+fn still_world(marked: Tier) -> (World, Sim<Pos>) {
     let grid = Grid::flat([0.0; 2], [SIDE.into(); 2], CELL).unwrap();
-    let mut sim = Sim::new(grid, Sweep::Off).unwrap();
+    let mut sim = Sim::new(grid, Settings::new(Sweep::Off).markers(marked)).unwrap();
     let mut world = World::new();
     for body in Population::new(1_000_000).bodies {
         let entity = world.spawn(body);
@@ -47,7 +48,7 @@ fn observers() -> Figure {
     let rings = Rings::new().ring(Tier::Full, 64.0, 80.0).unwrap();
     let observer = TierObserver::new(rings.ring(Tier::Reduced, 128.0, 160.0).unwrap());
     let [alone, among_others] = [0, 499].map(|others| {
-        let (mut world, mut sim) = still_world();
+        let (mut world, mut sim) = still_world(Tier::Coarse);
         let walker = world.spawn((Pos([200.0; 2]), observer));
         // The others stand apart from its way, so that it promotes the same cells in both worlds.
         let mut rng = fastrand::Rng::with_seed(5);
@@ -70,7 +71,7 @@ fn observers() -> Figure {
 
 /// An idle tick with 100,000 pins ÷ one with none.
 fn pins() -> Figure {
-    let (mut world, mut sim) = still_world();
+    let (mut world, mut sim) = still_world(Tier::Full);
     let without = TickTime::of(|| _ = sim.tick(&mut world, DT));
     let pinned = Vec::from_iter(sim.entities().step_by(10).map(|it| it.1));
     let pins = pinned.iter().map(|&it| sim.pin(it, Tier::Coarse, None));

@@ -222,10 +222,10 @@ impl Route {
     /// Takes its steps back off the front of `packed`. It keeps `memory` if that ends with them, as it
     /// does unless the route has been bent or replaced.
     #[cfg(feature = "serde")]
-    pub fn fill(&mut self, packed: &mut &[u8], memory: Box<[u8]>) {
+    pub fn fill(&mut self, packed: &mut &[u8], memory: Box<[u8]>, is_own: bool) {
         let steps;
         (steps, *packed) = packed.split_at(self.at as usize);
-        self.bytes = match memory.ends_with(steps) {
+        self.bytes = match is_own || memory.ends_with(steps) {
             true => memory,
             false => Self::new(steps).bytes,
         };

@@ -95,7 +95,7 @@ pub(crate) trait Freight: Clone {
 /// A member that is too large to clone for each snapshot.
 pub(crate) trait Stow {
     /// Keeps what a snapshot needs and hands over the rest, so that a clone is cheap.
-    /// Nothing may read it until it is filled.
+    /// Nothing may read it until it is filled again with what this returns.
     fn stow(&mut self) -> Luggage;
 
     /// Hands over the memory of one that is about to be dropped.
@@ -105,7 +105,7 @@ pub(crate) trait Stow {
     fn fill(&mut self, luggage: Option<Luggage>);
 }
 
-/// What a member has handed over. Any luggage fills any member correctly, and its own quickly.
+/// What a member has handed over. Whatever was surrendered fills any member correctly, and its own quickly.
 pub(crate) type Luggage = Box<dyn Any>;
 
 /// A member that is kept only for its memory, and that a snapshot leaves out.

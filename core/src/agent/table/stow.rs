@@ -3,7 +3,8 @@
 use super::Table;
 use crate::util::{Luggage, Stow};
 
-type Memories = Vec<Box<[u8]>>;
+/// Each route's memory, and whether those are known to hold the packed steps.
+struct Memories(Vec<Box<[u8]>>, bool);
 
 impl Stow for Table {
     fn stow(&mut self) -> Luggage {
@@ -12,7 +13,7 @@ impl Stow for Table {
         let memories = bodies
             .iter_mut()
             .map(|it| it.route.stow(&mut self.packed_routes));
-        Box::new(Memories::from_iter(memories))
+        Box::new(Memories(memories.collect(), true))
     }
 
     fn surrender(&mut self) -> Luggage {
@@ -21,17 +22,18 @@ impl Stow for Table {
             .as_mut_slice()
             .iter_mut()
             .map(|it| it.route.surrender());
-        Box::new(Memories::from_iter(memories))
+        Box::new(Memories(memories.collect(), false))
     }
 
     fn fill(&mut self, luggage: Option<Luggage>) {
         let memories = luggage.and_then(|it| it.downcast::<Memories>().ok());
-        let mut memories = memories.map_or_else(Vec::new, |it| *it).into_iter();
+        let Memories(memories, are_own) = memories.map_or(Memories(Vec::new(), false), |it| *it);
+        let mut memories = memories.into_iter();
         let packed = std::mem::take(&mut self.packed_routes);
         let mut rest = &packed[..];
         for body in self.bodies.as_mut_slice() {
             body.route
-                .fill(&mut rest, memories.next().unwrap_or_default());
+                .fill(&mut rest, memories.next().unwrap_or_default(), are_own);
         }
     }
 }

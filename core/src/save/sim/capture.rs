@@ -16,6 +16,9 @@ use crate::space::Cell;
 use crate::tier::{self, Tier};
 use crate::util::{IdSet, IdVec};
 
+/// Asking so many what they owe an entity is quicker than finding those that may owe it anything.
+const FEW_DISPATCHES: usize = 4;
+
 /// Takes what is known of each entity.
 pub(in crate::save) trait Records {
     /// It is called for each slot in order, before anything else is said of that slot.
@@ -141,13 +144,17 @@ fn entities(state: &State, dispatches: &[&DispatchState], records: &mut impl Rec
         records.entity(slot, id, state.roster.categories(slot), cell);
         if let Some((realm, _)) = cell.filter(|_| state.roster.live().contains(slot)) {
             let standing = (state.activities.of(slot), realm);
-            state.dispatches.debtors(slot, realm).for_each(|at| {
+            let mut ask = |at: usize| {
                 let (place, dispatch, ledger) = &ledgers[at];
                 let nanos = ledger.owed(slot, dispatch.tier_for(standing), state.time.now);
                 if nanos != 0 {
                     records.owed(slot, *place, nanos as u64);
                 }
-            });
+            };
+            match ledgers.len() {
+                count @ ..=FEW_DISPATCHES => (0..count).for_each(ask),
+                _ => state.dispatches.debtors(slot, realm).for_each(&mut ask),
+            }
         }
         if let Some(clusters) = clusters
             && let Some(seen_at) = clusters.last_position(slot)
