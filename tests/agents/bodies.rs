@@ -78,6 +78,27 @@ fn a_slow_cart_gets_through_a_gate_against_a_stream() {
 }
 
 #[test]
+fn carts_do_not_plug_an_alley_that_is_packed_from_both_ends() {
+    let is_wall = |[x, y]: [i32; 2]| (12..36).contains(&x) && !(7..9).contains(&y);
+    let land = Land::new([48, 16], |it| u8::from(!is_wall(it)));
+    each(setups().filter(|it| it.swaps), |setup| {
+        let mut stage = Stage::<Micro>::new(&land, setup);
+        stage.trip_as(CART, [21, 7], [45, 0]);
+        stage.trip_as(CART, [25, 7], [1, 0]);
+        for (west, home) in tiles([12, 7], [9, 2])
+            .chain(tiles([6, 3], [6, 10]))
+            .zip(tiles([38, 3], [10, 13]))
+        {
+            let mirror = |[x, y]: [i32; 2]| [47 - x, y];
+            stage.trip(west, home);
+            stage.trip(mirror(west), mirror(home));
+        }
+        stage.everyone().for_each(|it| stage.arrives_by(it, 500));
+        stage.validate();
+    });
+}
+
+#[test]
 fn large_bodies_get_past_each_other() {
     let sizes = [(CART, CART), (CART, WAGON), (WAGON, WAGON)];
     let lands = [None, Some(1), Some(8)];

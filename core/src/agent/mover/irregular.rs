@@ -76,7 +76,9 @@ impl Walk<'_> {
         match self.approach_goal(agent, ahead) {
             Approach::Over => {}
             Approach::Wait => self.stall(agent, Cause::Crowd),
-            Approach::Contend => return self.clear_the_way(agent, step),
+            Approach::Contend => {
+                return self.squeeze(agent, step) || self.clear_the_way(agent, step);
+            }
         }
         true
     }

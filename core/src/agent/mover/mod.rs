@@ -17,6 +17,7 @@ mod obstacles;
 mod push;
 mod shove;
 mod sidestep;
+mod squeeze;
 mod step;
 mod step_time;
 mod stride;

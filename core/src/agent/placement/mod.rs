@@ -286,7 +286,13 @@ impl<'a> Placer<'a> {
         }
     }
 
-    fn displace(&mut self, agent: AgentIndex, from: Coord, to: Coord) {
+    /// Frees an agent's cells for others, before it is [displaced](Self::displace).
+    pub fn lift_for_a_trade(&mut self, agent: AgentIndex) {
+        self.lift(agent, Placement::Unplaced);
+    }
+
+    /// Puts an agent on a tile that is known to be vacant, and tells the game.
+    pub fn displace(&mut self, agent: AgentIndex, from: Coord, to: Coord) {
         self.put_down(agent, to);
         self.table.emit(agent, EventKind::Displaced { from, to });
     }
