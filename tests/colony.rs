@@ -79,7 +79,7 @@ fn every_host_and_thread_count_gives_one_digest() {
     };
     let expected = on(Ecs::Micro, 1, 260);
     // A change to how agents plan or move changes this on purpose. No other change may.
-    assert_eq!(expected.1.to_string(), "ee871552ae994915");
+    assert_eq!(expected.1.to_string(), "db6b4dce4c5baee1");
     // This is what the example promises for 900 ticks.
     assert!(expected.0 >= 1500, "{} arrivals", expected.0);
     for (ecs, threads) in compiled_hosts().zip(2..) {

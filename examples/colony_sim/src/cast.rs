@@ -51,20 +51,20 @@ impl Role {
         }
     }
 
-    /// Speeds are over tiles of cost 1. Nobody on foot meets less than a road's, so 40 is a tile a tick.
+    /// Speeds are over tiles of cost 1. Open ground costs 3, so there 60 is a tile a tick.
     pub(crate) fn agent(self) -> Result<Option<Agent>, AgentError> {
         let (agent, speed) = match self {
             Self::Goods(_) => return Ok(None),
-            Self::Hauler(trade) => (Agent::new(), [30.0, 38.0, 34.0, 26.0][trade as usize]),
-            Self::Cart => (Agent::new().with_class(ClassId::new(1)), 20.0),
+            Self::Hauler(trade) => (Agent::new(), [45.0, 60.0, 52.5, 37.5][trade as usize]),
+            Self::Cart => (Agent::new().with_class(ClassId::new(1)), 30.0),
             Self::Bird => (
                 Agent::new()
                     .with_class(ClassId::new(2))
                     .with_layer(LayerId::AIR),
                 16.0,
             ),
-            Self::Guard => (Agent::new().holding_ground(), 36.0),
-            Self::Raider => (Agent::new().with_team(1), 40.0),
+            Self::Guard => (Agent::new().holding_ground(), 54.0),
+            Self::Raider => (Agent::new().with_team(1), 63.0),
         };
         agent.with_tiles_per_second(speed).map(Some)
     }

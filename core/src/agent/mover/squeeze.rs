@@ -27,7 +27,13 @@ impl Walk<'_> {
             && self.table.body(twin).class == self.table.body(root).class
         {
             let trades = [(root, self.table.body(twin).tile), (twin, from)];
-            return self.trade(&trades, |_| {});
+            // One that is going the same way would only take its place back.
+            let its_next = self
+                .next_tile(twin, 0)
+                .map(|it| self.map(twin).footprint(it));
+            let is_head_on = its_next
+                .is_some_and(|it| it.intersection(self.map(root).footprint(from)).is_some());
+            return is_head_on && self.trade(&trades, |_| {});
         }
         // A half turn about the middle of the step takes the tiles that it enters to those that it leaves.
         let map = self.map(root);
