@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
 
 use super::bearing::Bearing;
 use super::layout::Layout;
@@ -242,7 +243,8 @@ pub(super) struct Stored<'a> {
     pub enabled: bool,
 }
 
-type Inspector<'a> = &'a mut (dyn FnMut(usize, Stored<'_>) + Send + Sync);
+/// No adapter can call it, so none can see it after a panic.
+type Inspector<'a> = AssertUnwindSafe<&'a mut (dyn FnMut(usize, Stored<'_>) + Send + Sync)>;
 
 /// Takes the components of a list of entities.
 pub struct Reader<'a, S: AgentStorage> {
@@ -253,7 +255,8 @@ pub struct Reader<'a, S: AgentStorage> {
     pub(super) only: Option<&'a [[bool; 2]]>,
     /// Is shown the components themselves, in place of any reading.
     pub(super) inspector: Option<Inspector<'a>>,
-    pub(super) strays: Vec<S::Entity>,
+    /// The handles of those that have a `Destination` and no `Agent`.
+    pub(super) strays: Vec<u64>,
 }
 
 impl<S: AgentStorage> Reader<'_, S> {
@@ -270,7 +273,7 @@ impl<S: AgentStorage> Reader<'_, S> {
         let Some(handle) = self.entities.get(at).copied().map(S::to_bits) else {
             return;
         };
-        if let Some(inspect) = &mut self.inspector {
+        if let Some(AssertUnwindSafe(inspect)) = &mut self.inspector {
             let destination = destination.as_deref();
             let mark = |watch: &Watch| watch.mark(self.dropped, handle);
             let stored = Stored {
@@ -308,7 +311,8 @@ impl<S: AgentStorage> Reader<'_, S> {
     /// Notes that the entity at this place in the list is enabled, and has a `Destination` but no
     /// `Agent`. The game finds it in [`AgentReport::strays`].
     pub fn stray(&mut self, at: usize) {
-        self.strays.extend(self.entities.get(at));
+        self.strays
+            .extend(self.entities.get(at).copied().map(S::to_bits));
     }
 }
 

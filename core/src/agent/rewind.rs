@@ -1,5 +1,6 @@
 //! Copies the agents' parts and components, and puts a copy back.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -83,7 +84,7 @@ fn inspect<S: AgentHost>(
         dropped: &sim.dropped().clone(),
         strays: Vec::new(),
         only: None,
-        inspector: Some(&mut visit),
+        inspector: Some(AssertUnwindSafe(&mut visit)),
     };
     sim.storage.read_agents(world, entities, &mut reader);
 }

@@ -263,8 +263,9 @@ impl<S: AgentHost> Exchange<'_, S> {
             let storage = &mut self.sim.storage;
             storage.read_agents(self.world, entities, &mut reader);
             let outsiders = &self.batches.outsiders;
-            let is_news = |&it: &S::Entity| outsiders.binary_search(&S::to_bits(it)).is_ok();
-            (self.batches.strays).extend(reader.strays.into_iter().filter(is_news));
+            let is_news = |it: &u64| outsiders.binary_search(it).is_ok();
+            (self.batches.strays)
+                .extend(reader.strays.into_iter().filter(is_news).map(S::from_bits));
             for (&(agent, handle), reading) in block.iter().zip(readings.drain(..)) {
                 let entity = S::from_bits(handle);
                 let tracked = reading.as_ref().and_then(|it| self.tracked(entity, it));

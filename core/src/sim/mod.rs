@@ -7,6 +7,8 @@ mod entities;
 mod error;
 #[cfg(feature = "diagnostics")]
 pub(crate) mod findings;
+#[cfg(feature = "diagnostics")]
+mod host_rows;
 #[cfg(any(feature = "serde", feature = "diagnostics"))]
 mod inspect;
 mod iter;
@@ -47,7 +49,7 @@ pub use state::{Dispatch, Pin};
 pub use step::Step;
 
 #[cfg(feature = "diagnostics")]
-pub(crate) use inspect::HostRow;
+pub(crate) use host_rows::HostRow;
 #[cfg(feature = "serde")]
 pub(crate) use rewind::{RewindFault, SimSnapshot};
 pub(crate) use state::{Dropped, EntityChange, Subscription};
