@@ -80,6 +80,14 @@ fn the_tick_after_a_load_walks() {
     assert_eq!(x_of(&app, "a"), 3.5);
     app.update();
     assert_eq!(x_of(&app, "a"), 4.5);
+
+    let bytes = std::fs::read(path).unwrap();
+    app.world_mut().load_game_bytes(&saver(), &bytes).unwrap();
+    assert_eq!(x_of(&app, "a"), 3.5);
+    let bytes = app.world_mut().save_game_bytes(&saver()).unwrap();
+    app.update();
+    app.world_mut().load_game_bytes(&saver(), &bytes).unwrap();
+    assert_eq!(x_of(&app, "a"), 3.5);
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn the_frame_after_a_load_goes_as_the_one_after_the_save() {
     (0..3).for_each(|_| _ = world.progress_time(0.1));
     walker(&world, "late", 2).child_of(first);
     world.save_game(&saver(), &path).unwrap();
+    let bytes = world.save_game_bytes(&saver()).unwrap();
     world.progress_time(0.1);
     let expected = [
         ("early".into(), 4.5, None),
@@ -80,6 +81,9 @@ fn the_frame_after_a_load_goes_as_the_one_after_the_save() {
         world.progress_time(0.1);
         assert_eq!(census(world), expected);
     }
+    world.load_game_bytes(&saver(), &bytes).unwrap();
+    world.progress_time(0.1);
+    assert_eq!(census(&world), expected);
     assert!(camera.is_alive() && !first.is_alive());
     let error = world
         .defer(|| world.load_game(&saver(), &path))

@@ -31,6 +31,16 @@ pub trait SaveGame: Sealed {
         saver: &Saver<P>,
         path: impl AsRef<Path>,
     ) -> Result<(), SaveError>;
+
+    /// As [`Saver::save_bytes`](tierra_core::save::Saver::save_bytes), with the world's resources.
+    fn save_game_bytes<P: Position>(&mut self, saver: &Saver<P>) -> Result<Vec<u8>, SaveError>;
+
+    /// As [`Saver::load_bytes`](tierra_core::save::Saver::load_bytes), with the world's resources.
+    fn load_game_bytes<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        bytes: &[u8],
+    ) -> Result<(), SaveError>;
 }
 
 pub trait Sealed {}
@@ -43,7 +53,7 @@ impl SaveGame for World {
         saver: &Saver<P>,
         path: impl AsRef<Path>,
     ) -> Result<(), SaveError> {
-        run(self, saver, Job::Save, path.as_ref())
+        run(self, saver, Job::Save(path.as_ref()))
     }
 
     fn load_game<P: Position>(
@@ -51,27 +61,42 @@ impl SaveGame for World {
         saver: &Saver<P>,
         path: impl AsRef<Path>,
     ) -> Result<(), SaveError> {
-        run(self, saver, Job::Load, path.as_ref())
+        run(self, saver, Job::Load(path.as_ref()))
+    }
+
+    fn save_game_bytes<P: Position>(&mut self, saver: &Saver<P>) -> Result<Vec<u8>, SaveError> {
+        let mut bytes = Vec::new();
+        run(self, saver, Job::SaveBytes(&mut bytes)).map(|()| bytes)
+    }
+
+    fn load_game_bytes<P: Position>(
+        &mut self,
+        saver: &Saver<P>,
+        bytes: &[u8],
+    ) -> Result<(), SaveError> {
+        run(self, saver, Job::LoadBytes(bytes))
     }
 }
 
-#[derive(Clone, Copy)]
-enum Job {
-    Save,
-    Load,
+enum Job<'a> {
+    Save(&'a Path),
+    Load(&'a Path),
+    SaveBytes(&'a mut Vec<u8>),
+    LoadBytes(&'a [u8]),
 }
 
-impl Job {
+impl Job<'_> {
     fn run<'a, P: Position>(
         self,
         saver: &Saver<P>,
-        path: &Path,
         world: &'a mut World,
         parts: GameParts<'a, Storage<P>>,
     ) -> Result<(), SaveError> {
         match self {
-            Self::Save => saver.save(path, world, parts),
-            Self::Load => saver.load(path, world, parts),
+            Self::Save(path) => saver.save(path, world, parts),
+            Self::Load(path) => saver.load(path, world, parts),
+            Self::SaveBytes(out) => saver.save_bytes(world, parts).map(|bytes| *out = bytes),
+            Self::LoadBytes(bytes) => saver.load_bytes(bytes, world, parts),
         }
     }
 }
@@ -85,41 +110,36 @@ type Outcome = Option<Result<(), SaveError>>;
 
 /// Remembers the schema of an app's tiles, which a saver does not name.
 #[derive(Resource)]
-pub(crate) struct WithAgents<P: Position>(fn(&mut World, &Saver<P>, Job, &Path) -> Outcome);
+pub(crate) struct WithAgents<P: Position>(fn(&mut World, &Saver<P>, Job<'_>) -> Outcome);
 
 impl<P: Position> WithAgents<P> {
     pub fn new<T: Schema>() -> Self {
-        Self(|world, saver, job, path| {
+        Self(|world, saver, job| {
             with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
                 let tiles = match job {
-                    Job::Save => tiles.bypass_change_detection(),
-                    Job::Load => tiles,
+                    Job::Save(_) | Job::SaveBytes(_) => tiles.bypass_change_detection(),
+                    Job::Load(_) | Job::LoadBytes(_) => tiles,
                 };
-                job.run(saver, path, world, (sim, agents, &mut **tiles).into())
+                job.run(saver, world, (sim, agents, &mut **tiles).into())
             })
         })
     }
 
     pub fn in_realms<T: Schema>() -> Self {
-        Self(|world, saver, job, path| {
+        Self(|world, saver, job| {
             with_boards::<T, P, _>(world, |world, sim, boards| {
-                job.run(saver, path, world, (sim, boards).into())
+                job.run(saver, world, (sim, boards).into())
             })
         })
     }
 }
 
-fn run<P: Position>(
-    world: &mut World,
-    saver: &Saver<P>,
-    job: Job,
-    path: &Path,
-) -> Result<(), SaveError> {
+fn run<P: Position>(world: &mut World, saver: &Saver<P>, job: Job<'_>) -> Result<(), SaveError> {
     restore_positions::<P>(world);
     let outcome = match world.get_resource::<WithAgents<P>>() {
-        Some(&WithAgents(run)) => run(world, saver, job, path),
+        Some(&WithAgents(run)) => run(world, saver, job),
         None => scope(world, |world, sim: &mut Mut<Simulation<P>>| {
-            job.run(saver, path, world, (&mut ***sim).into())
+            job.run(saver, world, (&mut ***sim).into())
         }),
     };
     outcome.unwrap_or(Err(MISSING.into()))

@@ -28,6 +28,18 @@ pub trait SaveGame: Sealed {
     where
         P: PositionComponent<M> + ComponentId,
         M: 'static;
+
+    /// As [`Saver::save_bytes`](tierra_core::save::Saver::save_bytes), with what is installed.
+    fn save_game_bytes<P, M>(&self, saver: &Saver<P, M>) -> Result<Vec<u8>, SaveError>
+    where
+        P: PositionComponent<M> + ComponentId,
+        M: 'static;
+
+    /// As [`Saver::load_bytes`](tierra_core::save::Saver::load_bytes), with what is installed.
+    fn load_game_bytes<P, M>(&self, saver: &Saver<P, M>, bytes: &[u8]) -> Result<(), SaveError>
+    where
+        P: PositionComponent<M> + ComponentId,
+        M: 'static;
 }
 
 pub trait Sealed {}
@@ -40,7 +52,7 @@ impl SaveGame for World {
         P: PositionComponent<M> + ComponentId,
         M: 'static,
     {
-        run(self, saver, Job::Save, path.as_ref())
+        run(self, saver, Job::Save(path.as_ref()))
     }
 
     fn load_game<P, M>(&self, saver: &Saver<P, M>, path: impl AsRef<Path>) -> Result<(), SaveError>
@@ -48,27 +60,46 @@ impl SaveGame for World {
         P: PositionComponent<M> + ComponentId,
         M: 'static,
     {
-        run(self, saver, Job::Load, path.as_ref())
+        run(self, saver, Job::Load(path.as_ref()))
+    }
+
+    fn save_game_bytes<P, M>(&self, saver: &Saver<P, M>) -> Result<Vec<u8>, SaveError>
+    where
+        P: PositionComponent<M> + ComponentId,
+        M: 'static,
+    {
+        let mut bytes = Vec::new();
+        run(self, saver, Job::SaveBytes(&mut bytes)).map(|()| bytes)
+    }
+
+    fn load_game_bytes<P, M>(&self, saver: &Saver<P, M>, bytes: &[u8]) -> Result<(), SaveError>
+    where
+        P: PositionComponent<M> + ComponentId,
+        M: 'static,
+    {
+        run(self, saver, Job::LoadBytes(bytes))
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Job {
-    Save,
-    Load,
+pub(crate) enum Job<'a> {
+    Save(&'a Path),
+    Load(&'a Path),
+    SaveBytes(&'a mut Vec<u8>),
+    LoadBytes(&'a [u8]),
 }
 
-impl Job {
+impl Job<'_> {
     pub fn run<'a, P: PositionComponent<M> + ComponentId, M: 'static>(
         self,
         saver: &Saver<P, M>,
-        path: &Path,
         world: &'a mut World,
         parts: GameParts<'a, Storage<P, M>>,
     ) -> Result<(), SaveError> {
         match self {
-            Self::Save => saver.save(path, world, parts),
-            Self::Load => saver.load(path, world, parts),
+            Self::Save(path) => saver.save(path, world, parts),
+            Self::Load(path) => saver.load(path, world, parts),
+            Self::SaveBytes(out) => saver.save_bytes(world, parts).map(|bytes| *out = bytes),
+            Self::LoadBytes(bytes) => saver.load_bytes(bytes, world, parts),
         }
     }
 }
@@ -78,7 +109,7 @@ pub(crate) const BORROWED: HostError =
 pub(crate) const NOT_INSTALLED: HostError =
     HostError::Refused("the world has no `Simulation` with the saver's position type");
 
-fn run<P, M>(world: &World, saver: &Saver<P, M>, job: Job, path: &Path) -> Result<(), SaveError>
+fn run<P, M>(world: &World, saver: &Saver<P, M>, job: Job<'_>) -> Result<(), SaveError>
 where
     P: PositionComponent<M> + ComponentId,
     M: 'static,
@@ -89,8 +120,8 @@ where
         &mut world.clone(),
     );
     match InstalledAgents::of(world) {
-        Some(InstalledAgents(agents)) => agents.save_or_load(world, sim, saver, job, path),
-        None => job.run(saver, path, world, sim.into()),
+        Some(InstalledAgents(agents)) => agents.save_or_load(world, sim, saver, job),
+        None => job.run(saver, world, sim.into()),
     }
 }
 

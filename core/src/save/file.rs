@@ -127,7 +127,11 @@ fn check_header(start: &[u8], found: u64) -> Result<u32, SaveError> {
 /// Writes a sibling file, and renames it once it is on the disk.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static WRITES: AtomicU64 = AtomicU64::new(0);
-    let old = fs::metadata(path).ok();
+    let old = match fs::metadata(path) {
+        // A browser has no files, and asking it for the id of the process would panic.
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => return Err(error),
+        old => old.ok(),
+    };
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }

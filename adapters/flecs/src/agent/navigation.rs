@@ -20,7 +20,6 @@ use crate::{Agents, Sim, Simulation};
 use {
     crate::Saver,
     crate::save::{BORROWED, Job, NOT_INSTALLED},
-    std::path::Path,
     tierra_core::save::SaveError,
 };
 
@@ -68,8 +67,7 @@ pub(crate) trait Walker: Any + Send + Sync {
         world: &mut World,
         sim: &mut dyn Any,
         saver: &dyn Any,
-        job: Job,
-        path: &Path,
+        job: Job<'_>,
     ) -> Result<(), SaveError>;
 }
 
@@ -177,8 +175,7 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
         world: &mut World,
         sim: &mut dyn Any,
         saver: &dyn Any,
-        job: Job,
-        path: &Path,
+        job: Job<'_>,
     ) -> Result<(), SaveError> {
         let typed = sim
             .downcast_mut::<Sim<P, M>>()
@@ -186,12 +183,7 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
         let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
         let agents = &mut borrowed(self.agents.try_write()).or(Err(BORROWED))?;
         let tiles = &mut borrowed(self.tiles.try_write()).or(Err(BORROWED))?;
-        job.run(
-            saver,
-            path,
-            world,
-            (sim, &mut **agents, &mut **tiles).into(),
-        )
+        job.run(saver, world, (sim, &mut **agents, &mut **tiles).into())
     }
 }
 

@@ -17,7 +17,6 @@ use crate::simulation::borrowed;
 use {
     crate::save::{BORROWED, Job, NOT_INSTALLED},
     crate::{Saver, Sim},
-    std::path::Path,
     tierra_core::save::SaveError,
 };
 
@@ -71,15 +70,14 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker
         world: &mut World,
         sim: &mut dyn Any,
         saver: &dyn Any,
-        job: Job,
-        path: &Path,
+        job: Job<'_>,
     ) -> Result<(), SaveError> {
         let typed = sim
             .downcast_mut::<Sim<P, M>>()
             .zip(saver.downcast_ref::<Saver<P, M>>());
         let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
         let boards = &mut borrowed(self.try_write()).or(Err(BORROWED))?;
-        job.run(saver, path, world, (sim, &mut **boards).into())
+        job.run(saver, world, (sim, &mut **boards).into())
     }
 }
 

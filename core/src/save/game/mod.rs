@@ -169,7 +169,17 @@ impl<S: SaveHost> Saver<S> {
         world: &'a mut S::World,
         parts: impl Into<GameParts<'a, S>>,
     ) -> Result<(), SaveError> {
-        self.save_game(path.as_ref(), Game::new(world, parts.into()))
+        let saved = self.capture(Game::new(world, parts.into()))?;
+        super::write(path, &self.label, &saved)
+    }
+
+    /// Returns what [`save`](Self::save) would write, for a browser or any store that is no file.
+    pub fn save_bytes<'a>(
+        &self,
+        world: &'a mut S::World,
+        parts: impl Into<GameParts<'a, S>>,
+    ) -> Result<Vec<u8>, SaveError> {
+        super::to_bytes(&self.label, &self.capture(Game::new(world, parts.into()))?)
     }
 
     /// Replaces the running game with the one at `path`. If that fails, the running game goes on
@@ -185,10 +195,22 @@ impl<S: SaveHost> Saver<S> {
         world: &'a mut S::World,
         parts: impl Into<GameParts<'a, S>>,
     ) -> Result<(), SaveError> {
-        self.load_game(path.as_ref(), Game::new(world, parts.into()))
+        let saved = super::read(path, &self.label)?;
+        self.resume(saved, Game::new(world, parts.into()))
     }
 
-    fn save_game(&self, path: &Path, mut game: Game<'_, S>) -> Result<(), SaveError> {
+    /// As [`load`](Self::load), from the contents of a save.
+    pub fn load_bytes<'a>(
+        &self,
+        bytes: &[u8],
+        world: &'a mut S::World,
+        parts: impl Into<GameParts<'a, S>>,
+    ) -> Result<(), SaveError> {
+        let saved = super::from_bytes(&self.label, bytes)?;
+        self.resume(saved, Game::new(world, parts.into()))
+    }
+
+    fn capture(&self, mut game: Game<'_, S>) -> Result<SavedGame, SaveError> {
         if !self.columns.iter().any(|it| it.holds(S::position_type())) {
             let advice = "the position component is not saved; name it in `Saver::component`";
             return Err(HostError::Refused(advice).into());
@@ -204,11 +226,11 @@ impl<S: SaveHost> Saver<S> {
             sim: snapshot.sim,
             walkers: snapshot.walkers,
         };
-        super::write(path, &self.label, &SavedGame::V1(body))
+        Ok(SavedGame::V1(body))
     }
 
-    fn load_game(&self, path: &Path, mut game: Game<'_, S>) -> Result<(), SaveError> {
-        let SavedGame::V1(body) = super::read(path, &self.label)?;
+    fn resume(&self, saved: SavedGame, mut game: Game<'_, S>) -> Result<(), SaveError> {
+        let SavedGame::V1(body) = saved;
         let decoded = self.decode(&body.components, body.ids.len() + body.waiting.len())?;
         let waiting = body.waiting.len();
         let unseen = unseen::decode(body.waiting, body.hasty, body.ids.len())?;
