@@ -12,14 +12,29 @@ use super::TierError;
 pub struct Budget {
     pub(crate) per_tick: Duration,
     clock: Arc<dyn Fn() -> Duration + Send + Sync>,
+    /// Whether the clock runs. If not, only what the game charges is known.
+    pub(crate) has_clock: bool,
     scales: Option<(f64, f64)>,
 }
 
 impl Budget {
     /// Measures ticks against `per_tick` on the wall clock. Measuring changes no result.
+    ///
+    /// `wasm32-unknown-unknown` has no clock. There this counts only the time that the game
+    /// charges, so pass the page's clock to [`with_clock`](Self::with_clock) to measure the rest.
     pub fn new(per_tick: Duration) -> Self {
+        if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+            return Self::without_clock(per_tick);
+        }
         let start = Instant::now();
         Self::with_clock(per_tick, move || start.elapsed())
+    }
+
+    pub(crate) fn without_clock(per_tick: Duration) -> Self {
+        Self {
+            has_clock: false,
+            ..Self::with_clock(per_tick, || Duration::ZERO)
+        }
     }
 
     /// As [`new`](Self::new), with another clock: it returns the time since any fixed moment.
@@ -30,6 +45,7 @@ impl Budget {
         Self {
             per_tick,
             clock: Arc::new(clock),
+            has_clock: true,
             scales: None,
         }
     }

@@ -82,7 +82,8 @@ impl Zone {
             Geometry::Sphere { centre, radius } => {
                 let middle = grid.lift(centre);
                 axes(centre)
-                    .map(|axis| (point[axis] - middle[axis]).powi(2))
+                    .map(|axis| point[axis] - middle[axis])
+                    .map(|gap| gap * gap)
                     .sum::<f64>()
                     <= radius * radius
             }

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 
 use super::journal::Journal;
 use super::{
-    Bounds, Change, ChangeKind, Chunk, ChunkData, ChunkKey, ChunkStore, Coord, Field, Schema,
-    Shape, TileError, World, columns,
+    Bounds, ChangeKind, Chunk, ChunkData, ChunkKey, ChunkStore, Coord, Field, Schema, Shape,
+    TileError, World, columns,
 };
 
 type Generator<S> = Box<dyn Fn(&mut ChunkData<S>) + Send + Sync>;
@@ -82,11 +82,9 @@ impl<S: Schema> Residency<S> {
 
 impl<S: Schema> World<S> {
     /// An upper estimate of a chunk's header, index entries, share of the change record, and the
-    /// allocator's own header on each slice.
-    pub(super) const CHUNK_OVERHEAD: usize = size_of::<Chunk<S>>()
-        + Journal::ENTRIES_PER_CHUNK * size_of::<Change>()
-        + 192
-        + S::FIELDS.len() * 24;
+    /// allocator's own header on each slice. It decides how many chunks stay resident, so it is
+    /// a number, taken from a 64-bit processor, and no `size_of`.
+    pub(super) const CHUNK_OVERHEAD: usize = 432 + S::FIELDS.len() * 40;
 
     /// What one resident chunk is charged to a budget: its values and its bookkeeping.
     pub fn chunk_bytes(shape: &Shape) -> usize {
@@ -367,4 +365,16 @@ impl<S: Schema> World<S> {
             .record(chunk.key(), ChangeKind::Evicted, chunk.bounds(), S::ALL);
         Ok(())
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_chunk_is_charged_for_all_of_its_bookkeeping() {
+    use super::Change;
+
+    super::schema! { struct Two { Wall: bool, Cost: u16 } }
+    let (index_entries, slice_headers) = (192, 2 * 24);
+    let record = Journal::ENTRIES_PER_CHUNK * size_of::<Change>();
+    let taken = size_of::<Chunk<Two>>() + record + index_entries + slice_headers;
+    assert!(taken <= World::<Two>::CHUNK_OVERHEAD, "{taken}");
 }

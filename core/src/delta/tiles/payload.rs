@@ -10,6 +10,10 @@ use crate::tile::{
     Bounds, Change, ChangeKind, ChunkKey, Coord, Field, FieldMask, FieldVisitor, Schema, World,
 };
 
+/// The size of a [`Part`] on a 64-bit processor. It decides how a frame is cut into patches, which
+/// must not depend on the processor.
+const PART_BYTES: u64 = 56;
+
 /// One field in one box.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Part {
@@ -179,9 +183,8 @@ impl Outline {
                     .filter(|write| write.fields.intersects(mask))
                     .map(|write| write.bounds)
             };
-            let cost = |bounds: Bounds| {
-                size_of::<Part>() as u64 + bounds.tile_count() * S::FIELDS[field].bytes as u64
-            };
+            let cost =
+                |bounds: Bounds| PART_BYTES + bounds.tile_count() * S::FIELDS[field].bytes as u64;
             match boxes().reduce(|all, next| all.union(next)) {
                 Some(all) if cost(all) <= boxes().map(cost).sum() => self.add(chunk, all, mask),
                 _ => boxes().for_each(|bounds| self.add(chunk, bounds, mask)),

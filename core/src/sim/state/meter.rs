@@ -81,8 +81,25 @@ impl Meter {
             costs.boundary += overhead;
             costs.systems.push(cost);
         }
-        if let Some((governor, utilisation)) = self.governor.as_mut().zip(costs.utilisation()) {
+        // A tick that nobody measured is no sign that there is time to spare.
+        let has_clock = self.budget.as_ref().is_some_and(|it| it.has_clock);
+        let utilisation = (costs.utilisation()).filter(|_| has_clock || !costs.charged.is_zero());
+        if let Some((governor, utilisation)) = self.governor.as_mut().zip(utilisation) {
             governor.record(utilisation);
         }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn without_a_clock_the_governor_goes_by_charges_alone() {
+    let budget = Budget::without_clock(Duration::from_millis(1)).govern(0.5, 2.0);
+    let mut meter = Meter::new(Some(budget));
+    for (charge, scale) in [(0, 1.0), (10, 0.5)] {
+        for _ in 0..60 {
+            meter.charge(Duration::from_millis(charge));
+            meter.close_tick(std::iter::empty());
+        }
+        assert_eq!(meter.ring_scale(), scale);
     }
 }
