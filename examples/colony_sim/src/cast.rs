@@ -127,7 +127,7 @@ pub(crate) fn hire(
     }
     if raids {
         let (mut doors, band) = (land::doors(tiles), 3 + haulers / 100);
-        rng.shuffle(&mut doors);
+        shuffle(&mut doors, rng);
         for post in doors.into_iter().take(band).flatten() {
             add(Role::Guard, vec![post, near(post, 8, rng)]);
         }
@@ -144,4 +144,11 @@ pub(crate) fn hire(
 /// It draws the same on every processor, as a draw of a `usize` would not.
 pub(crate) fn pick<'a, T>(from: &'a [T], rng: &mut Rng) -> &'a T {
     &from[rng.u32(..from.len() as u32) as usize]
+}
+
+/// As `Rng::shuffle`, which draws a `usize` and so differs on a 32-bit processor.
+pub(crate) fn shuffle<T>(items: &mut [T], rng: &mut Rng) {
+    for last in 1..items.len() {
+        items.swap(last, rng.u64(..=last as u64) as usize);
+    }
 }

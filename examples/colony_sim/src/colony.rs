@@ -15,6 +15,7 @@ use tierra_support::Digest;
 use tierra_support::cli::Outcome;
 
 use crate::cast::Extra;
+use crate::errands::RaidTimes;
 use crate::hauling::Hauling;
 use crate::land::{self, DEPOT, Fence, Land, Tile, Wall};
 use crate::{Charter, Entity, Host, Role, Screen, Trade, World, builders};
@@ -68,6 +69,7 @@ pub struct Colony<H: Host> {
     pub(crate) extras: Vec<Extra>,
     /// The colonists that raiders have reached, if there are raids.
     pub(crate) raids: Option<u64>,
+    pub(crate) raid_times: RaidTimes,
     /// The middle of each depot, and all its tiles.
     pub(crate) depots: Vec<(Tile, Goal)>,
     /// The colonists and then the extras. Their ids follow the camera's.
@@ -172,6 +174,7 @@ impl<H: Host> Colony<H> {
                 .map(|it| (it.tiles[0], Goal::nearest(it.tiles.iter().copied())))
                 .collect(),
             raids: raids.then_some(0),
+            raid_times: RaidTimes::Regular,
             extras,
             works: Works {
                 agents,
@@ -200,11 +203,13 @@ impl<H: Host> Colony<H> {
         }
         self.schedule.tick(&mut self.tiles, &mut self.works, STEP)?;
         self.begin_tick()?;
-        let began = Instant::now();
+        // The standard library has no clock in a browser.
+        let began = cfg!(not(target_family = "wasm")).then(Instant::now);
         self.works
             .agents
             .tick(&mut self.sim, &mut self.world, &self.tiles)?;
-        self.sim.charge(began.elapsed());
+        self.sim
+            .charge(began.map_or(Duration::ZERO, |it| it.elapsed()));
         self.hear_events()
     }
 

@@ -18,21 +18,73 @@ const LOOKOUT_PERIOD: u64 = 5;
 const SIGHT: f64 = 7.0;
 const SAFE_STEPS: u32 = 14;
 
+/// How far from its target a band that was called appears.
+const AMBUSH: i32 = 20;
+
+/// When raids begin. It is not saved: a colony that is loaded has regular ones.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum RaidTimes {
+    Regular,
+    Never,
+    /// One raid, from this tick.
+    Once(u64),
+}
+
 impl<H: Host> Colony<H> {
     /// Gives the orders that are due in the tick `now`.
     pub(crate) fn give_orders(&mut self, now: u64) -> Outcome {
         while let Some(who) = self.hauling.pop_due(now) {
             self.begin_errand(who, now)?;
         }
-        if self.raids.is_none() {
+        let Some(time) = self.raid_time(now) else {
             return Ok(());
-        }
-        let time = (now - 1) % RAID_PERIOD;
-        if time.is_multiple_of(RAID_LENGTH) {
+        };
+        if time == 0 || time == RAID_LENGTH {
             self.order_extras(time == 0);
         }
         if time < RAID_LENGTH && now.is_multiple_of(LOOKOUT_PERIOD) {
             self.raise_alarms()?;
+        }
+        Ok(())
+    }
+
+    /// The ticks from the start of the latest raid to `tick`.
+    fn raid_time(&self, tick: u64) -> Option<u64> {
+        self.raids.and(match self.raid_times {
+            RaidTimes::Regular => Some((tick - 1) % RAID_PERIOD),
+            RaidTimes::Never => None,
+            RaidTimes::Once(first) => tick.checked_sub(first),
+        })
+    }
+
+    /// Whether the coming tick is part of a raid.
+    pub fn is_raided(&self) -> bool {
+        let time = self.raid_time(self.sim.current_tick() + 1);
+        time.is_some_and(|it| it < RAID_LENGTH)
+    }
+
+    /// Ends the regular raids. Raiders then wait for [`start_raid`](Self::start_raid).
+    pub fn keep_peace(&mut self) {
+        self.raid_times = RaidTimes::Never;
+        self.order_extras(false);
+    }
+
+    /// Puts the raiders down round a tile, for one raid. No regular one follows it.
+    pub fn start_raid(&mut self, [x, y]: Tile) -> Outcome {
+        self.raids.ok_or("this colony has no raiders")?;
+        let now = self.sim.current_tick() + 1;
+        self.raid_times = RaidTimes::Once(now);
+        let mut rng = crate::dice(self.hauling.seed, u64::MAX - 2, now);
+        let [width, height, _] = self.tiles.shape().size().map(|it| it as i32);
+        for (role, entity) in Vec::from_iter(self.everyone()) {
+            // Those that the last raid robbed are prey again.
+            self.sim.set_categories(entity, role.categories())?;
+            if role == Role::Raider {
+                let spot = [(x, width), (y, height)]
+                    .map(|(at, side)| (at + rng.i32(-AMBUSH..=AMBUSH)).clamp(0, side - 1));
+                // One that finds no room there comes on foot.
+                _ = self.works.agents.place_near(&self.tiles, entity, spot, 8);
+            }
         }
         Ok(())
     }

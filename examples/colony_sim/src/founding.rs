@@ -35,7 +35,7 @@ impl Charter {
                 tiles.set::<Site>(tile, place.kind)?;
             }
         }
-        rng.shuffle(&mut homes);
+        cast::shuffle(&mut homes, &mut rng);
         homes.extend(islands);
         let colonist = |&home| Colonist::new(home, None, rng.u64(..7));
         let colonists = homes[..agents].iter().map(colonist).collect();

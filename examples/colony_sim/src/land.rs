@@ -160,7 +160,7 @@ impl Place {
                     .rev()
                     .take(1000)
                     .map(|other| distance(other.tiles[0], it.tiles[0]));
-                it.tiles.len().pow(3) * gaps.min().unwrap_or(1) as usize
+                (it.tiles.len() as u64).pow(3) * gaps.min().unwrap_or(1) as u64
             };
             places.extend(tries.max_by_key(merit));
         }

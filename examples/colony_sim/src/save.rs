@@ -36,6 +36,15 @@ struct File {
 impl<H: Host> Colony<H> {
     /// Writes the colony to a file, between two ticks.
     pub fn save(&mut self, path: &Path) -> Outcome {
+        Ok(save::write_checked(path, LABEL, &self.capture()?)?)
+    }
+
+    /// What [`save`](Self::save) would write.
+    pub fn to_bytes(&mut self) -> Outcome<Vec<u8>> {
+        Ok(save::to_bytes_checked(LABEL, &self.capture()?)?)
+    }
+
+    fn capture(&mut self) -> Outcome<(File, Cast)> {
         let [width, height, _] = self.tiles.shape().size();
         let file = File {
             size: [width, height],
@@ -46,21 +55,28 @@ impl<H: Host> Colony<H> {
             camera: H::position(&self.world, self.camera.1),
             positions: self.positions().collect(),
         };
-        Ok(save::write_checked(
-            path,
-            LABEL,
-            &(file, (self.extras.clone(), self.raids)),
-        )?)
+        Ok((file, (self.extras.clone(), self.raids)))
     }
 
     /// Resumes a colony that any host has saved.
     pub fn load(path: &Path) -> Outcome<Self> {
-        let (file, cast): (File, Option<Cast>) = match save::read(path, LABEL) {
-            Err(SaveError::Label { found, .. }) if found == FIRST_LABEL => {
-                (save::read(path, FIRST_LABEL)?, None)
+        match save::read(path, LABEL) {
+            Err(error) if is_first(&error) => Self::resume(save::read(path, FIRST_LABEL)?, None),
+            read => read.map(|(file, cast)| Self::resume(file, Some(cast)))?,
+        }
+    }
+
+    /// As [`load`](Self::load), from the contents of the file.
+    pub fn from_bytes(bytes: &[u8]) -> Outcome<Self> {
+        match save::from_bytes(LABEL, bytes) {
+            Err(error) if is_first(&error) => {
+                Self::resume(save::from_bytes(FIRST_LABEL, bytes)?, None)
             }
-            read => read.map(|(file, cast)| (file, Some(cast)))?,
-        };
+            read => read.map(|(file, cast)| Self::resume(file, Some(cast)))?,
+        }
+    }
+
+    fn resume(file: File, cast: Option<Cast>) -> Outcome<Self> {
         let (mut tiles, hauling, is_bare) = (land::blank(file.size)?, file.hauling, cast.is_none());
         tiles.restore_with(&file.tiles, &Migration::new().formerly::<Bare>())?;
         let caught = cast.as_ref().and_then(|it| it.1);
@@ -95,4 +111,8 @@ impl<H: Host> Colony<H> {
         }
         Ok(colony)
     }
+}
+
+fn is_first(error: &SaveError) -> bool {
+    matches!(error, SaveError::Label { found, .. } if found == FIRST_LABEL)
 }

@@ -146,8 +146,8 @@ impl Plan {
         self.fill(rect.inset(1), true);
         let mut doors = Vec::new();
         self.rooms(rect.inset(1), &mut doors);
-        let first = self.rng.usize(..4);
-        for side in first..first + self.rng.usize(2..=3) {
+        let first = self.rng.u64(..4) as usize;
+        for side in first..first + self.rng.u64(2..=3) as usize {
             let (axis, far) = (side % 2, side % 4 >= 2);
             let at = if far {
                 rect.max[axis] - 1

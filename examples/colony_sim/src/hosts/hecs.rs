@@ -5,7 +5,9 @@ use tierra::storage::{StorageReport, TypeNames};
 
 use super::Pos;
 
-pub(crate) struct Hecs;
+/// The colony on hecs, for a program that wants no other host.
+#[derive(Debug)]
+pub struct Hecs;
 
 impl crate::Host for Hecs {
     type Storage = tierra::hecs::Storage<Pos>;

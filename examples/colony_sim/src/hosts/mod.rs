@@ -8,15 +8,18 @@ mod flecs;
 mod hecs;
 mod micro;
 
+#[cfg(feature = "hecs")]
+pub use self::hecs::Hecs;
 use crate::Host;
 #[cfg(feature = "flecs")]
 use tierra::flecs::flecs_ecs;
 use tierra::host::PositionComponent;
 use tierra_support::cli::{Ecs, Outcome};
 
-#[derive(Clone, Copy)]
+/// The position component.
+#[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
-pub(crate) struct Pos([f32; 2]);
+pub struct Pos([f32; 2]);
 
 impl PositionComponent for Pos {
     type Point = [f32; 2];
