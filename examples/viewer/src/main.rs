@@ -1,11 +1,6 @@
 //! The colony, live in a window. What you look at is what runs at full rate.
 
-mod app;
-mod controls;
-mod overlays;
-mod panels;
-mod scene;
-mod view;
+mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -15,6 +10,8 @@ use colony_sim::{Charter, Colony, Host, hosts, town_for};
 use eframe::egui::ViewportBuilder;
 use tierra_support::cli::{Ecs, Outcome};
 use tierra_support::movingai::Map;
+
+use window::{app, panels};
 
 /// Opens the colony in a window
 #[derive(Parser)]

@@ -1,8 +1,10 @@
 //! The part of the map that the window shows.
 
 use colony_sim::Camera;
-use eframe::egui::{Pos2, Rect, Vec2, vec2};
+use emath::{Pos2, Rect, Vec2, vec2};
 
+/// Converts between tiles and the points of the window.
+#[derive(Debug)]
 pub struct View {
     /// The map's place in the window.
     pub frame: Rect,
@@ -18,6 +20,7 @@ impl View {
     /// The furthest that the full tier reaches, so that zooming out shows the other tiers.
     const FULL_REACH: f32 = 44.0;
 
+    /// The middle of a map of this size.
     pub fn new([width, height]: [u32; 2]) -> Self {
         let size = vec2(width as f32, height as f32);
         Self {
@@ -28,10 +31,12 @@ impl View {
         }
     }
 
+    /// Where a point of the map is in the window.
     pub fn to_window(&self, point: impl Into<Pos2>) -> Pos2 {
         self.frame.center() + (point.into() - self.centre) * self.zoom
     }
 
+    /// Where a point of the window is on the map.
     pub fn to_map(&self, point: Pos2) -> Pos2 {
         self.centre + (point - self.frame.center()) / self.zoom
     }
@@ -54,6 +59,7 @@ impl View {
         Rect::from_min_max(map.clamp(min.floor()), map.clamp(max.ceil()))
     }
 
+    /// Moves the map by so many points.
     pub fn pan(&mut self, points: Vec2) {
         self.centre = (self.centre - points / self.zoom).clamp(Pos2::ZERO, self.size.to_pos2());
     }

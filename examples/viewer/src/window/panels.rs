@@ -7,9 +7,9 @@ use eframe::egui::{
 use tierra::egui::{overview_panel, storage_panel, tier_colour, tile_panel};
 use tierra::tier::Tier;
 
-use crate::app::Viewer;
-use crate::controls::Tool;
-use crate::scene::colour;
+use super::app::Viewer;
+use super::controls::{Tool, switches};
+use super::paint::colour;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -43,15 +43,16 @@ impl<H: Host> Viewer<H> {
             );
             ui.label(format!("colony on {}", self.ecs));
             ui.separator();
-            let mut paused = self.clock.is_paused();
+            let mut paused = self.play.clock.is_paused();
             ui.toggle_value(&mut paused, "Pause").on_hover_text("Space");
-            self.clock.set_paused(paused);
+            self.play.clock.set_paused(paused);
             for (speed, name) in [(0.25, "¼×"), (1.0, "1×"), (4.0, "4×"), (16.0, "16×")] {
                 if ui
-                    .selectable_label(self.clock.speed() == speed, name)
+                    .selectable_label(self.play.clock.speed() == speed, name)
                     .clicked()
                 {
-                    self.clock
+                    self.play
+                        .clock
                         .set_speed(speed)
                         .expect("the speeds are positive");
                 }
@@ -61,14 +62,20 @@ impl<H: Host> Viewer<H> {
                 ui.selectable_value(&mut self.tool, tool, name)
                     .on_hover_text(key.name());
             }
+            if self.play.colony.caught().is_some() && ui.button("Raid").clicked() {
+                self.error = self.play.start_raid().err().map(|it| it.to_string());
+            }
             ui.separator();
-            for (shown, name, key) in self.overlays.switches() {
+            for (shown, name, key) in switches(&mut self.play.overlays) {
                 ui.toggle_value(shown, name).on_hover_text(key.name());
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let (tick, arrivals) = (self.colony.sim().current_tick(), self.colony.arrivals());
+                let (tick, arrivals) = (
+                    self.play.colony.sim().current_tick(),
+                    self.play.colony.arrivals(),
+                );
                 ui.monospace(format!("{arrivals} arrivals   tick {tick}"));
-                if let Some(caught) = self.colony.caught() {
+                if let Some(caught) = self.play.colony.caught() {
                     ui.monospace(format!("{caught} caught  "));
                 }
             });
@@ -85,7 +92,7 @@ impl<H: Host> Viewer<H> {
                 let fighters = [Role::Raider, Role::Guard].map(|it| (format!("{it:?}"), it));
                 let fighters = fighters
                     .into_iter()
-                    .filter(|_| self.colony.caught().is_some());
+                    .filter(|_| self.play.colony.caught().is_some());
                 let trades = Trade::ALL.map(|it| (format!("{it:?}"), Role::Hauler(it)));
                 for (name, role) in fighters.chain(trades.into_iter().rev()) {
                     ui.label(name);
@@ -107,7 +114,7 @@ impl<H: Host> Viewer<H> {
         });
         ui.data_mut(|data| data.insert_temp(ui.scope_id(), tab));
         ui.separator();
-        let colony = &self.colony;
+        let colony = &self.play.colony;
         ScrollArea::vertical().show(ui, |ui| match tab {
             Tab::Simulation => {
                 let overview = colony.sim().overview().with_agents(colony.agents());
@@ -121,9 +128,9 @@ impl<H: Host> Viewer<H> {
     }
 
     fn selection(&self, ui: &mut Ui) {
-        let agents = self.colony.agents();
-        if let [id] = self.selected[..]
-            && let Some(entity) = self.colony.entity(id)
+        let agents = self.play.colony.agents();
+        if let [id] = self.play.selected[..]
+            && let Some(entity) = self.play.colony.entity(id)
             && let (Ok(status), Ok(route)) = (agents.status(entity), agents.route(entity))
         {
             ui.separator();
