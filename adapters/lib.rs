@@ -46,6 +46,8 @@ manual! {
     bodies: "docs/bodies.md" if "hecs";
     checkerboard: "docs/checkerboard.md";
     choosing_a_design: "docs/choosing-a-design.md" if "hecs";
+    colony: "docs/colony.md" if "hecs", "serde";
+    comparison: "docs/comparison.md";
     diagnostics: "docs/diagnostics.md" if "hecs", "diagnostics";
     entity_deltas: "docs/entity-deltas.md" if "hecs";
     examples: "docs/examples.md" if "egui", "hecs";
@@ -62,6 +64,7 @@ manual! {
     packed_frames: "docs/packed-frames.md";
     paths: "docs/paths.md";
     performance: "docs/performance.md";
+    platforms: "docs/platforms.md" if "hecs", "serde";
     realms: "docs/realms.md" if "hecs";
     saving: "docs/saving.md" if "hecs", "serde";
     tiers: "docs/tiers.md" if "hecs";
