@@ -119,6 +119,12 @@ impl EntityId {
     pub const fn get(self) -> u64 {
         self.0
     }
+
+    /// Whether a simulation that imports it has room left for ids above it.
+    #[cfg(feature = "serde")]
+    pub(crate) const fn can_travel(self) -> bool {
+        self.0 < 1 << 61
+    }
 }
 
 impl fmt::Display for EntityId {

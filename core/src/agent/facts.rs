@@ -113,6 +113,7 @@ pub(crate) struct Components {
     pub is_goal_read: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Report {
     pub moved: usize,
     pub planned: usize,

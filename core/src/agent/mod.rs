@@ -36,6 +36,8 @@ mod settings;
 mod suspects;
 mod sync;
 mod table;
+#[cfg(feature = "serde")]
+pub(crate) mod travel;
 #[cfg(feature = "diagnostics")]
 mod validate;
 mod watch;

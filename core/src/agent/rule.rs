@@ -59,7 +59,8 @@ pub(super) fn are_enemies(table: &Table, agent: AgentIndex, other: AgentIndex) -
 fn stands_firm(table: &Table, settings: &AgentSettings, agent: AgentIndex) -> bool {
     use Status::{Arrived, Idle, Unreachable};
     let status = || table.body(agent).status();
-    !settings.step_aside && matches!(status(), Arrived | Idle | Unreachable)
+    let is_passing = || table.bearings().passing.contains(agent);
+    !settings.step_aside && matches!(status(), Arrived | Idle | Unreachable) && !is_passing()
         || table.bearings().of(agent).holds_ground && !status().has_route()
 }
 

@@ -4,7 +4,8 @@ use super::agents::{current_maps, maps};
 use super::edits::{Edits, MapWatch, agents_in_walls};
 use super::engine::{Engine, EngineHints};
 use super::facts::{Components, Facts, GoalNumbers, Report, Unfit};
-use super::orders::facts::{OrderHints, OrderWriter};
+use super::host::Reading;
+use super::orders::facts::{OrderHints, OrderWriter, Orders};
 use super::orders::{HostSight, OrderBook};
 use super::table::GONE;
 use super::watch::Watch;
@@ -36,13 +37,44 @@ struct UnseenEdits {
     new_portals: Vec<(Coord, Coord)>,
 }
 
+impl Components {
+    pub(super) fn of<P>(id: EntityId, reading: &Reading<P>, goals: &mut GoalNumbers) -> Self {
+        Self {
+            id,
+            class: reading.class,
+            interval: reading.interval,
+            bearing: reading.bearing,
+            goal: reading.goal.as_ref().map(|goal| goals.number(goal)),
+            is_urgent: reading.is_urgent,
+            is_agent_read: !reading.is_new_agent,
+            is_goal_read: !reading.is_new_goal,
+        }
+    }
+
+    /// The components themselves. The facts must have been checked.
+    pub(super) fn open(&self, goals: &[Goal], orders: &Orders) -> Parts {
+        let agent = Agent {
+            class: self.class,
+            interval: self.interval,
+            bearing: self.bearing,
+            watch: Watch::NONE,
+        };
+        let destination = |goal: u32| Destination {
+            is_urgent: self.is_urgent,
+            order: orders.components.get(&self.id).cloned(),
+            ..Destination::new(&goals[goal as usize])
+        };
+        (agent, self.goal.map(destination))
+    }
+}
+
 fn is_attached<S: AgentHost>(sim: &Sim<S>, world: &S::World, entity: S::Entity) -> bool {
     sim.storage.presence(world, entity) == Presence::Attached
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// The facts, and the engine's hints. It changes no result.
-    pub(crate) fn export(
+    pub(crate) fn facts_and_hints(
         &mut self,
         sim: &mut Sim<S>,
         world: &mut S::World,
@@ -99,17 +131,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let mut components = Vec::with_capacity(self.engine.table().live().len());
         let mut orders = Vec::new();
         self.peek(sim, world, (&entities, &[]), |at, reading| {
-            orders.extend(reading.order.map(|order| (tracked[at].0, order)));
-            components.push(Components {
-                bearing: reading.bearing,
-                id: tracked[at].0,
-                class: reading.class,
-                interval: reading.interval,
-                goal: reading.goal.map(|goal| goals.number(&goal)),
-                is_urgent: reading.is_urgent,
-                is_agent_read: !reading.is_new_agent,
-                is_goal_read: !reading.is_new_goal,
-            });
+            orders.extend(reading.order.clone().map(|order| (tracked[at].0, order)));
+            components.push(Components::of(tracked[at].0, &reading, goals));
         });
         let board = self.engine.facts(goals);
         let sight = HostSight {
@@ -143,7 +166,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 
     /// Replaces the state, or changes nothing. Hints that do not fit the present classes and tiles
     /// are dropped, and never refuse a save.
-    pub(crate) fn import(
+    pub(crate) fn start_from(
         &mut self,
         sim: &mut Sim<S>,
         world: &mut S::World,
@@ -160,18 +183,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let orders = facts.orders.open(goals)?;
         let rebuild = |it: &Components| {
             let entity = sim.entity(it.id).ok_or(Unfit::MissingEntity(it.id))?;
-            let agent = Agent {
-                class: it.class,
-                interval: it.interval,
-                bearing: it.bearing,
-                watch: Watch::NONE,
-            };
-            let destination = |goal: u32| Destination {
-                is_urgent: it.is_urgent,
-                order: orders.components.get(&it.id).cloned(),
-                ..Destination::new(&goals[goal as usize])
-            };
-            Ok::<_, Unfit>((entity, (agent, it.goal.map(destination))))
+            Ok::<_, Unfit>((entity, it.open(goals, &orders)))
         };
         let components = facts.components.iter().map(rebuild);
         let components: Vec<_> = components.collect::<Result<_, _>>()?;
@@ -273,7 +285,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         Ok((engine, watches))
     }
 
-    fn check_partners(
+    pub(crate) fn check_partners(
         &self,
         sim: &mut Sim<S>,
         world: &mut S::World,

@@ -184,6 +184,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         });
         self.report.events.clear();
         self.report.events.extend(events);
+        // What happens to an agent of another shard is for that shard to report.
+        self.report.events.retain(|it| !sim.is_mirror(it.entity));
         self.report.events.sort_by_key(|event| event.id);
         self.report.strays.clear();
         self.report.strays.append(&mut self.batches.strays);

@@ -40,8 +40,10 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
 
         let is_there = |&agent: &AgentIndex| table.handle(agent) != GONE;
-        let agents: Vec<_> = table.live().iter().filter(is_there).collect();
         let entity = |&agent: &AgentIndex| S::from_bits(table.handle(agent));
+        // A mirror's position is its original's, which may be between two tiles.
+        let is_own = |agent: &AgentIndex| !sim.is_mirror(entity(agent));
+        let agents = Vec::from_iter(table.live().iter().filter(is_there).filter(is_own));
         let entities: Vec<_> = agents.iter().map(entity).collect();
         self.peek(sim, world, (&entities, &[]), |at, reading| {
             // A new `Agent` may be on another entity that has been given the same handle.

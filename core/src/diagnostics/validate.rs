@@ -163,7 +163,7 @@ fn check_activities(state: &State, found: &mut Findings) {
     for slot in state.roster.live().iter() {
         let (activity, cell) = (state.activities.of(slot), cells.holding(slot));
         let due = cell.map_or(Activity::Unplaced, |it| {
-            Activity::due(slot, it.tier, clusters)
+            Activity::due(slot, it.tier, &state.roster, clusters)
         });
         let listed = activity
             .awake()
@@ -184,7 +184,7 @@ fn check_activities(state: &State, found: &mut Findings) {
         });
         for owed in state.dispatches.iter().map(|it| state.owed(it, slot)) {
             found.check(
-                (0..=now).contains(&owed),
+                (0..=now + state.roster.travels.head_start).contains(&owed),
                 subject(state, Index::Time, slot),
                 || format!("is owed {owed} ns, after {now} ns in all"),
             );

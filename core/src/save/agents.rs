@@ -35,7 +35,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tiles: &World<T>,
     ) -> Result<SavedAgents, SaveError> {
         span!("tierra::agents::save");
-        let (facts, hints) = self.export(sim, world, tiles)?;
+        let (facts, hints) = self.facts_and_hints(sim, world, tiles)?;
         let hints = Hints::new(HINTS_REVISION, &hints)?;
         Ok(SavedAgents(encode(facts, hints)))
     }
@@ -59,7 +59,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ) -> Result<(), SaveError> {
         span!("tierra::agents::restore");
         let (facts, hints) = (decode(&saved.0)?, saved.0.hints.open(HINTS_REVISION));
-        Ok(self.import(sim, world, tiles, facts, hints)?)
+        Ok(self.start_from(sim, world, tiles, facts, hints)?)
     }
 }
 
@@ -156,7 +156,7 @@ pub(super) fn encode(facts: Facts, hints: Hints) -> v2::Agents {
     }
 }
 
-fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
+pub(super) fn decode(saved: &v2::Agents) -> Result<Facts, SaveError> {
     let goal = |goal: &v2::Goal| match goal {
         v2::Goal::Tile(tile) => Goal::Tile(*tile),
         v2::Goal::Beside(tile) => Goal::Beside(*tile),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::FORMAT_VERSION;
-use crate::sim::{EntityId, HostError};
+use crate::sim::{EntityId, HostError, SimError};
 use crate::tile::{DecodeError, TileError};
 
 /// Why a save or a restore changed nothing.
@@ -78,6 +78,18 @@ pub enum SaveError {
     /// An id was given twice, or shares its handle with another.
     #[error("{0} was given twice, or with the handle of another")]
     DuplicateEntity(EntityId),
+    /// An import's id is that of an entity which is tracked here.
+    #[error("{0} is tracked here already; simulations that trade entities need `Sim::share_ids`")]
+    IdInUse(EntityId),
+    /// The same export, or a later one of its entity, has been imported here before.
+    #[error("{0} has been imported here already")]
+    AlreadyImported(EntityId),
+    /// The entity is only a copy, and cannot be exported.
+    #[error("{0} is a mirror; the shard that owns it can export it")]
+    Mirror(EntityId),
+    /// The simulation refused an export or an import.
+    #[error(transparent)]
+    Sim(#[from] SimError),
     /// A queued operation has code of its own.
     #[error("the queued operation {0:?} has code, which cannot be saved; apply it first")]
     Code(String),

@@ -22,6 +22,8 @@ mod sim;
 mod small_list;
 mod strict;
 mod tiles;
+mod travel;
+mod travel_agents;
 mod v1;
 mod v2;
 mod versions;
@@ -33,7 +35,9 @@ pub(crate) use facts::FactReader;
 pub use file::{
     FORMAT_VERSION, from_bytes, read, to_bytes, to_bytes_checked, write, write_checked,
 };
+pub(crate) use game::{Cargo, Unpacked};
 pub use game::{GameParts, SaveHost, Saver, Stores};
 pub use migration::Migration;
 pub use sim::SavedSim;
 pub use tiles::SavedTiles;
+pub use travel::SavedEntity;

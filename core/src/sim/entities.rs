@@ -38,7 +38,7 @@ impl<S: AgentStorage> Sim<S> {
     ) -> Result<EntityId, SimError> {
         self.state.realms.get(tracking.realm)?;
         self.storage.bind(world)?;
-        let slot = self.enrol(world, entity)?;
+        let slot = self.enrol(world, entity, None)?;
         self.state.send(slot, tracking);
         Ok(self.state.roster.id(slot))
     }
@@ -53,11 +53,18 @@ impl<S: AgentStorage> Sim<S> {
         Ok(())
     }
 
-    /// Attaches an entity that is not tracked, and gives it a slot.
+    /// Whether `entity` is the copy of one that another shard owns.
+    pub fn is_mirror(&self, entity: S::Entity) -> bool {
+        let mirrors = &self.state.roster.travels.mirrors;
+        mirrors.len() > 0 && self.slot(entity).is_ok_and(|slot| mirrors.contains(slot))
+    }
+
+    /// Attaches an entity that is not tracked, and gives it a slot and `id`, or the next id.
     pub(super) fn enrol(
         &mut self,
         world: &mut S::World,
         entity: S::Entity,
+        id: Option<EntityId>,
     ) -> Result<Slot, SimError> {
         let handle = S::to_bits(entity);
         if self.storage.presence(world, entity) == Presence::Gone {
@@ -74,7 +81,9 @@ impl<S: AgentStorage> Sim<S> {
             });
         }
         self.storage.attach(world, entity);
-        Ok(self.state.roster.enrol(handle))
+        let (roster, share) = (&mut self.state.roster, self.state.settings.share);
+        let id = id.unwrap_or(EntityId::new(share.first_from(roster.next_id())));
+        Ok(roster.enrol(handle, id))
     }
 
     /// Stops tracking `entity`, and takes Tierra's components off it. A despawn needs no such call.

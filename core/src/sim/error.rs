@@ -52,6 +52,12 @@ pub enum SimError {
     /// The pin has expired or was removed.
     #[error("{0:?} is not in force")]
     UnknownPin(Pin),
+    /// The first number of `share_ids` is not below the second.
+    #[error("there is no share {0} among {1}; they count from 0")]
+    NoSuchShare(u32, u32),
+    /// `share_ids` came after ids had been given out.
+    #[error("the simulation has given out ids already; share them before any entity is tracked")]
+    IdsInUse,
     /// The call needs sleep, which the settings leave off.
     #[error("sleep is off; turn it on with `Settings::sleep`")]
     SleepOff,

@@ -29,6 +29,8 @@ pub(crate) mod state;
 mod step;
 mod subscriber;
 mod tick;
+#[cfg(feature = "serde")]
+pub(crate) mod travel;
 
 use std::fmt;
 use std::time::Duration;
@@ -95,6 +97,8 @@ pub struct Sim<S: AgentStorage> {
     /// Changes whenever the state is put back, after which an id may come to mean another entity.
     #[cfg(feature = "serde")]
     pub(crate) timeline: u64,
+    /// The observers of other shards, which each tick adds to those of the main realm.
+    pub(crate) guests: Vec<([f64; 3], crate::tier::Rings)>,
 }
 
 impl<S: AgentStorage + Default> Sim<S> {
@@ -123,6 +127,7 @@ impl<S: AgentStorage> Sim<S> {
             has_ticked: false,
             #[cfg(feature = "serde")]
             timeline: rewind::new_timeline(),
+            guests: Vec::new(),
         })
     }
 

@@ -88,7 +88,10 @@ impl<S: AgentStorage> Sim<S> {
     ) -> Result<Pin, SimError> {
         let slot = self.slot(entity)?;
         let target = PinTarget::Entity(slot, self.state.roster.id(slot));
-        Ok(self.state.pins.add(target, tier, until))
+        Ok(self
+            .state
+            .pins
+            .add(target, tier, until, self.state.settings.share))
     }
 
     /// Holds `zone` at `tier` or above, whatever [`tiers`](Self::tiers) assigns, until the tick
@@ -101,7 +104,10 @@ impl<S: AgentStorage> Sim<S> {
         until: Option<u64>,
     ) -> Result<Pin, SimError> {
         let target = PinTarget::Area(realm, zone.on(self.grid(realm)?));
-        Ok(self.state.pins.add(target, tier, until))
+        Ok(self
+            .state
+            .pins
+            .add(target, tier, until, self.state.settings.share))
     }
 
     /// Ends a pin early.

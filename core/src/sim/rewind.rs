@@ -41,7 +41,7 @@ pub(crate) struct Matching {
 }
 
 /// Hands on each row of a scan, and leaves its anchor alone.
-struct Positions<F>(F);
+pub(super) struct Positions<F>(pub F);
 
 impl<S: AgentStorage, F: FnMut(HostIndex, S::Point) + Send + Sync> RowSink<S> for Positions<F> {
     fn strayed(&mut self, _: HostIndex, _: S::Point, _: &mut S::Point) {}

@@ -1,5 +1,6 @@
 //! The choices that are fixed when a simulation is built.
 
+use super::state::Share;
 use crate::tier::{Budget, Sleep, Tier, TierError, TierSet};
 
 /// How to find position writes that Tierra cannot know of.
@@ -28,6 +29,7 @@ pub struct Settings {
     pub(crate) budget: Option<Budget>,
     pub(crate) reorder: Option<u32>,
     pub(crate) deltas: Option<u32>,
+    pub(crate) share: Share,
 }
 
 impl Settings {
@@ -40,6 +42,7 @@ impl Settings {
             budget: None,
             reorder: None,
             deltas: None,
+            share: Share::ALL,
         }
     }
 

@@ -144,7 +144,7 @@ impl<S: AgentStorage> Sim<S> {
             .realms
             .get(tracking.realm)
             .or(Err(FaultKind::UnknownRealm(tracking.realm)))?;
-        let slot = match self.enrol(world, entity) {
+        let slot = match self.enrol(world, entity, None) {
             Ok(slot) => slot,
             // A second request keeps the entity's id, and updates its realm and categories.
             Err(SimError::AlreadyTracked(handle)) => {
@@ -228,6 +228,7 @@ impl<S: AgentStorage> Sim<S> {
 
     fn read_observers(&mut self, world: &mut S::World) {
         span!("tierra::observers");
+        self.state.add_guests(&self.guests);
         self.storage.observers(world, &mut self.batches.observers);
         for Observation {
             entity,

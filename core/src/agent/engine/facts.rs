@@ -25,7 +25,7 @@ impl Engine {
         }
     }
 
-    fn agent_facts(&self, agent: AgentIndex, goals: &mut GoalNumbers) -> AgentFacts {
+    pub fn agent_facts(&self, agent: AgentIndex, goals: &mut GoalNumbers) -> AgentFacts {
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         let is_walking = body.status().has_route() && self.table.period(agent).is_some();
         let ready = body

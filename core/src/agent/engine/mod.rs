@@ -8,6 +8,8 @@ mod facts;
 mod hints;
 mod motion;
 mod orders;
+#[cfg(feature = "serde")]
+mod travel;
 
 #[cfg(feature = "serde")]
 pub(super) use self::hints::EngineHints;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::order::Aim;
-use super::{HostSight, Order, pinned};
+use super::{Group, HostSight, Order, pinned};
 use crate::agent::host::Reading;
 use crate::agent::sync::Exchange;
 use crate::agent::{AgentError, AgentHost, Agents, Destination, Refusal};
@@ -77,10 +77,15 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.peek(sim, world, (&entities, &[]), |at, reading| {
             members.push((entities[at], reading.agent(), orders[at]));
         });
-        let mut latest: Option<(u64, Destination)> = None;
+        let mut latest: Option<(Group, Destination)> = None;
         for (entity, agent, (group, click)) in members {
-            latest.take_if(|it| it.0 != group);
-            let new = || (group, Destination::aimed(Aim::March { click, group }));
+            latest.take_if(|it| it.0 != (group, click));
+            let new = || {
+                (
+                    (group, click),
+                    Destination::aimed(Aim::March { click, group }),
+                )
+            };
             let destination = latest.get_or_insert_with(new).1.clone();
             (sim.storage).write_agent(world, entity, Some((agent, Some(destination))));
             (self.batches.suspects).push((AgentIndex::NONE, S::to_bits(entity)));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::desks::Desks;
 use super::pace::Paces;
-use super::{Order, OrderBook, Shortfall, Sight, Stage, Standing, Target};
+use super::{Order, OrderBook, Shortfall, Sight, Stage, Standing, Target, Task};
 use crate::agent::facts::{GoalNumbers, goal_at};
 use crate::agent::table::Table;
 use crate::ids::{AgentIndex, EntityId};
@@ -63,12 +63,13 @@ pub(in crate::agent) struct OrderWriter {
 impl OrderWriter {
     fn number(&mut self, order: &Order, goals: &mut GoalNumbers, sight: &dyn Sight) -> u32 {
         // A handle loses its id with its entity, so an id does too. Then the facts are the same
-        // whichever of the two names an entity, as checksums need after a restore.
+        // whichever of the two names an entity, as checksums need after a restore. Only an id
+        // that may be another simulation's is kept.
         let id = |it: &Target| {
             sight
                 .identify(it)
                 .id()
-                .filter(|&id| sight.find(id).is_some())
+                .filter(|&id| sight.has_neighbours() || sight.find(id).is_some())
         };
         let saved = order.map(|it| goals.number(it), id);
         *self.by_value.entry(saved).or_insert_with_key(|saved| {
@@ -91,21 +92,66 @@ impl OrderWriter {
         }
         let Some(book) = book else { return self.facts };
         for (agent, task) in book.all() {
-            let (standing, order) = (task.standing, self.number(&task.order, goals, sight));
-            self.facts.tasks.push(TaskFacts {
-                id: table.record(agent).id,
-                order,
-                leg: standing.leg,
-                is_done: standing.stage == Stage::Done,
-                falls_short: standing.shortfall != Shortfall::None,
-                claim: standing.claim,
-                slot: standing.slot,
-            });
+            self.add_task(table.record(agent).id, task, goals, sight);
         }
         let draft = |(&agent, &(group, click))| (table.record(agent).id, group, click);
         self.facts.drafted = book.drafted.iter().map(draft).collect();
         self.facts.groups = book.groups;
         self.facts
+    }
+
+    /// As [`finish`](Self::finish), for one entity with the order in its component.
+    pub fn finish_one(
+        mut self,
+        (id, order): (EntityId, Option<&Order>),
+        row: Option<(&OrderBook, AgentIndex)>,
+        goals: &mut GoalNumbers,
+        sight: &dyn Sight,
+    ) -> OrderFacts {
+        let number = order.map(|it| self.number(it, goals, sight));
+        self.facts.components.extend(number.map(|it| (id, it)));
+        let Some((book, agent)) = row else {
+            return self.facts;
+        };
+        if let Some(task) = book.task(agent) {
+            self.add_task(id, task, goals, sight);
+        }
+        let draft = book.drafted.get(&agent);
+        (self.facts.drafted).extend(draft.map(|&(group, click)| (id, group, click)));
+        self.facts
+    }
+
+    fn add_task(&mut self, id: EntityId, task: &Task, goals: &mut GoalNumbers, sight: &dyn Sight) {
+        let (standing, order) = (task.standing, self.number(&task.order, goals, sight));
+        self.facts.tasks.push(TaskFacts {
+            id,
+            order,
+            leg: standing.leg,
+            is_done: standing.stage == Stage::Done,
+            falls_short: standing.shortfall != Shortfall::None,
+            claim: standing.claim,
+            slot: standing.slot,
+        });
+    }
+}
+
+impl TaskFacts {
+    /// The standing of an agent that begins its present leg again, unless it has ended it.
+    fn afresh(&self) -> Standing {
+        Standing {
+            leg: self.leg,
+            claim: self.claim,
+            slot: self.slot,
+            stage: match self.is_done {
+                true => Stage::Done,
+                false => Stage::Fresh,
+            },
+            shortfall: match self.falls_short {
+                true => Shortfall::ByRegions,
+                false => Shortfall::None,
+            },
+            ..Standing::default()
+        }
     }
 }
 
@@ -135,7 +181,32 @@ pub(in crate::agent) struct Orders {
     pub components: HashMap<EntityId, Arc<Order>>,
 }
 
+impl Orders {
+    /// Refuses orders that are not those of at most one agent, which `has_goal` or not.
+    pub fn check_one(&self, facts: &OrderFacts, has_goal: bool) -> Result<(), Invalid> {
+        let has_leg = |task: &TaskFacts| {
+            let order = self.all.get(task.order as usize);
+            has_goal && order.is_some_and(|it| (task.leg as usize) < it.legs.len())
+        };
+        let are_few = facts.tasks.len() <= 1 && facts.drafted.len() <= 1;
+        ensure(are_few && facts.tasks.iter().all(has_leg), PART)
+    }
+}
+
 impl OrderBook {
+    /// Has an agent from another engine go on with orders that were [checked](Orders::check_one).
+    /// It gives up a claim or a slot that another agent has here.
+    pub fn take_up(&mut self, agent: AgentIndex, facts: &OrderFacts, orders: &Orders) {
+        for task in &facts.tasks {
+            let mut standing = task.afresh();
+            standing.claim.take_if(|it| self.claims.contains_key(it));
+            standing.slot.take_if(|it| self.slots.contains_key(it));
+            self.insert(agent, orders.all[task.order as usize].clone(), standing);
+        }
+        let drafted = facts.drafted.iter();
+        (self.drafted).extend(drafted.map(|&(_, group, click)| (agent, (group, click))));
+    }
+
     pub fn hints(&self) -> OrderHints {
         OrderHints {
             standings: self
@@ -183,23 +254,13 @@ impl OrderBook {
                 continue;
             };
             ensure(table.record(agent).goal.is_some(), PART)?;
-            let afresh = Standing {
-                stage: if task.is_done {
-                    Stage::Done
-                } else {
-                    Stage::Fresh
-                },
-                shortfall: match task.falls_short {
-                    true => Shortfall::ByRegions,
-                    false => Shortfall::None,
-                },
-                ..Standing::default()
-            };
             let standing = Standing {
                 leg: task.leg,
                 claim: task.claim,
                 slot: task.slot,
-                ..hints.as_ref().map_or(afresh, |it| it.standings[place].1)
+                ..hints
+                    .as_ref()
+                    .map_or(task.afresh(), |it| it.standings[place].1)
             };
             book.insert(agent, order.clone(), standing);
         }

@@ -42,6 +42,10 @@ use crate::tier::Tier;
 use crate::tile::Coord;
 use crate::util::{IdSet, IdVec};
 
+/// A group's number and its click. One that has come from another simulation may have the number of
+/// one of this.
+type Group = (u64, Coord);
+
 /// How far an agent has come with the present leg of its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -102,9 +106,9 @@ impl Task {
         &self.order.legs[self.standing.leg as usize]
     }
 
-    fn group(&self) -> Option<u64> {
+    fn group(&self) -> Option<Group> {
         match self.order.legs[0].aim {
-            order::Aim::March { group, .. } => Some(group),
+            order::Aim::March { group, click } => Some((group, click)),
             _ => None,
         }
     }
@@ -119,11 +123,11 @@ pub(super) struct OrderBook {
     /// The claims, slots and groups of the tasks, the other way round.
     claims: HashMap<EntityId, AgentIndex>,
     slots: HashMap<Coord, AgentIndex>,
-    members: BTreeSet<(u64, AgentIndex)>,
+    members: BTreeSet<(Group, AgentIndex)>,
     /// The groups so far.
     groups: u64,
     /// The group and click of each agent whose `Destination` has yet to be written.
-    drafted: BTreeMap<AgentIndex, (u64, Coord)>,
+    drafted: BTreeMap<AgentIndex, Group>,
     /// The agents that wait for a route which their groups will share. It lasts for one tick.
     leaders: Vec<AgentIndex>,
     desks: Desks,
@@ -227,7 +231,7 @@ impl OrderBook {
         self.tasks.bytes()
             + self.claims.capacity() * size_of::<(EntityId, AgentIndex)>()
             + self.slots.capacity() * size_of::<(Coord, AgentIndex)>()
-            + self.members.len() * size_of::<(u64, AgentIndex)>()
+            + self.members.len() * size_of::<(Group, AgentIndex)>()
             + self.desks.bytes()
     }
 }

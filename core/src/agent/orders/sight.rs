@@ -31,6 +31,10 @@ pub(in crate::agent) trait Sight {
     /// The handle of an entity that is there.
     fn find(&self, id: EntityId) -> Option<u64>;
 
+    /// Whether an entity that is not there may yet come from another simulation.
+    #[cfg(feature = "serde")]
+    fn has_neighbours(&self) -> bool;
+
     /// Whether the entity with this handle is there, and in any of these categories.
     fn is_in(&self, handle: u64, categories: u32) -> bool;
 
@@ -91,6 +95,11 @@ impl<S: AgentStorage> Sight for HostSight<'_, S> {
     fn find(&self, id: EntityId) -> Option<u64> {
         let entity = self.sim.entity(id).filter(|&it| self.is_attached(it));
         entity.map(S::to_bits)
+    }
+
+    #[cfg(feature = "serde")]
+    fn has_neighbours(&self) -> bool {
+        self.sim.shares_ids()
     }
 
     fn is_in(&self, handle: u64, categories: u32) -> bool {

@@ -120,6 +120,31 @@ impl<'a> Placer<'a> {
             })
     }
 
+    /// Puts an agent from another simulation on `tile`, or else on the nearest within `radius` that
+    /// `is_allowed`. Returns whether there was one.
+    #[cfg(feature = "serde")]
+    pub fn land(
+        &mut self,
+        agent: AgentIndex,
+        (tile, radius): (Coord, u8),
+        is_allowed: &dyn Fn(Coord) -> bool,
+    ) -> bool {
+        let Err(refusal) = self.place(agent, tile) else {
+            return true;
+        };
+        let Some(mut flood) = self.flood(agent, (tile, refusal), radius) else {
+            return false;
+        };
+        while let Some(to) = self.next_vacancy(agent, &mut flood) {
+            if is_allowed(to) {
+                self.displace(agent, tile, to);
+                return true;
+            }
+            flood.open.pop_front();
+        }
+        false
+    }
+
     /// A tile for a new agent that was refused the one under it, if the settings allow another.
     pub(super) fn room_to_spawn(
         &mut self,

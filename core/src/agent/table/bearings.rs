@@ -13,6 +13,9 @@ pub(in crate::agent) struct Bearings {
     /// Those that are not on the first team.
     teamed: IdSet<AgentIndex>,
     irregular: IdSet<AgentIndex>,
+    /// The mirrors of other shards' agents that are under way. They have no route here, and yet do
+    /// not count as resting. Every exchange sets it afresh, so it is not saved.
+    pub passing: IdSet<AgentIndex>,
 }
 
 impl Bearings {

@@ -294,6 +294,7 @@ impl Table {
         self.outbox.forget(agent);
         self.strides.set_timed(agent, false);
         self.bearings.set(agent, Bearing::PLAIN, false);
+        self.bearings.passing.remove(agent);
         self.vacant.release(agent);
     }
 

@@ -40,7 +40,15 @@ impl<S: SaveHost> Column<S> {
         self.component == component
     }
 
-    fn encode_all(
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_on(&self, world: &S::World, entity: S::Entity) -> bool {
+        (self.encode)(world, entity).is_some()
+    }
+
+    pub fn encode_all(
         &self,
         world: &S::World,
         entities: &[S::Entity],
@@ -213,18 +221,26 @@ impl<S: SaveHost> Saver<S> {
         }
     }
 
-    pub(super) fn encode(&self, world: &S::World, entities: &[S::Entity]) -> Result<Components> {
-        let (mut saved, numbered) = (Components::default(), || (0..).zip(entities));
-        for column in &self.columns {
-            saved.columns.push(column.encode_all(world, entities)?);
-        }
+    pub(super) fn encode_links(
+        &self,
+        world: &S::World,
+        entities: &[S::Entity],
+    ) -> Vec<(String, Vec<[u32; 2]>)> {
+        let (mut links, numbered) = (Vec::new(), || (0..).zip(entities));
         let places: HashMap<_, _> = numbered().map(|(at, &it)| (S::to_bits(it), at)).collect();
         for Link { name, read, .. } in &self.links {
             let pair = |(at, &entity)| Some([at, *places.get(&S::to_bits(read(world, entity)?))?]);
-            saved
-                .links
-                .push((name.clone(), numbered().filter_map(pair).collect()));
+            links.push((name.clone(), numbered().filter_map(pair).collect()));
         }
+        links
+    }
+
+    pub(super) fn encode(&self, world: &S::World, entities: &[S::Entity]) -> Result<Components> {
+        let mut saved = Components::default();
+        for column in &self.columns {
+            saved.columns.push(column.encode_all(world, entities)?);
+        }
+        saved.links = self.encode_links(world, entities);
         for Global { name, encode, .. } in &self.globals {
             let bytes = encode(world).transpose().map_err(blame(name))?;
             saved.globals.extend(bytes.map(|it| (name.clone(), it)));

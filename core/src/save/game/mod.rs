@@ -1,5 +1,6 @@
 //! Saves a whole game in one call, and loads it in one: Tierra's parts, and the game's components.
 
+mod cargo;
 mod columns;
 mod unseen;
 mod walkers;
@@ -8,6 +9,7 @@ mod wire;
 use std::fmt;
 use std::path::Path;
 
+pub(crate) use cargo::{Cargo, Unpacked};
 use columns::{Column, Global, Link};
 pub use walkers::GameParts;
 use walkers::{AnyMigration, Walkers};

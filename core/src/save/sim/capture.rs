@@ -104,6 +104,8 @@ pub(in crate::save) fn facts(state: &State, records: &mut impl Records) -> Sim {
             .map(|it| dispatch(it, state.time.tick))
             .collect(),
         pins,
+        journeys: Vec::from_iter(state.roster.travels.journeys.clone()),
+        head_start: state.roster.travels.head_start as u64,
         ..Sim::default()
     }
 }
@@ -154,6 +156,13 @@ fn entities(state: &State, dispatches: &[&DispatchState], records: &mut impl Rec
             match ledgers.len() {
                 count @ ..=FEW_DISPATCHES => (0..count).for_each(ask),
                 _ => state.dispatches.debtors(slot, realm).for_each(&mut ask),
+            }
+        } else if state.roster.travels.debts.contains_key(&slot) {
+            for (place, dispatch, _) in &ledgers {
+                match state.roster.travels.debt(slot, dispatch.name()) {
+                    0 => {}
+                    nanos => records.owed(slot, *place, nanos as u64),
+                }
             }
         }
         if let Some(clusters) = clusters
@@ -208,15 +217,21 @@ fn add_requests(state: &State, records: &mut impl Records) {
     requests.sort();
     requests.dedup();
     for (request, slot) in requests {
-        records.fact(
-            slot,
-            match request {
-                Request::Moved => Fact::Moved,
-                Request::Sleep => Fact::AskedToSleep,
-                Request::Wake => Fact::AskedToWake,
-                Request::WakeAt(due) => Fact::Timer(due),
-            },
-        );
+        records.fact(slot, request.into());
+    }
+    for slot in state.roster.travels.mirrors.iter() {
+        records.fact(slot, Fact::Mirror);
+    }
+}
+
+impl From<Request> for Fact {
+    fn from(request: Request) -> Self {
+        match request {
+            Request::Moved => Fact::Moved,
+            Request::Sleep => Fact::AskedToSleep,
+            Request::Wake => Fact::AskedToWake,
+            Request::WakeAt(due) => Fact::Timer(due),
+        }
     }
 }
 

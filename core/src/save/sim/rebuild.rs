@@ -31,6 +31,7 @@ pub(super) fn rebuild(
 
     let slots = Slots::new(&saved.entities, hints.map_or(&[], |it| &it.gaps))?;
     state.roster = roster(&slots, handles, header.next_entity)?;
+    travels(state, saved, &slots)?;
     if header.has_sleep != state.sleep.is_some() {
         return Err(SaveError::Mismatch("whether sleep is on"));
     }
@@ -39,9 +40,8 @@ pub(super) fn rebuild(
     for (slot, _) in slots.live() {
         if let Some(cell) = state.realms.cells().holding(slot) {
             let clusters = state.sleep.as_ref().map(|it| it.clusters());
-            state
-                .activities
-                .set(slot, Activity::due(slot, cell.tier, clusters));
+            let due = Activity::due(slot, cell.tier, &state.roster, clusters);
+            state.activities.set(slot, due);
         }
     }
     neighbours(state, saved, &slots, hints)?;
@@ -50,6 +50,20 @@ pub(super) fn rebuild(
     state
         .requests
         .restore_sweep_cursor(hints.map_or(0, |it| it.sweep_cursor));
+    Ok(())
+}
+
+fn travels(state: &mut State, saved: &Sim, slots: &Slots<'_>) -> Result<(), Invalid> {
+    let travels = &mut state.roster.travels;
+    let fits = saved.head_start <= Time::END as u64 / 2;
+    ensure(fits, "the time that is owed")?;
+    travels.head_start = saved.head_start as i64;
+    travels.journeys = saved.journeys.iter().copied().collect();
+    for (slot, entity) in slots.live() {
+        if entity.facts.iter().any(|it| matches!(it, Fact::Mirror)) {
+            travels.mirrors.insert(slot);
+        }
+    }
     Ok(())
 }
 
@@ -258,8 +272,8 @@ fn dispatches(
     let has_clocks = hints.is_none_or(|it| it.clocks.len() == all.len());
     ensure(has_clocks && all.is_sorted_by(|a, b| a.name < b.name), PART)?;
     let is_owed_properly = |it: &Entity| {
-        let fits =
-            |&(at, owed): &(u32, u64)| (at as usize) < all.len() && owed <= saved.header.nanos;
+        let most = saved.header.nanos + saved.head_start;
+        let fits = |&(at, owed): &(u32, u64)| (at as usize) < all.len() && owed <= most;
         it.owed.is_sorted_by(|a, b| a.0 < b.0) && it.owed.iter().all(fits)
     };
     ensure(
@@ -290,6 +304,9 @@ fn dispatches(
         if let Some((realm, _)) = entity.cell {
             let standing = (state.activities.of(slot), realm);
             (state.dispatches).restore_owed(slot, standing, &entity.owed, time.now);
+        } else if !entity.owed.is_empty() {
+            let debt = |&(at, owed): &(u32, u64)| (all[at as usize].name[..].into(), owed as i64);
+            (state.roster.travels.debts).insert(slot, entity.owed.iter().map(debt).collect());
         }
     }
     Ok(())
@@ -327,7 +344,7 @@ fn pins_and_requests(state: &mut State, saved: &Sim, slots: &Slots<'_>) -> Resul
         let mut has_a_home = entity.cell.is_some();
         for &fact in &entity.facts {
             match fact {
-                Fact::Sleep { .. } | Fact::Indexed { .. } => {}
+                Fact::Sleep { .. } | Fact::Indexed { .. } | Fact::Mirror => {}
                 Fact::Joining(realm) => {
                     ensure(state.realms.get(realm).is_ok(), PART)?;
                     state.movement.send(slot, realm);

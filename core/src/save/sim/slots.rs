@@ -71,9 +71,11 @@ pub(super) fn roster(
             .map(|(slot, it)| (it.entity.id, slot, it.is_live)),
     );
     ids.sort_unstable_by_key(|it| it.0);
-    let numbers = ids.iter().map(|it| it.0.get()).chain([next_id]);
+    // An entity may be exported and imported in one tick, so a departed id can be a live one too.
+    let live = ids.iter().filter(|it| it.2).map(|it| it.0);
+    let are_given = ids.last().is_none_or(|it| it.0.get() < next_id);
     ensure(
-        numbers.is_sorted_by(|a, b| a < b) && next_id <= MAX_COUNT,
+        live.is_sorted_by(|a, b| a < b) && are_given && next_id <= MAX_COUNT,
         "the entity ids",
     )?;
 

@@ -11,6 +11,7 @@ pub(super) mod agents;
 pub(super) mod orders;
 pub(super) mod sim;
 pub(super) mod tiles;
+pub(super) mod travel;
 
 /// Declares a struct that is saved as a list of tagged sections, one for each field.
 ///

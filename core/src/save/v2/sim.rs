@@ -24,6 +24,10 @@ super::sections! {
         /// it.
         Pins => pins: Vec<(Pin, Option<(RealmId, Area)>)>,
         Hints => hints: Hints,
+        /// For each entity that was ever imported, by id, the number of its latest journey here.
+        Journeys => journeys: Vec<(EntityId, u32)>,
+        /// The nanoseconds by which imports may be owed more than the simulation has run.
+        HeadStart => head_start: u64,
     }
 }
 
@@ -78,6 +82,8 @@ pub(in crate::save) enum Fact {
     AskedToWake,
     /// It wakes when the tick with this number begins.
     Timer(u64),
+    /// It is the copy of an entity that another shard owns.
+    Mirror,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -16,8 +16,9 @@ pub(crate) enum Activity {
 impl Activity {
     /// The activity that `slot` should have, given the tier of its cell.
     #[inline]
-    pub fn due(slot: Slot, tier: Tier, clusters: Option<&SleepClusters>) -> Self {
-        match clusters.is_some_and(|clusters| clusters.is_asleep(slot)) {
+    pub fn due(slot: Slot, tier: Tier, roster: &Roster, clusters: Option<&SleepClusters>) -> Self {
+        let is_mirror = roster.travels.mirrors.contains(slot);
+        match is_mirror || clusters.is_some_and(|clusters| clusters.is_asleep(slot)) {
             true => Self::Asleep(tier),
             false => Self::Awake(tier),
         }
@@ -133,7 +134,10 @@ impl Activities {
             let Some(cell) = cells.holding(slot) else {
                 continue;
             };
-            let (from, to) = (self.of(slot), Activity::due(slot, cell.tier, clusters));
+            let (from, to) = (
+                self.of(slot),
+                Activity::due(slot, cell.tier, roster, clusters),
+            );
             if from != to {
                 self.set(slot, to);
                 on_change(slot, cell.realm, from, to);

@@ -99,6 +99,14 @@ impl State {
         self.tally.fault(handle, fault);
     }
 
+    /// Puts the rings of other shards' observers in force for this tick.
+    pub fn add_guests(&mut self, guests: &[([f64; 3], Rings)]) {
+        for (centre, rings) in guests {
+            let observer = Observer::new(*centre, rings, self.meter.ring_scale());
+            self.realms.main_mut().observe(observer);
+        }
+    }
+
     /// Gives every cell its tier and every cluster its state, publishes entity deltas, and drops
     /// the cells that emptied.
     pub fn assign_tiers(&mut self) {
@@ -141,6 +149,14 @@ impl State {
             }
         };
         self.activities.update(roster, cells, clusters, on_change);
+        self.roster.travels.debts.retain(|&slot, debts| {
+            let Some(realm) = self.realms.realm_of(slot) else {
+                return true;
+            };
+            let standing = (self.activities.of(slot), realm);
+            (self.dispatches).take_on(slot, standing, debts, self.time.now);
+            false
+        });
     }
 
     /// Lists the handles whose rows the host should move, and says whether they get the tag.

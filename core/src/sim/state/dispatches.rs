@@ -323,6 +323,15 @@ impl Dispatches {
         self.audiences.follow(slot, from, to);
     }
 
+    /// Has the dispatches with these names owe an import that has just got its cell.
+    pub fn take_on(&mut self, slot: Slot, to: Standing, debts: &[(Arc<str>, i64)], now: i64) {
+        for (name, owed) in debts {
+            if let Some(position) = self.position(name) {
+                self.open_account(position, slot, to, *owed, now);
+            }
+        }
+    }
+
     /// Stops selecting an entity that is no longer tracked.
     pub fn retire(&mut self, slot: Slot, from: Standing) {
         (self.audiences).follow(slot, from, (Activity::Unplaced, from.1));

@@ -21,6 +21,7 @@ mod roster;
 mod row_order;
 mod sleep;
 mod tally;
+mod travels;
 
 pub use dispatches::Dispatch;
 pub use pins::Pin;
@@ -33,6 +34,9 @@ pub(crate) use position_check::Check;
 pub(crate) use realms::Realms;
 pub(crate) use requests::{Inbox, Request};
 pub(crate) use roster::Roster;
+#[cfg(feature = "serde")]
+pub(crate) use travels::Debts;
+pub(crate) use travels::Share;
 #[cfg(feature = "serde")]
 pub(crate) use {movement::Move, neighbours::NeighbourHints, pins::PinEntry, realms::Realm};
 
@@ -195,7 +199,8 @@ impl State {
 
     /// The nanoseconds that `dispatch` owes the live entity in `slot`.
     pub fn owed(&self, dispatch: &DispatchState, slot: Slot) -> i64 {
-        self.realms.realm_of(slot).map_or(0, |realm| {
+        let brought = || self.roster.travels.debt(slot, dispatch.name());
+        self.realms.realm_of(slot).map_or_else(brought, |realm| {
             dispatch.owed(slot, (self.activities.of(slot), realm), self.time.now)
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Realms, Roster};
+use super::{Realms, Roster, Share};
 use crate::ids::{EntityId, RealmId, Slot};
 use crate::sim::SimError;
 use crate::tier::{Area, Tier};
@@ -63,9 +63,9 @@ pub(crate) struct Pins {
 }
 
 impl Pins {
-    pub fn add(&mut self, target: PinTarget, tier: Tier, until: Option<u64>) -> Pin {
-        let number = self.next_number;
-        self.next_number += 1;
+    pub fn add(&mut self, target: PinTarget, tier: Tier, until: Option<u64>, share: Share) -> Pin {
+        let number = share.first_from(self.next_number);
+        self.next_number = number + 1;
         self.insert(PinEntry {
             number,
             target,
@@ -157,6 +157,28 @@ impl Pins {
     /// In order of number.
     pub fn entries(&self) -> impl Iterator<Item = &PinEntry> {
         self.entries.values().map(|it| &it.0)
+    }
+
+    /// The pins of the entity with this id, in order of number.
+    pub fn all_of(&self, slot: Slot, id: EntityId) -> impl Iterator<Item = &PinEntry> {
+        let pins = owned_by(&self.by_owner, Owner::Entity(slot)).map(|it| &self.entries[&it].0);
+        pins.filter(move |it| matches!(it.target, PinTarget::Entity(_, owner) if owner == id))
+    }
+
+    pub fn remove_all_of(&mut self, slot: Slot) {
+        for number in Vec::from_iter(owned_by(&self.by_owner, Owner::Entity(slot))) {
+            _ = self.remove(Pin(number));
+        }
+    }
+
+    /// Adds a pin from another simulation. It keeps its number, unless a pin here has that.
+    pub fn adopt(&mut self, pin: PinEntry, share: Share) {
+        if self.entries.contains_key(&pin.number) {
+            self.add(pin.target, pin.tier, pin.until, share);
+        } else {
+            self.next_number = self.next_number.max(pin.number + 1);
+            self.insert(pin);
+        }
     }
 
     pub fn next_number(&self) -> u64 {

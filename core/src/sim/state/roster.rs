@@ -2,6 +2,9 @@
 
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
+
+use super::travels::Travels;
 use crate::host::Tracking;
 use crate::ids::{EntityId, HostIndex, Id, Slot};
 use crate::util::{FreeList, IdSet, IdVec};
@@ -30,9 +33,13 @@ pub(crate) struct Roster {
     vacant: FreeList<Slot>,
     /// Live slots by host index. Paged, because a host may number its entities from anywhere.
     pages: Vec<Option<Box<Page>>>,
+    /// Above every id that it has held.
     next_id: u64,
     /// Ids in rising order with their slots, some of which have left. The first lookup makes it.
     by_id: OnceLock<Vec<(EntityId, Slot)>>,
+    /// The live entities that `by_id` lacks, because they were imported with a lower id.
+    out_of_order: HashMap<EntityId, Slot>,
+    pub travels: Travels,
 }
 
 impl Roster {
@@ -87,6 +94,9 @@ impl Roster {
     }
 
     pub fn slot_of_id(&self, id: EntityId) -> Option<Slot> {
+        if let Some(&slot) = self.out_of_order.get(&id) {
+            return Some(slot);
+        }
         let by_id = self.by_id.get_or_init(|| {
             let mut all = Vec::from_iter(self.live.iter().map(|slot| (self.ids[slot], slot)));
             all.sort_unstable();
@@ -96,14 +106,20 @@ impl Roster {
         self.holds(slot, id).then_some(slot)
     }
 
-    /// Gives a slot and the next id to an entity whose host index is free.
-    pub fn enrol(&mut self, handle: u64) -> Slot {
+    pub fn next_id(&self) -> u64 {
+        self.next_id
+    }
+
+    /// Gives a slot to an entity whose host index and id are free.
+    pub fn enrol(&mut self, handle: u64, id: EntityId) -> Slot {
         let slot = self.vacant.take().unwrap_or(self.handles.next_id());
-        let id = EntityId::new(self.next_id);
-        self.next_id += 1;
+        let is_highest = id.get() >= self.next_id;
+        self.next_id = self.next_id.max(id.get() + 1);
         self.handles.put(slot, handle);
         self.ids.put(slot, id);
-        if let Some(by_id) = self.by_id.get_mut() {
+        if !is_highest {
+            self.out_of_order.insert(id, slot);
+        } else if let Some(by_id) = self.by_id.get_mut() {
             // A purge halves the list at least, so it costs each enrolment a constant.
             if by_id.len() > 2 * self.live.len() {
                 by_id.retain(|&(id, it)| self.live.contains(it) && self.ids[it] == id);
@@ -133,6 +149,10 @@ impl Roster {
     pub fn retire(&mut self, slot: Slot) {
         self.live.remove(slot);
         self.departed.push(slot);
+        self.travels.retire(slot);
+        if !self.out_of_order.is_empty() {
+            self.out_of_order.remove(&self.ids[slot]);
+        }
         self.free_host_index(slot);
     }
 
@@ -175,10 +195,6 @@ impl Roster {
 
 #[cfg(feature = "serde")]
 impl Roster {
-    pub fn next_id(&self) -> u64 {
-        self.next_id
-    }
-
     /// Gives live slots other handles, which may be each other's.
     pub fn rename(&mut self, handles: &[(Slot, u64)]) {
         handles.iter().for_each(|it| self.free_host_index(it.0));

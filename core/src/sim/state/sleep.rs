@@ -14,6 +14,8 @@ pub(crate) struct SleepState {
     clusters: SleepClusters,
     /// Wakes by tick. Those of entities that have left stay until they are due or purged.
     timers: BTreeSet<(u64, Slot, EntityId)>,
+    /// The same timers by entity, from the first export on.
+    by_entity: Option<BTreeSet<(Slot, EntityId, u64)>>,
     /// The number of timers at which the next purge happens.
     purge_at: usize,
     /// The entities that the subscriber keeps awake. It sets them again after a restore.
@@ -25,6 +27,7 @@ impl SleepState {
         Self {
             clusters: SleepClusters::new(settings),
             timers: BTreeSet::new(),
+            by_entity: None,
             purge_at: 0,
             sleepless: IdSet::default(),
         }
@@ -112,17 +115,25 @@ impl SleepState {
                 Request::Sleep if self.sleepless.contains(slot) => {}
                 Request::Sleep => self.clusters.put_to_sleep(slot, tick),
                 Request::Wake => self.clusters.wake(slot, tick),
-                Request::WakeAt(due) => _ = self.timers.insert((due, slot, roster.id(slot))),
+                Request::WakeAt(due) => {
+                    let id = roster.id(slot);
+                    self.timers.insert((due, slot, id));
+                    (self.by_entity.iter_mut()).for_each(|it| _ = it.insert((slot, id, due)));
+                }
             }
         }
-        while let Some(&(_, slot, id)) = self.timers.first().filter(|timer| timer.0 <= tick) {
+        while let Some(&(due, slot, id)) = self.timers.first().filter(|timer| timer.0 <= tick) {
             self.timers.pop_first();
+            (self.by_entity.iter_mut()).for_each(|it| _ = it.remove(&(slot, id, due)));
             if roster.holds(slot, id) {
                 self.clusters.wake(slot, tick);
             }
         }
         if self.timers.len() > self.purge_at {
             self.timers.retain(|&(_, slot, id)| roster.holds(slot, id));
+            if let Some(by_entity) = &mut self.by_entity {
+                by_entity.retain(|&(slot, id, _)| roster.holds(slot, id));
+            }
             // The set must double before the next purge, so each timer pays a constant for them.
             self.purge_at = 2 * self.timers.len() + 64;
         }
@@ -143,6 +154,29 @@ impl SleepState {
     #[cfg(feature = "serde")]
     pub fn timers(&self) -> impl Iterator<Item = (u64, Slot, EntityId)> {
         self.timers.iter().copied()
+    }
+
+    /// Makes [`timers_of`](Self::timers_of) work from now on.
+    #[cfg(feature = "serde")]
+    pub fn index_timers(&mut self) {
+        let all = self.timers.iter().map(|&(due, slot, id)| (slot, id, due));
+        self.by_entity.get_or_insert_with(|| all.collect());
+    }
+
+    /// The ticks of an entity's timers.
+    #[cfg(feature = "serde")]
+    pub fn timers_of(&self, slot: Slot, id: EntityId) -> impl Iterator<Item = u64> {
+        let own = move || (slot, id, 0)..=(slot, id, u64::MAX);
+        (self.by_entity.iter()).flat_map(move |it| it.range(own()).map(|it| it.2))
+    }
+
+    /// Drops the timers of an entity that leaves, because it may come back to the same slot.
+    #[cfg(feature = "serde")]
+    pub fn remove_timers(&mut self, slot: Slot, id: EntityId) {
+        for due in Vec::from_iter(self.timers_of(slot, id)) {
+            self.timers.remove(&(due, slot, id));
+            (self.by_entity.iter_mut()).for_each(|it| _ = it.remove(&(slot, id, due)));
+        }
     }
 
     #[cfg(feature = "serde")]

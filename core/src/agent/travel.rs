@@ -1,0 +1,296 @@
+//! Agents that leave for another simulation, come from one, or stand for one of another shard.
+
+use serde::{Deserialize, Serialize};
+
+use super::agents::maps;
+use super::bearing::Bearing;
+use super::facts::{self, AgentFacts, BoardFacts, Facts, GoalNumbers, MotionFacts, Report, Unfit};
+use super::orders::HostSight;
+use super::orders::facts::OrderWriter;
+use super::table::{Arrival, Placement};
+use super::{Agent, AgentHost, Agents, ClassId, LayerId, Status};
+use crate::ids::AgentIndex;
+use crate::sim::{EntityId, RealmId, Sim};
+use crate::space::Sealed;
+use crate::tile::{Coord, Schema, World};
+use crate::util::ensure;
+
+/// What other agents meet of one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Figure {
+    pub tile: Coord,
+    class: ClassId,
+    /// Its layer, its team and whether it holds its ground, unless it is a plain one.
+    bearing: Option<(LayerId, u8, bool)>,
+    is_under_way: bool,
+}
+
+/// Where an agent whose tile is taken may be put down.
+pub(crate) struct Room<'a, P> {
+    /// The most tiles from its own, along each axis.
+    pub radius: u8,
+    /// Numbers the areas, by the centres of their tiles. It stays in the one that it is in.
+    pub owner: &'a dyn Fn(P) -> u32,
+}
+
+impl<S: AgentHost, T: Schema> Agents<S, T> {
+    pub(crate) fn are_of_main_realm(&self, sim: &Sim<S>) -> bool {
+        sim.serves(&self.lease) && self.engine.settings().realm == RealmId::MAIN
+    }
+
+    pub(crate) fn check_sim(&self, sim: &Sim<S>) -> Result<(), Unfit> {
+        let other = Unfit::Mismatch("the simulation that the agents are of");
+        sim.serves(&self.lease).then_some(()).ok_or(other)
+    }
+
+    /// The facts of a save that holds only `entity`, and the tiles of its route from its own on,
+    /// unless it has no `Agent`. It changes no result.
+    pub(crate) fn facts_of(
+        &self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        (id, entity): (EntityId, S::Entity),
+    ) -> Option<(Facts, Vec<Coord>)> {
+        let mut found = None;
+        self.peek(sim, world, (&[entity], &[]), |_, it| found = Some(it));
+        let (reading, mut goals) = (found?, GoalNumbers::default());
+        let (table, order) = (self.engine.table(), reading.order.as_deref());
+        let agent = self
+            .index(entity)
+            .ok()
+            .filter(|&it| table.record(it).id == id);
+        let trail = |agent| {
+            let glides = table.strides().gliding().contains(agent);
+            Some((id, *table.strides().trail(agent)?, glides))
+        };
+        let board = BoardFacts {
+            shape: *self.engine.board().shape(),
+            tick: table.tick(),
+            agents: Vec::from_iter(agent.map(|it| self.engine.agent_facts(it, &mut goals))),
+            reservations: Vec::new(),
+            motion: MotionFacts {
+                tempo: table.strides().tempo(),
+                trails: Vec::from_iter(agent.and_then(trail)),
+            },
+        };
+        let components = vec![facts::Components::of(id, &reading, &mut goals)];
+        let sight = HostSight {
+            sim,
+            world,
+            layout: &self.layout,
+            realm: self.engine.settings().realm,
+        };
+        let task = self.engine.book().zip(agent);
+        let orders = OrderWriter::default().finish_one((id, order), task, &mut goals, &sight);
+        let walker = agent.filter(|&it| table.body(it).status().has_route());
+        let way = |agent| std::iter::once(table.body(agent).tile).chain(self.engine.route(agent));
+        let facts = Facts {
+            goals: goals.finish(),
+            board,
+            orders,
+            components,
+            portals: vec![Vec::new(); self.pathfinders.len()],
+            report: Report::default(),
+        };
+        Some((facts, walker.into_iter().flat_map(way).collect()))
+    }
+
+    /// Frees the tile and the row of an agent at once, so that its id can come back in this tick.
+    pub(crate) fn dismiss(&mut self, entity: S::Entity) {
+        if let Ok(agent) = self.index(entity) {
+            self.engine.remove(agent);
+            self.engine.settle(&[]);
+        }
+    }
+
+    /// Refuses facts that are not those of one agent with this id, which could be among these.
+    pub(crate) fn check_facts(&self, id: EntityId, facts: &Facts) -> Result<(), Unfit> {
+        if facts.board.shape != *self.engine.board().shape() {
+            return Err(Unfit::Mismatch("the shape of the agents' tiles"));
+        }
+        facts.check()?;
+        let (agents, is_its) = (&facts.board.agents, |it: &AgentFacts| it.id == id);
+        let has_components = matches!(facts.components[..], [only] if only.id == id);
+        ensure(has_components && agents.iter().all(is_its), "the agent")?;
+        let has_goal = agents.iter().any(|it| it.goal.is_some());
+        (facts.orders.open(&facts.goals)?).check_one(&facts.orders, has_goal)?;
+        let is_stranger = |it: &AgentFacts| {
+            let is_on_board = matches!(it.placement, facts::Placement::OnBoard(_));
+            is_on_board && usize::from(it.class.get()) >= self.pathfinders.len()
+        };
+        match agents.iter().any(is_stranger) {
+            true => Err(Unfit::Mismatch("the number of movement classes")),
+            false => Ok(()),
+        }
+    }
+
+    /// Makes a tracked entity the agent of facts that have been [checked](Self::check_facts).
+    /// Returns false if it has found no tile.
+    pub(crate) fn start_traveller(
+        &mut self,
+        (sim, world, tiles): (&mut Sim<S>, &mut S::World, &World<T>),
+        entity: S::Entity,
+        (facts, way): (&Facts, &[Coord]),
+        room: &Room<'_, S::Point>,
+    ) -> Result<bool, Unfit> {
+        let (components, orders) = (facts.components[0], facts.orders.open(&facts.goals)?);
+        let parts = components.open(&facts.goals, &orders);
+        sim.storage.write_agent(world, entity, Some(parts));
+        let Some(saved) = facts.board.agents.first() else {
+            return Ok(true);
+        };
+        let read = [components.is_agent_read, components.is_goal_read];
+        self.peek(sim, world, (&[entity], &[read]), |_, _| {});
+        let agent = self
+            .engine
+            .add_traveller(S::to_bits(entity), saved, &facts.goals);
+        if !(facts.orders.tasks.is_empty() && facts.orders.drafted.is_empty()) {
+            (self.engine.book_mut()).take_up(agent, &facts.orders, &orders);
+        }
+        let mut has_its_place = true;
+        if let facts::Placement::OnBoard(tile) = saved.placement {
+            has_its_place = self.land(tiles, agent, tile, room);
+            let maps = maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
+            (self.engine).resume_traveller(&maps, agent, &facts.board, way);
+        }
+        let status = self.engine.table().body(agent).status();
+        sim.storage.write_statuses(world, &[(entity, Some(status))]);
+        Ok(has_its_place)
+    }
+
+    /// Tries again to put down an agent that has found no tile, unless the game has seen to it.
+    pub(crate) fn still_waits(
+        &mut self,
+        tiles: &World<T>,
+        entity: S::Entity,
+        room: &Room<'_, S::Point>,
+    ) -> bool {
+        let (table, agent) = (self.engine.table(), self.index(entity).ok());
+        let waiting = agent.filter(|&it| table.record(it).placement == Placement::Suspended);
+        let wanted = waiting.map(|agent| (agent, table.body(agent).tile));
+        wanted.is_some_and(|(agent, tile)| !self.land(tiles, agent, tile, room))
+    }
+
+    /// Tells the game why an agent has found no tile, as for any that it spawns.
+    pub(crate) fn give_up_on(&mut self, tiles: &World<T>, entity: S::Entity) {
+        if let (Ok(agent), Ok(maps)) = (self.index(entity), maps(&mut self.pathfinders, tiles)) {
+            let tile = self.engine.table().body(agent).tile;
+            let mut placer = self.engine.placer(&maps);
+            if let Err(refusal) = placer.place(agent, tile) {
+                placer.refuse(agent, refusal);
+            }
+            self.engine.settle(&maps);
+        }
+    }
+
+    fn land(
+        &mut self,
+        tiles: &World<T>,
+        agent: AgentIndex,
+        tile: Coord,
+        room: &Room<'_, S::Point>,
+    ) -> bool {
+        let layout = self.layout;
+        let owner = |tile| (room.owner)(layout.centre(tile, Sealed::narrow([0.0; 3])));
+        let Ok(maps) = maps(&mut self.pathfinders, tiles) else {
+            return false;
+        };
+        let is_allowed = |it| owner(it) == owner(tile);
+        let has_landed = (self.engine.placer(&maps)).land(agent, (tile, room.radius), &is_allowed);
+        self.engine.settle(&maps);
+        has_landed
+    }
+
+    /// What others meet of an agent, if it is on the board.
+    pub(crate) fn figure(&self, entity: S::Entity) -> Option<Figure> {
+        let (table, agent) = (self.engine.table(), self.index(entity).ok()?);
+        Some(self.figure_on(agent, table.tile(agent)?))
+    }
+
+    fn figure_on(&self, agent: AgentIndex, tile: Coord) -> Figure {
+        let table = self.engine.table();
+        let (body, mut it) = (table.body(agent), table.bearings().of(agent));
+        // Its mirror has no route, and would hold its ground where the agent does not.
+        it.holds_ground &= !body.status().has_route();
+        Figure {
+            tile,
+            is_under_way: body.status().has_route() || body.status() == Status::Planning,
+            class: ClassId(body.class),
+            bearing: (it != Bearing::PLAIN).then_some((it.layer, it.team, it.holds_ground)),
+        }
+    }
+
+    /// Takes a mirror off the board unless it stands as `figure` says. Returns false if it is an
+    /// agent that cannot stand for that figure at all.
+    pub(crate) fn lift_mirror(&mut self, entity: S::Entity, figure: Option<Figure>) -> bool {
+        let Ok(agent) = self.index(entity) else {
+            return true;
+        };
+        let is_alike = |new: &Figure| {
+            let old = self.figure_on(agent, new.tile);
+            (old.class, old.bearing) == (new.class, new.bearing)
+        };
+        let Some(figure) = figure.filter(is_alike) else {
+            return false;
+        };
+        if (self.engine.table().tile(agent)).is_some_and(|it| it != figure.tile) {
+            self.engine.placer(&[]).take_off(agent, Placement::Parked);
+            self.engine.settle(&[]);
+        }
+        true
+    }
+
+    /// Makes a mirror an agent without a goal, which stands on the figure's tile if that is free.
+    pub(crate) fn stand_mirror(
+        &mut self,
+        sim: &mut Sim<S>,
+        world: &mut S::World,
+        tiles: &World<T>,
+        (id, entity): (EntityId, S::Entity),
+        figure: Figure,
+    ) {
+        let agent = self.index(entity).unwrap_or_else(|_| {
+            let mut component = Agent::new().with_class(figure.class);
+            if let Some((layer, team, holds_ground)) = figure.bearing {
+                component.bearing = Bearing {
+                    layer,
+                    team,
+                    holds_ground,
+                };
+            }
+            let facts = AgentFacts {
+                id,
+                class: figure.class,
+                interval: component.interval,
+                bearing: component.bearing,
+                due_in: 0,
+                placement: facts::Placement::Parked,
+                is_present: true,
+                has_moved: false,
+                status: Status::Parked,
+                goal: None,
+                goal_age: 0,
+                arrival: Arrival::NotYet,
+                arrived_on: None,
+                failure: None,
+            };
+            sim.storage
+                .write_agent(world, entity, Some((component, None)));
+            self.peek(sim, world, (&[entity], &[[true; 2]]), |_, _| {});
+            self.engine.add_traveller(S::to_bits(entity), &facts, &[])
+        });
+        let passing = &mut self.engine.table_mut().bearings_mut().passing;
+        match figure.is_under_way {
+            true => passing.insert(agent),
+            false => passing.remove(agent),
+        }
+        if self.engine.table().tile(agent).is_none()
+            && let Ok(maps) = maps(&mut self.pathfinders, tiles)
+        {
+            _ = self.engine.placer(&maps).place(agent, figure.tile);
+            // Its position comes from its owner.
+            (self.engine.table_mut().outbox_mut().moved_mut()).remove(agent);
+            self.engine.settle(&maps);
+        }
+    }
+}
