@@ -16,6 +16,8 @@ pub mod rollback;
 #[cfg(feature = "serde")]
 pub mod save;
 pub mod schedule;
+#[cfg(feature = "serde")]
+pub mod shard;
 pub mod sim;
 pub mod space;
 pub mod storage;

@@ -44,6 +44,8 @@ mod rows;
 #[cfg(feature = "save")]
 mod save;
 mod scope;
+#[cfg(feature = "save")]
+mod shard;
 mod source;
 mod storage;
 mod tracked;
@@ -65,6 +67,8 @@ pub use report::storage_report;
 pub use rollback::WithParts;
 #[cfg(feature = "save")]
 pub use save::SaveGame;
+#[cfg(feature = "save")]
+pub use shard::WithShardParts;
 pub use source::Filtered;
 pub use storage::Storage;
 pub use tracked::Tracked;
@@ -96,5 +100,5 @@ pub mod prelude {
         TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
     #[cfg(feature = "save")]
-    pub use crate::{SaveGame as _, WithParts as _};
+    pub use crate::{SaveGame as _, WithParts as _, WithShardParts as _};
 }

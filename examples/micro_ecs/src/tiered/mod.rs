@@ -5,8 +5,8 @@
 //! **Stop here** when most of the world is far from anyone who could notice.
 //!
 //! `components` holds what the adapter puts on entities, `storage` implements `AgentStorage`,
-//! `query` implements `TierQuery`, and `agent` implements `AgentHost`. The simulation makes every
-//! decision; they only carry batches.
+//! `query` implements `TierQuery`, `agent` implements `AgentHost`, and `save` implements `SaveHost`.
+//! The simulation makes every decision; they only carry batches.
 //! `stage` is the ladder's simulation on top of them, and no part of the adapter.
 
 mod agent;
@@ -14,6 +14,8 @@ mod components;
 mod fetch;
 mod query;
 mod report;
+#[cfg(feature = "save")]
+mod save;
 mod stage;
 mod storage;
 

@@ -1,0 +1,212 @@
+//! Checks the letters of a tick, and then acts on them.
+
+use std::fmt::Display;
+
+use super::border::Border;
+use super::edits::{Edit, Known};
+use super::letter::{Letter, Mirror};
+use super::{Handover, ShardError, ShardId};
+use crate::agent::travel::Room;
+use crate::save::{SaveError, SaveHost, SavedEntity, Unpacked};
+use crate::sim::EntityId;
+use crate::sim::travel::Outlook;
+
+/// How many tiles from its taken tile an agent that is handed over may be put down. It is as far as
+/// an agent is moved that a wall is built on.
+const LANDING_RADIUS: u8 = 8;
+
+/// A letter that has been checked and decoded.
+pub(super) struct Opened<S: SaveHost> {
+    from: ShardId,
+    edits: Vec<Edit>,
+    observers: Vec<Outlook>,
+    mirrors: (Vec<Mirror>, Unpacked<S>),
+    handovers: (Vec<SavedEntity>, Unpacked<S>),
+}
+
+impl<S: SaveHost> Border<'_, S> {
+    /// Refuses letters that could not be acted on in full. It changes nothing.
+    pub fn open_all<'l>(
+        &self,
+        letters: impl Iterator<Item = (ShardId, &'l [u8])>,
+        known: Option<&Known>,
+    ) -> Result<Vec<Opened<S>>, ShardError> {
+        let opened = letters.map(|(from, bytes)| self.open(from, bytes, known));
+        let opened = opened.collect::<Result<Vec<_>, _>>()?;
+        let mut ids = Vec::new();
+        for letter in &opened {
+            ids.extend(letter.mirrors.0.iter().map(|it| it.id));
+            ids.extend(letter.handovers.0.iter().map(SavedEntity::id));
+        }
+        // The ids are a few sorted runs, which this sort merges.
+        ids.sort();
+        let is_own = |id| (self.sim.entity(id)).is_some_and(|it| !self.sim.is_mirror(it));
+        let mut same = ids.chunk_by(|a, b| a == b);
+        match same.find(|it| it.len() > 1 || is_own(it[0])) {
+            Some(same) => Err(SaveError::IdInUse(same[0]).into()),
+            None => Ok(opened),
+        }
+    }
+
+    fn open(
+        &self,
+        from: ShardId,
+        bytes: &[u8],
+        known: Option<&Known>,
+    ) -> Result<Opened<S>, ShardError> {
+        let damaged = |cause: &dyn Display| {
+            ShardError::Damaged(format!("the letter of {from} cannot be read: {cause}"))
+        };
+        let letter: Letter = postcard::from_bytes(bytes).map_err(|it| damaged(&it))?;
+        if letter.nanos != self.sim.elapsed().as_nanos() as u64 {
+            let (shard, what) = (from, "time: its ticks have had other lengths");
+            return Err(ShardError::Mismatch { shard, what });
+        }
+        let tiles = self.ground.as_ref().zip(known);
+        let is_an_edit = |edit| tiles.is_some_and(|(ground, known)| ground.accepts(known, edit));
+        let is_a_place = |(centre, _): &Outlook| centre.iter().all(|it| it.is_finite());
+        let (mirrors, handovers) = (letter.mirrors, letter.handovers);
+        if !(letter.edits.iter().all(is_an_edit)
+            && letter.observers.iter().all(is_a_place)
+            && mirrors.0.iter().all(|it| it.id.can_travel()))
+        {
+            return Err(damaged(&"it holds what no shard could"));
+        }
+        for saved in &handovers.0 {
+            self.sim.check_arrival(saved)?;
+            match &self.ground {
+                Some(ground) => ground.check_arrival(saved)?,
+                None => saved.check_is_no_agent()?,
+            }
+        }
+        let saver = &self.charter.saver;
+        let unpack = |cargo, count| saver.unpack(cargo, count).map_err(|it| damaged(&it));
+        let of_mirrors = unpack(&mirrors.1, mirrors.0.len())?;
+        let of_handovers = unpack(&handovers.1, handovers.0.len())?;
+        Ok(Opened {
+            from,
+            edits: letter.edits,
+            observers: letter.observers,
+            mirrors: (mirrors.0, of_mirrors),
+            handovers: (handovers.0, of_handovers),
+        })
+    }
+
+    /// Writes the letters' edits, and returns those that the next letters have to pass on.
+    pub fn apply_edits(
+        &mut self,
+        letters: &mut [Opened<S>],
+        known: &mut Option<Known>,
+    ) -> Vec<Edit> {
+        let mut edits = Vec::from_iter(letters.iter_mut().flat_map(|it| it.edits.drain(..)));
+        for edit in &mut edits {
+            edit.is_decided |= self.owner_of_tile(edit.tile) == self.charter.id;
+            if let Some((known, ground)) = known.as_mut().zip(self.ground.as_mut())
+                && edit.is_decided
+            {
+                ground.apply(known, edit);
+            }
+        }
+        edits
+    }
+
+    /// Takes in the letters' observers, handovers and mirrors, and returns who has arrived.
+    /// `waiting` holds the agents that have found no tile yet.
+    pub fn apply_entities(
+        &mut self,
+        letters: Vec<Opened<S>>,
+        waiting: &mut Vec<EntityId>,
+    ) -> Vec<Handover> {
+        let observers = letters.iter().flat_map(|it| &it.observers);
+        self.sim.guests = observers.copied().collect();
+        // Mirrors give up their ids and tiles first, and take what is left last.
+        self.retire_mirrors(&letters);
+        let partition = &self.charter.partition;
+        let room = Room {
+            radius: LANDING_RADIUS,
+            owner: &|centre| partition.owner(centre).get(),
+        };
+        if let Some(ground) = &mut self.ground {
+            waiting.retain(|&id| {
+                (self.sim.entity(id)).is_some_and(|it| ground.still_waits(it, &room))
+            });
+        }
+        let (mut mirrors, mut arrived) = (Vec::new(), Vec::new());
+        for letter in letters {
+            mirrors.push(letter.mirrors);
+            let (saved, components) = letter.handovers;
+            let entities = Vec::from_iter(saved.iter().map(|_| S::spawn(self.world)));
+            components.insert(self.world, &entities);
+            for (saved, entity) in saved.iter().zip(entities) {
+                // It has been checked, so it fails only if a hook of the game's has despawned it.
+                if let Ok(has_its_place) = self.take_in(entity, saved, &room) {
+                    let (id, shard) = (saved.id(), letter.from);
+                    waiting.extend((!has_its_place).then_some(id));
+                    arrived.push(Handover { id, shard });
+                }
+            }
+        }
+        for (mirrors, components) in mirrors {
+            self.show_mirrors(&mirrors, components);
+        }
+        arrived
+    }
+
+    fn take_in(
+        &mut self,
+        entity: S::Entity,
+        saved: &SavedEntity,
+        room: &Room<'_, S::Point>,
+    ) -> Result<bool, SaveError> {
+        self.sim.take_in(self.world, entity, saved)?;
+        match &mut self.ground {
+            Some(ground) => ground.take_in((self.sim, self.world), (entity, saved), room),
+            None => Ok(true),
+        }
+    }
+
+    /// Despawns the mirrors that no letter lists or that have lost a component, and lifts those
+    /// that have moved off the board.
+    fn retire_mirrors(&mut self, letters: &[Opened<S>]) {
+        let (charter, mut listed) = (self.charter, Vec::new());
+        for (mirrors, components) in letters.iter().map(|it| &it.mirrors) {
+            listed.extend((0..).zip(mirrors).map(|(at, it)| (it, components, at)));
+        }
+        listed.sort_by_key(|it| it.0.id);
+        for (id, entity) in self.sim.mirrors() {
+            let found = listed.binary_search_by_key(&id, |it| it.0.id).ok();
+            let is_kept = found.is_some_and(|found| {
+                let ((mirror, cargo, at), ground) = (listed[found], self.ground.as_mut());
+                !(charter.saver).has_more(self.world, entity, cargo, at, &charter.mirrored)
+                    && ground.is_none_or(|it| it.lift_mirror(entity, mirror.figure))
+            });
+            if !is_kept {
+                self.remove(entity);
+            }
+        }
+    }
+
+    fn show_mirrors(&mut self, mirrors: &[Mirror], components: Unpacked<S>) {
+        let known = Vec::from_iter(mirrors.iter().map(|it| self.sim.entity(it.id)));
+        let entities = known
+            .iter()
+            .map(|it| it.unwrap_or_else(|| S::spawn(self.world)));
+        let entities = Vec::from_iter(entities);
+        components.insert(self.world, &entities);
+        for ((mirror, entity), known) in mirrors.iter().zip(entities).zip(known) {
+            // A hook of the game's may have despawned it.
+            if known.is_none()
+                && self
+                    .sim
+                    .adopt_mirror(self.world, entity, mirror.id)
+                    .is_err()
+            {
+                continue;
+            }
+            self.sim.refresh_mirror(entity, mirror.categories);
+            if let Some((ground, figure)) = self.ground.as_mut().zip(mirror.figure) {
+                ground.stand_mirror((self.sim, self.world), (mirror.id, entity), figure);
+            }
+        }
+    }
+}
