@@ -22,6 +22,8 @@ pub use tierra_egui as egui;
 pub use tierra_flecs as flecs;
 #[cfg(feature = "hecs")]
 pub use tierra_hecs as hecs;
+#[cfg(feature = "nats")]
+pub use tierra_nats as nats;
 
 /// Shows each page in rustdoc, and runs its code as doctests when its features are on.
 macro_rules! manual {
@@ -67,6 +69,7 @@ manual! {
     platforms: "docs/platforms.md" if "hecs", "serde";
     realms: "docs/realms.md" if "hecs";
     saving: "docs/saving.md" if "hecs", "serde";
+    shards: "docs/shards.md" if "hecs", "serde";
     tiers: "docs/tiers.md" if "hecs";
     tiles: "docs/tiles.md";
 }

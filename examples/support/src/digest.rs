@@ -19,6 +19,11 @@ impl Digest {
             (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
         });
     }
+
+    /// The hash so far.
+    pub fn get(self) -> u64 {
+        self.0
+    }
 }
 
 impl fmt::Display for Digest {

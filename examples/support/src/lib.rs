@@ -4,12 +4,14 @@ mod canvas;
 pub mod cli;
 mod digest;
 pub mod movingai;
+mod nats;
 mod progress;
 mod terrain;
 mod town;
 
 pub use canvas::{Canvas, Colour};
 pub use digest::Digest;
+pub use nats::NatsServer;
 pub use progress::Progress;
 pub use terrain::{Edit, Edits, terrain};
 pub use town::town;
