@@ -15,5 +15,9 @@ fn main() -> Result<(), String> {
     tierra_bench::plan::rows(&mut board);
     tierra_bench::crowd::rows(&mut board);
     tierra_bench::order::rows(&mut board);
+    #[cfg(feature = "nats")]
+    tierra_bench::shard::rows(&mut board);
+    #[cfg(not(feature = "nats"))]
+    board.skip("shard.speedup", "the feature `nats` is off");
     board.finish()
 }

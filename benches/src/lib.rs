@@ -13,6 +13,8 @@ pub mod path;
 pub mod plan;
 pub mod rollback;
 pub mod save;
+#[cfg(feature = "nats")]
+pub mod shard;
 pub mod space;
 pub mod tier;
 pub mod tile;
