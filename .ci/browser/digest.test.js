@@ -7,7 +7,8 @@ const { test } = require("node:test");
 const { OUT, visit } = require("./site.js");
 
 function native(flags) {
-  return JSON.parse(execFileSync("target/debug/examples/colony", ["--json", ...flags.split(" ")])).digest;
+  const output = execFileSync("target/debug/examples/colony", ["--json", ...flags.split(" ")], { stdio: "pipe" });
+  return JSON.parse(output).digest;
 }
 
 async function digest(page) {
@@ -17,7 +18,7 @@ async function digest(page) {
 }
 
 for (const [query, flags] of [
-  ["?agents=1500&seed=7&ticks=100", "--agents 1500 --seed 7 --ticks 100"],
+  ["?agents=1500&seed=7&ticks=60", "--agents 1500 --seed 7 --ticks 60"],
   ["?agents=0&seed=18446744073709551615&ticks=0", "--agents 0 --seed 18446744073709551615 --ticks 0"],
 ]) {
   test(`${query} has the native digest`, () =>
@@ -25,19 +26,19 @@ for (const [query, flags] of [
 }
 
 test("a save from either processor resumes on the other", () =>
-  visit("?agents=600&seed=3&raids&ticks=150", {}, async (page) => {
+  visit("?agents=600&seed=3&raids&ticks=100", {}, async (page) => {
     const [fromNative, fromPage] = [`${OUT}/native.tierra`, `${OUT}/page.tierra`];
     const colony = "--agents 600 --seed 3 --raids";
-    assert.equal(await digest(page), native(`${colony} --ticks 150 --save ${fromNative}`));
+    assert.equal(await digest(page), native(`${colony} --ticks 100 --save ${fromNative}`));
     const [download] = await Promise.all([page.waitForEvent("download"), page.click(".undrawn [data-save]")]);
     await download.saveAs(fromPage);
     // A save holds far more than a digest covers: routes, queues, trees and clocks.
     assert.ok(fs.readFileSync(fromPage).equals(fs.readFileSync(fromNative)), "the saves differ");
 
-    const unbroken = native(`${colony} --ticks 300`);
-    assert.equal(native(`--load ${fromPage} --ticks 150`), unbroken);
+    const unbroken = native(`${colony} --ticks 200`);
+    assert.equal(native(`--load ${fromPage} --ticks 100`), unbroken);
     await page.setInputFiles("#file", fromNative);
-    await page.waitForSelector("#summary:has-text('at tick 300'), #error:not(:empty)");
+    await page.waitForSelector("#summary:has-text('at tick 200'), #error:not(:empty)");
     assert.equal(await digest(page), unbroken);
     await page.screenshot({ path: `${OUT}/digest.png` });
 

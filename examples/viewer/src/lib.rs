@@ -6,5 +6,6 @@ pub mod picture;
 pub mod play;
 mod scene;
 pub mod view;
-#[cfg(target_family = "wasm")]
+// Clippy reads it on any target, which spares a second run for WebAssembly.
+#[cfg(all(feature = "hecs", any(target_family = "wasm", clippy)))]
 mod web;

@@ -17,8 +17,7 @@ use crate::play::Play;
 const MOST_ROUTES: usize = 600;
 
 /// Which overlays are on.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(target_family = "wasm", derive(serde::Deserialize))]
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
 pub struct Overlays {
     /// Each cell's tier.
     pub tiers: bool,
