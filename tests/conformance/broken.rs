@@ -17,6 +17,7 @@ enum Mistake {
     LeavesOldMarkers,
     SkipsScans,
     ConfusesGenerations,
+    LendsWithoutAnchors,
 }
 
 thread_local!(static MISTAKE: Cell<Option<Mistake>> = const { Cell::new(None) });
@@ -138,6 +139,10 @@ impl TierQuery<Broken> for Positions<'_> {
         borrower: impl FnOnce(Vec<Option<Self::Item<'_>>>) -> R,
     ) -> R {
         let entities: Vec<_> = entities.iter().collect();
+        if makes(Mistake::LendsWithoutAnchors) {
+            let mut views = <&mut Pos as tiered::Fetch>::borrow(&mut self.0.stores()).unwrap();
+            return borrower(<&mut Pos as tiered::Fetch>::split(&mut views, &entities));
+        }
         let mut views = self.0.join::<Pos, tiered::Tracked>().unwrap();
         let items = <(&mut Pos, &tiered::Tracked) as tiered::Fetch>::split(&mut views, &entities);
         borrower(items.into_iter().map(|item| Some(item?.0)).collect())
@@ -217,4 +222,12 @@ fn each_mistake_fails_the_model_and_the_case_for_it() {
             );
         }
     }
+}
+
+#[test]
+fn a_query_that_ignores_anchors_fails_the_case_for_it() {
+    MISTAKE.set(Some(Mistake::LendsWithoutAnchors));
+    let failures = check::<Broken>().unwrap_err();
+    let case = "a_query_skips_an_entity_without_its_anchor";
+    assert!(failures.iter().any(|it| it.0 == case), "{failures}");
 }

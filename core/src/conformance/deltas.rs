@@ -6,13 +6,14 @@ use super::rig::Rig;
 use super::{Host, checks};
 use crate::delta::{EntityFrame, EntityReader};
 use crate::sim::{EntityId, RealmId, Settings, SimError, Sweep};
-use crate::space::Grid;
+use crate::space::{Grid, Upkeep};
 use crate::tier::{Tier, TierError, Zone};
 
 checks!(
     an_area_reader_gets_enter_change_and_leave_lists,
     a_reader_behind_the_history_gets_a_snapshot,
     a_copy_fed_by_frames_equals_the_world,
+    readers_and_queries_follow_a_crowd_in_and_out_of_scans,
     an_id_leads_to_its_entity_for_as_long_as_that_is_tracked,
     a_leave_margin_keeps_an_entity_on_the_border,
     a_move_that_only_a_restore_has_seen_can_be_undone,
@@ -212,6 +213,88 @@ fn a_copy_fed_by_frames_equals_the_world<H: Host>() {
             client.reader.set_categories(client.mask);
             if rng.bool() && (index >= 2 || tick > 200) {
                 client.check(&bodies);
+            }
+        }
+    }
+}
+
+/// Scanned positions are kept by the host's rows, so this moves rows about in tables of many pages.
+fn readers_and_queries_follow_a_crowd_in_and_out_of_scans<H: Host>() {
+    for sweep in [Sweep::Off, Sweep::All] {
+        let mut rng = fastrand::Rng::with_seed(8);
+        let mut rig = Rig::<H>::new(Settings::new(sweep).deltas(4));
+        let point = |rng: &mut fastrand::Rng| [rng.i32(0..64) as f32, rng.i32(0..32) as f32, 0.0];
+        let spawn = |rig: &mut Rig<H>, at: [f32; 3]| {
+            let entity = rig.add(at[0], at[1]);
+            Body {
+                entity,
+                id: rig.sim.id(entity).unwrap(),
+                at,
+                realm: 0,
+                categories: 1,
+            }
+        };
+        let mut bodies = Vec::from_iter((0..700).map(|_| spawn(&mut rig, point(&mut rng))));
+        let mut clients = [None, Some(([30.0, 16.0, 0.0], 14.0))].map(|sphere| {
+            let area = sphere.map(|(centre, radius)| Zone::sphere(centre, radius).unwrap());
+            Client {
+                reader: rig.sim.reader(RealmId::MAIN, area).unwrap(),
+                realm: 0,
+                sphere,
+                margin: 0.0,
+                mask: None,
+                copy: BTreeMap::new(),
+            }
+        });
+        rig.tick();
+        for tick in 0..36 {
+            if tick % 4 == 3 {
+                let near = Zone::aabb([0.0; 2], [rng.i32(0..80) as f32, 32.0]).unwrap();
+                (rig.sim.tiers().reset(Tier::Dormant)).promote(near, Tier::Full);
+            }
+            match tick % 18 {
+                2 => (rig.sim.enable_neighbours(RealmId::MAIN, Upkeep::default())).unwrap(),
+                17 => rig.sim.disable_neighbours(RealmId::MAIN).unwrap(),
+                _ => {}
+            }
+            // In some ticks nothing moves. In the others, only an unscanned move is reported.
+            for body in bodies.iter_mut().filter(|_| tick % 5 != 4) {
+                let is_scanned = sweep == Sweep::All || rig.at(body.entity).tier == Tier::Full;
+                match rng.u32(..60) {
+                    0 => {
+                        H::despawn(&mut rig.world, body.entity);
+                        *body = spawn(&mut rig, point(&mut rng));
+                    }
+                    1 => H::set_ballast(&mut rig.world, body.entity, rng.bool()),
+                    // It stays where it was last seen.
+                    2 if (3..17).contains(&(tick % 18)) => rig.write(body.entity, 1.0, f32::NAN),
+                    3..20 => {
+                        body.at[rng.usize(..2)] += rng.i32(-2..=2) as f32;
+                        rig.write(body.entity, body.at[0], body.at[1]);
+                        if !is_scanned {
+                            rig.sim.moved(body.entity).unwrap();
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            if tick % 18 == 17 {
+                (bodies.iter()).for_each(|it| rig.teleport(it.entity, it.at[0], it.at[1]));
+            }
+            rig.tick();
+            if tick == 22 {
+                rig.sim.republish(&mut rig.world);
+            }
+            clients[0].check(&bodies);
+            if rng.bool() {
+                clients[1].check(&bodies);
+            }
+            if (2..17).contains(&(tick % 18)) {
+                let (near, mut found) = (rig.sim.neighbours(RealmId::MAIN), BTreeMap::new());
+                let all = near.unwrap().within([0.0; 2], 1e3, |hit| {
+                    found.insert(hit.id(), hit.position::<[f64; 3]>());
+                });
+                assert_eq!((all, &found), (Ok(()), &clients[0].copy));
             }
         }
     }

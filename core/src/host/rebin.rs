@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{AgentStorage, PositionComponent};
 use crate::ids::HostIndex;
-use crate::space::Point;
+use crate::space::{Point, ScannedRows};
 
 /// Rows are tested this many at a time, without a branch.
 const BLOCK: usize = 32;
@@ -38,11 +38,16 @@ pub(crate) trait RowSink<S>: Send + Sync {
     {
     }
 
-    /// Takes a table's rows from `_first` on, if copies were asked for.
-    fn copy_rows(&mut self, _first: usize, _indices: &[HostIndex], _positions: &[S::Point])
+    /// Takes some rows of a table, if copies were asked for.
+    fn copy_rows(&mut self, _indices: &[HostIndex], _positions: &[S::Point])
     where
         S: AgentStorage,
     {
+    }
+
+    /// Where whole tables go, in place of `copy_rows` unless the flag is set.
+    fn scanned(&mut self) -> Option<(&mut ScannedRows, bool)> {
+        None
     }
 
     /// Takes an entity that the host could not read.
@@ -110,9 +115,16 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
             }
         }
         check_singly(blocks.len() * BLOCK, rest, anchor_rest);
-        if self.copies
-            && let Some(any) = positions.first()
-        {
+        if !self.copies {
+            return;
+        }
+        if let Some((scanned, also_batches)) = self.sink.scanned() {
+            scanned.table(positions, P::position, &index_of_row);
+            if !also_batches {
+                return;
+            }
+        }
+        if let Some(any) = positions.first() {
             let (mut indices, mut points) = ([HostIndex::NONE; BATCH], [any.position(); BATCH]);
             for (first, batch) in (0..).step_by(BATCH).zip(positions.chunks(BATCH)) {
                 let (indices, points) = (&mut indices[..batch.len()], &mut points[..batch.len()]);
@@ -122,7 +134,7 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
                 for (position, point) in batch.iter().zip(&mut *points) {
                     *point = position.position();
                 }
-                self.sink.copy_rows(first, indices, points);
+                self.sink.copy_rows(indices, points);
             }
         }
     }

@@ -5,6 +5,7 @@ use super::{RealmId, Sim, SimError};
 use crate::delta::{EntityFeed, EntityReader, Sighting, Standing};
 use crate::host::{AgentStorage, Rebin, RowSink, Rows};
 use crate::ids::HostIndex;
+use crate::space::Coords;
 use crate::tier::Zone;
 
 impl<S: AgentStorage> Sim<S> {
@@ -35,6 +36,7 @@ impl<S: AgentStorage> Sim<S> {
         let state = &mut self.state;
         let Some(feed) = &mut state.feed else { return };
         let realms = state.realms.iter().map(|it| (it.id(), it.grid().clone()));
+        state.scanned.forget_all();
         feed.review(state.roster.ids().len(), realms.collect());
         (self.storage).scan(world, Rows::All, &mut Rebin::new(feed, f64::INFINITY, true));
         state.publish_deltas();
@@ -59,7 +61,8 @@ impl State {
                 cell: cell.cell,
             })
         };
-        feed.publish(self.time.tick, arrivals, |it| roster.at_index(it), standing);
+        let slot_of = |index| roster.at_index(index);
+        feed.publish(self.time.tick, &mut self.scanned, arrivals, slot_of, standing);
     }
 }
 
@@ -67,13 +70,15 @@ impl<S: AgentStorage> RowSink<S> for EntityFeed {
     fn strayed(&mut self, _: HostIndex, _: S::Point, _: &mut S::Point) {}
 
     fn copy_row(&mut self, index: HostIndex, position: S::Point) {
-        self.observe(index, position);
+        if Coords::of(position).is_finite() {
+            self.observe(index, position);
+        }
     }
 
     #[inline]
-    fn copy_rows(&mut self, _: usize, indices: &[HostIndex], positions: &[S::Point]) {
+    fn copy_rows(&mut self, indices: &[HostIndex], positions: &[S::Point]) {
         for (&index, &position) in indices.iter().zip(positions) {
-            self.observe(index, position);
+            RowSink::<S>::copy_row(self, index, position);
         }
     }
 }

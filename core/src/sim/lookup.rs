@@ -14,7 +14,7 @@ impl<S: AgentStorage> RowSink<S> for Glance<S::Point> {
         self.0 = Some(position);
     }
 
-    fn copy_rows(&mut self, _: usize, _: &[HostIndex], positions: &[S::Point]) {
+    fn copy_rows(&mut self, _: &[HostIndex], positions: &[S::Point]) {
         self.0 = positions.first().copied();
     }
 }

@@ -18,6 +18,9 @@ impl<S: AgentStorage> Sim<S> {
     pub fn disable_neighbours(&mut self, realm: RealmId) -> Result<(), SimError> {
         self.state.realms.get(realm)?;
         self.state.neighbours.disable(realm);
+        if !self.state.neighbours.is_on() && self.state.feed.is_none() {
+            self.state.scanned = Default::default();
+        }
         Ok(())
     }
 

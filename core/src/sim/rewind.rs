@@ -50,7 +50,7 @@ impl<S: AgentStorage, F: FnMut(HostIndex, S::Point) + Send + Sync> RowSink<S> fo
         self.0(index, position);
     }
 
-    fn copy_rows(&mut self, _: usize, indices: &[HostIndex], positions: &[S::Point]) {
+    fn copy_rows(&mut self, indices: &[HostIndex], positions: &[S::Point]) {
         (indices.iter().zip(positions)).for_each(|(&index, &position)| self.0(index, position));
     }
 }
@@ -311,6 +311,7 @@ fn copy(state: &State, renames: &Renames) -> State {
         dispatches: state.dispatches.clone(),
         pins: state.pins.clone(),
         sleep: state.sleep.clone(),
+        scanned: Default::default(),
         neighbours: state.neighbours.clone(),
         feed: None,
         requests: state.requests.copy(|handle| renames.of(handle)),

@@ -56,9 +56,8 @@ impl<S: AgentStorage> Sim<S> {
         self.admit_newcomers(world);
         self.place_joiners(world);
         self.check_positions(world);
-        self.state
-            .neighbours
-            .commit(&self.state.roster, &self.state.realms);
+        let state = &mut self.state;
+        (state.neighbours).commit::<S::Point>(&state.scanned, &state.roster, &state.realms);
         self.state.remove_departed();
         self.read_observers(world);
         self.state.assign_tiers();
@@ -185,6 +184,7 @@ impl<S: AgentStorage> Sim<S> {
         state
             .requests
             .take(sweep, &state.roster, &mut self.batches.handles);
+        state.scanned.begin();
         if sweep == Sweep::All {
             let (mut check, _) = state.position_check(Check::Scan);
             self.storage.scan(world, Rows::All, &mut check.rebin());
@@ -192,6 +192,8 @@ impl<S: AgentStorage> Sim<S> {
             self.scan_markers(world);
             self.probe_visited(world);
         }
+        let roster = &self.state.roster;
+        self.state.scanned.finish(|index| roster.at_index(index));
         if !self.batches.handles.is_empty() {
             let (mut check, _) = self.state.position_check(Check::Probe);
             let entities = Entities::new(&self.batches.handles);
@@ -230,16 +232,11 @@ impl<S: AgentStorage> Sim<S> {
         span!("tierra::observers");
         self.state.add_guests(&self.guests);
         self.storage.observers(world, &mut self.batches.observers);
-        for Observation {
-            entity,
-            position,
-            rings,
-            realm,
-        } in self.batches.observers.drain(..)
-        {
-            self.state
-                .add_observer(S::to_bits(entity), position.map(Coords::of), &rings, realm);
+        for it in &self.batches.observers {
+            let (handle, at) = (S::to_bits(it.entity), it.position.map(Coords::of));
+            self.state.add_observer(handle, at, &it.rings, it.realm);
         }
+        self.batches.observers.clear();
     }
 
     fn update_markers(&mut self, world: &mut S::World) {

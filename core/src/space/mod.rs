@@ -5,6 +5,8 @@ mod grid;
 mod index;
 mod layer;
 mod point;
+mod point_column;
+mod scanned;
 
 pub use colouring::{Colouring, Face, Offset, ReadAround, RedBlack, WriteAround};
 pub use grid::{Cell, Grid, GridError};
@@ -19,5 +21,7 @@ pub(crate) use colouring::{colour, spread_over};
 pub(crate) use grid::CellRange;
 pub(crate) use index::{Entry, Index};
 pub(crate) use point::{Coords, Sealed};
+pub(crate) use point_column::PointColumn;
+pub(crate) use scanned::{ScanRow, ScannedRows};
 #[cfg(feature = "serde")]
 pub(crate) use {grid::save::Wire as GridWire, index::IndexHints};

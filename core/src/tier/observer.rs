@@ -36,12 +36,15 @@ impl Observer {
         rings: [NO_RING; 3],
     };
 
-    #[inline]
+    #[inline(always)]
     pub fn new(centre: [f64; 3], rings: &Rings, scale: f64) -> Self {
-        let scaled = |(enter, leave): (f64, f64)| {
-            ((enter * scale).min(f64::MAX), (leave * scale).min(f64::MAX))
-        };
-        let rings = RINGED.map(|tier| rings.get(tier).map_or(NO_RING, scaled));
+        let ring = |tier| rings.get(tier).unwrap_or(NO_RING);
+        let mut rings = [ring(RINGED[0]), ring(RINGED[1]), ring(RINGED[2])];
+        if scale != 1.0 {
+            for (enter, leave) in rings.iter_mut().filter(|it| **it != NO_RING) {
+                (*enter, *leave) = ((*enter * scale).min(f64::MAX), (*leave * scale).min(f64::MAX));
+            }
+        }
         Self { centre, rings }
     }
 

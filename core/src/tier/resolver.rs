@@ -65,7 +65,7 @@ impl TierResolver {
     }
 
     /// Counts `observer` at the next [`resolve`](Self::resolve), which drops those not counted.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, observer: Observer) {
         if self.observed == self.observers.len() {
             self.observers.push(Observer::BLIND);

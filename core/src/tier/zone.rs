@@ -15,6 +15,43 @@ enum Geometry {
     Sphere { centre: Coords, radius: f64 },
 }
 
+/// A zone that is ready to be tested against many points of one grid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ZonePoints {
+    Box {
+        low: [f64; 3],
+        high: [f64; 3],
+    },
+    /// `limit` is the most that the squared gaps on the axes that count add up to.
+    Sphere {
+        middle: [f64; 3],
+        counts: [bool; 3],
+        limit: f64,
+    },
+}
+
+impl ZonePoints {
+    #[inline(always)]
+    pub fn contains(&self, point: &[f64; 3]) -> bool {
+        match self {
+            Self::Box { low, high } => (0..3).all(|axis| {
+                point[axis] == low[axis] || (low[axis]..high[axis]).contains(&point[axis])
+            }),
+            Self::Sphere {
+                middle,
+                counts,
+                limit,
+            } => {
+                let square = |axis: usize| match counts[axis] {
+                    true => (point[axis] - middle[axis]).powi(2),
+                    false => 0.0,
+                };
+                square(0) + square(1) + square(2) <= *limit
+            }
+        }
+    }
+}
+
 impl Zone {
     /// The box from `min` up to, but not including, `max`. Where the two are equal on an axis,
     /// the box is a slice at that coordinate.
@@ -65,28 +102,22 @@ impl Zone {
         gaps.map(|gap| gap * gap).sum::<f64>().sqrt()
     }
 
-    /// Whether a point of `grid` is inside. On a flat grid, a 2D zone includes every height.
-    #[inline]
-    pub(crate) fn contains(&self, grid: &Grid, point: [f64; 3]) -> bool {
-        let axes = |of: Coords| {
-            let height = grid.flat_axis().filter(|_| of.planar);
-            (0..3).filter(move |&axis| Some(axis) != height)
-        };
+    /// Its points on `grid`. On a flat grid, a 2D zone includes every height.
+    pub(crate) fn points_on(&self, grid: &Grid) -> ZonePoints {
+        let height = |of: Coords| grid.flat_axis().filter(|_| of.planar);
         match self.0 {
             Geometry::Box { min, max } => {
-                let (low, high) = (grid.lift(min), grid.lift(max));
-                axes(min).all(|axis| {
-                    point[axis] == low[axis] || (low[axis]..high[axis]).contains(&point[axis])
-                })
+                let (mut low, mut high) = (grid.lift(min), grid.lift(max));
+                if let Some(axis) = height(min) {
+                    (low[axis], high[axis]) = (f64::NEG_INFINITY, f64::INFINITY);
+                }
+                ZonePoints::Box { low, high }
             }
-            Geometry::Sphere { centre, radius } => {
-                let middle = grid.lift(centre);
-                axes(centre)
-                    .map(|axis| point[axis] - middle[axis])
-                    .map(|gap| gap * gap)
-                    .sum::<f64>()
-                    <= radius * radius
-            }
+            Geometry::Sphere { centre, radius } => ZonePoints::Sphere {
+                middle: grid.lift(centre),
+                counts: [0, 1, 2].map(|axis| Some(axis) != height(centre)),
+                limit: radius * radius,
+            },
         }
     }
 

@@ -4,9 +4,9 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::EntityReader;
 use super::positions::Observations;
-use super::store::{BlockId, Identity, Store};
+use super::store::{Identity, Store};
 use crate::ids::{EntityId, HostIndex, Id, RealmId, Slot};
-use crate::space::{Cell, Grid, Point};
+use crate::space::{Cell, Grid, Point, ScannedRows};
 use crate::tier::Zone;
 use crate::util::trim;
 
@@ -43,8 +43,6 @@ pub(crate) struct EntityFeed {
     /// All realms by id, if the next publication is to bring them up to date.
     realms: Option<Vec<(RealmId, Grid)>>,
     is_restored: bool,
-    /// Kept only for its memory.
-    moved: Vec<BlockId>,
 }
 
 impl EntityFeed {
@@ -55,7 +53,6 @@ impl EntityFeed {
             touched: Vec::new(),
             realms: None,
             is_restored: false,
-            moved: Vec::new(),
         }
     }
 
@@ -74,7 +71,7 @@ impl EntityFeed {
         Some(EntityReader::new(self.shared.clone(), channel, area))
     }
 
-    /// Takes a position that the host has read out. One that is not finite is ignored.
+    /// Takes a finite position that is not among the scanned rows.
     #[inline(always)]
     pub fn observe(&mut self, index: HostIndex, position: impl Point) {
         self.seen.push(index, position);
@@ -100,11 +97,12 @@ impl EntityFeed {
         self.is_restored = true;
     }
 
-    /// Publishes what was observed and touched, and the `arrivals` in other cells.
+    /// Publishes what was scanned, observed and touched, and the `arrivals` in other cells.
     pub fn publish(
         &mut self,
         tick: u64,
-        arrivals: impl Iterator<Item = (Slot, RealmId, Cell)>,
+        scanned: &mut ScannedRows,
+        arrivals: impl Iterator<Item = (Slot, RealmId, Cell)> + Clone,
         slot_of: impl Fn(HostIndex) -> Slot,
         standing: impl Fn(Slot) -> Option<Standing>,
     ) {
@@ -128,8 +126,13 @@ impl EntityFeed {
             store.set_realm(*realm, grid.clone());
         }
 
-        store.update_positions(&self.seen, slot_of, &mut self.moved);
+        if realms.is_some() {
+            // The rows that it knows may be those of another state.
+            store.follow_rows(&self.touched, scanned);
+        }
+        store.update_positions(scanned, &self.seen, slot_of);
         self.seen.clear();
+        store.prefetch_leaving(arrivals.clone().map(|it| it.0));
         for (slot, realm, cell) in arrivals {
             match store.holds(slot) {
                 true => store.relocate(slot, realm, cell),

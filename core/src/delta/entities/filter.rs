@@ -21,15 +21,19 @@ pub(super) struct Filter {
 }
 
 impl Filter {
+    /// Tells where the entities of `grid` stand.
     #[inline]
-    pub fn reach(&self, grid: &Grid, row: &Row) -> Reach {
-        let holds = |zone: Zone| zone.contains(grid, row.position);
-        match self.area {
-            _ if (self.categories).is_some_and(|mask| mask & row.categories == 0) => Reach::Outside,
-            None => Reach::Inside,
-            Some(area) if holds(area) => Reach::Inside,
-            Some(area) if self.margin > 0.0 && holds(area.grown(self.margin)) => Reach::Margin,
-            Some(_) => Reach::Outside,
+    pub fn on(&self, grid: &Grid) -> impl Fn(&Row) -> Reach + use<> {
+        let (mask, inner) = (self.categories, self.area.map(|it| it.points_on(grid)));
+        let outer = self.area.filter(|_| self.margin > 0.0);
+        let outer = outer.map(|it| it.grown(self.margin).points_on(grid));
+        #[inline(always)]
+        move |row| match (&inner, &outer) {
+            _ if mask.is_some_and(|mask| mask & row.categories == 0) => Reach::Outside,
+            (None, _) => Reach::Inside,
+            (Some(inner), _) if inner.contains(&row.position) => Reach::Inside,
+            (_, Some(outer)) if outer.contains(&row.position) => Reach::Margin,
+            _ => Reach::Outside,
         }
     }
 

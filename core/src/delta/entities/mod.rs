@@ -1,7 +1,7 @@
 //! Entity deltas.
 //!
 //! A tick only copies the positions that it checked into a [`store`], and notes which of the cells
-//! that readers hold have changed. A reader turns the cells in its area into shared, immutable
+//! that readers hold may have changed. A reader turns the cells in its area into shared, immutable
 //! bins, keeps those that it has shown, and compares them with the new ones. So it gets the net
 //! change at any pace and over any move of its area, and nothing is sorted or compared for a cell
 //! that nobody looks at.

@@ -125,13 +125,18 @@ impl EntityReader {
 
     /// The lists of a frame, from each cell's bin before and after.
     fn compare(&mut self, pairs: &[[Option<Bin>; 2]]) -> EntityFrame {
-        let (grid, shown, wanted) = (&self.grid, self.shown, self.wanted);
-        let same_filter = shown == wanted;
-        let was_shown = |row: &Row| match shown.reach(grid, row) {
+        let (shown, wanted) = (self.shown.on(&self.grid), self.wanted.on(&self.grid));
+        let same_filter = self.shown == self.wanted;
+        let was_shown = |row: &Row| match shown(row) {
             Reach::Margin => self.lingering.contains(&row.id),
             reach => reach == Reach::Inside,
         };
-        let mut tally = Tally::default();
+        let rows = pairs.iter().flat_map(|it| &it[1]).map(|bin| bin.len());
+        let mut tally = Tally {
+            changed: Vec::with_capacity(rows.sum()),
+            has_lingering: !self.lingering.is_empty(),
+            ..Tally::default()
+        };
         let (mut gone, mut come) = (Vec::<&Row>::new(), Vec::<(&Row, Reach)>::new());
         for pair in pairs {
             let [before, after] = pair
@@ -144,11 +149,11 @@ impl EntityReader {
                         tally.add(
                             was_shown(then).then_some(then),
                             now,
-                            wanted.reach(grid, now),
+                            wanted(now),
                         );
                     }
                     Match::First(then) => gone.extend(was_shown(then).then_some(then)),
-                    Match::Second(now) => match wanted.reach(grid, now) {
+                    Match::Second(now) => match wanted(now) {
                         Reach::Outside => {}
                         reach => come.push((now, reach)),
                     },
@@ -167,15 +172,18 @@ impl EntityReader {
         }
         let Tally {
             mut frame,
+            mut changed,
             inside,
             in_margin,
+            ..
         } = tally;
         if !self.lingering.is_empty() {
             (frame.left.iter().chain(&inside)).for_each(|id| _ = self.lingering.remove(id));
         }
         self.lingering.extend(in_margin);
         frame.entered.sort_unstable_by_key(|it| it.id);
-        frame.changed.sort_unstable_by_key(|it| it.id);
+        changed.sort_unstable_by_key(|it| it.0);
+        frame.changed = changed.iter().map(|it| it.1.sighting()).collect();
         frame.left.sort_unstable();
         frame
     }
@@ -246,28 +254,33 @@ impl EntityReader {
 
 /// What a comparison has found so far.
 #[derive(Default)]
-struct Tally {
+struct Tally<'a> {
     frame: EntityFrame,
+    /// These sort faster than the frame's sightings would.
+    changed: Vec<(EntityId, &'a Row)>,
+    /// Without any that linger, `inside` is not needed.
+    has_lingering: bool,
     /// Those that stay in the consumer's copy, by where they now stand.
     inside: Vec<EntityId>,
     in_margin: Vec<EntityId>,
 }
 
-impl Tally {
+impl<'a> Tally<'a> {
     /// Counts an entity that exists now. `then` is what the consumer has of it.
-    #[inline]
-    fn add(&mut self, then: Option<&Row>, now: &Row, reach: Reach) {
+    #[inline(always)]
+    fn add(&mut self, then: Option<&Row>, now: &'a Row, reach: Reach) {
         match (then, reach) {
             (None, Reach::Inside) => self.frame.entered.push(now.sighting()),
             (None, _) => {}
             (Some(_), Reach::Outside) => self.frame.left.push(now.id),
             (Some(then), _) => {
                 if then.position != now.position {
-                    self.frame.changed.push(now.sighting());
+                    self.changed.push((now.id, now));
                 }
                 match reach {
                     Reach::Margin => self.in_margin.push(now.id),
-                    _ => self.inside.push(now.id),
+                    _ if self.has_lingering => self.inside.push(now.id),
+                    _ => {}
                 }
             }
         }

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use super::Sighting;
 use super::positions::{Observations, Positions};
 use crate::ids::{EntityId, HostIndex, RealmId, Slot, index_type};
-use crate::space::{Cell, Coords, Grid};
+use crate::space::{Cell, Coords, Grid, ScannedRows};
 use crate::util::{IdVec, lock};
 
 index_type! {
@@ -121,6 +121,9 @@ pub(super) struct Store {
     /// Whether a reader has taken the block's bin since it last changed. It lies apart from the
     /// blocks so that it stays in the cache while a tick looks it up for every mover.
     is_current: IdVec<BlockId, AtomicBool>,
+    /// The current blocks that have a scanned entity. Nothing compares those positions, so the next
+    /// publication takes each of these blocks to have changed.
+    restless: Mutex<Vec<BlockId>>,
 }
 
 impl Store {
@@ -179,6 +182,9 @@ impl Store {
                 log.shrink_to(2 * log.len());
             }
         }
+        let mut restless = std::mem::take(&mut *lock(&self.restless));
+        restless.drain(..).for_each(|block| self.outdate(block));
+        *lock(&self.restless) = restless;
     }
 
     /// The number of slots that it has heard of.
@@ -201,24 +207,38 @@ impl Store {
         self.positions.get(slot)
     }
 
-    /// Takes in the positions that a tick has checked. `moved` is only lent for its memory.
+    /// Has these slots find their positions in the rows that they have in `scanned`, if any.
+    pub fn follow_rows(&mut self, slots: &[Slot], scanned: &ScannedRows) {
+        for &slot in slots {
+            self.positions.set_row(slot, scanned.row_of(slot));
+            self.outdate(self.positions.block(slot));
+        }
+    }
+
+    /// Takes in the positions that a tick has checked.
     pub fn update_positions(
         &mut self,
+        scanned: &mut ScannedRows,
         seen: &Observations,
         slot_of: impl Fn(HostIndex) -> Slot,
-        moved: &mut Vec<BlockId>,
     ) {
-        let flags = &self.is_current;
-        let is_current = |block| {
-            flags
-                .get(block)
-                .is_some_and(|it| it.load(Ordering::Relaxed))
-        };
-        self.positions.update(seen, slot_of, is_current, |block| {
-            flags[block].store(false, Ordering::Relaxed);
-            moved.push(block);
-        });
-        moved.drain(..).for_each(|block| self.log(block));
+        self.follow_rows(scanned.changed(), scanned);
+        self.positions.take_rows(scanned);
+        for (at, &index) in seen.indices().iter().enumerate() {
+            let slot = slot_of(index);
+            if slot != Slot::NONE && self.positions.set(slot, seen, at) {
+                self.outdate(self.positions.block(slot));
+            }
+        }
+    }
+
+    /// Brings into the cache what `slots` need to leave their blocks. The loads within each loop are
+    /// independent, so their misses overlap.
+    pub fn prefetch_leaving(&self, slots: impl Iterator<Item = Slot> + Clone) {
+        let links = slots.filter_map(|slot| self.links.get(slot));
+        let next_of = |slot| self.links.get(slot).map_or(0, |it| it.next.get());
+        std::hint::black_box(links.clone().fold(0, |sum, it| sum ^ it.next.get()));
+        std::hint::black_box(links.fold(0, |sum, it| sum ^ next_of(it.previous) ^ next_of(it.next)));
     }
 
     fn log(&mut self, block: BlockId) {
@@ -229,7 +249,8 @@ impl Store {
 
     #[inline]
     fn outdate(&mut self, block: BlockId) {
-        if std::mem::take(self.is_current[block].get_mut()) {
+        if let Some(is_current @ true) = self.is_current.get_mut(block).map(AtomicBool::get_mut) {
+            *is_current = false;
             self.log(block);
         }
     }
@@ -319,7 +340,8 @@ impl Store {
         let block = &self.blocks[id];
         let mut latest = lock(&block.latest);
         let old = latest.bin.upgrade();
-        if self.is_current[id].swap(true, Ordering::Relaxed) && old.is_some() {
+        let was_current = self.is_current[id].swap(true, Ordering::Relaxed);
+        if was_current && old.is_some() {
             return old;
         }
         // Following the list is slow, since each step waits for memory. The old bin has the rest.
@@ -331,29 +353,39 @@ impl Store {
         };
         let mut joined = Vec::from_iter(listed.take(joins));
         joined.sort_unstable();
-        let old = old.as_ref().map_or(&[][..], |bin| bin);
-        let has_stayed = |row: &&Row| {
-            self.positions.block(row.slot) == id && joined.binary_search(&row.slot).is_err()
-        };
-        let row = |slot, Identity { id, categories }| {
+        let before = old.as_ref().map_or(&[][..], |bin| bin);
+        let (mut rows, mut is_restless) = (Vec::with_capacity(before.len() + joined.len()), false);
+        let mut add = |slot, Identity { id, categories }| {
             let position = self.positions.get(slot).expect("it is in a block");
-            Row {
+            is_restless |= self.positions.is_scanned(slot);
+            rows.push(Row {
                 id,
                 position: channel.grid.lift(position),
                 categories,
                 slot,
-            }
+            });
         };
-        let mut rows = Vec::with_capacity(old.len() + joined.len());
-        rows.extend(old.iter().filter(has_stayed).map(|it| {
-            let (id, categories) = (it.id, it.categories);
-            row(it.slot, Identity { id, categories })
-        }));
-        rows.extend(joined.iter().map(|&slot| row(slot, self.identities[slot])));
+        for &Row {
+            id: entity,
+            categories,
+            slot,
+            ..
+        } in before
+        {
+            if self.positions.block(slot) == id && joined.binary_search(&slot).is_err() {
+                let id = entity;
+                add(slot, Identity { id, categories });
+            }
+        }
+        (joined.iter()).for_each(|&slot| add(slot, self.identities[slot]));
+        if is_restless && !was_current {
+            lock(&self.restless).push(id);
+        }
         if !joined.is_empty() {
             rows.sort_by_key(|it| it.id);
         }
-        let bin = Arc::new(rows);
+        // Readers pass over a bin that they have already.
+        let bin = (old.filter(|old| **old == rows)).unwrap_or_else(|| Arc::new(rows));
         (latest.bin, latest.joins) = (Arc::downgrade(&bin), 0);
         Some(bin)
     }

@@ -19,6 +19,7 @@ impl State {
     /// The parts that take the rows of a scan or a probe, and beside them the dispatches, whose
     /// lists say what to probe.
     pub fn position_check(&mut self, check: Check) -> (PositionCheck<'_>, &mut Dispatches) {
+        let is_copied = check == Check::Scan && (self.feed.is_some() || self.neighbours.is_on());
         let check = PositionCheck {
             check,
             roster: &self.roster,
@@ -29,7 +30,8 @@ impl State {
             sleep: self.sleep.as_mut(),
             feed: self.feed.as_mut(),
             seen_in: self.time.tick - 1,
-            progress: Default::default(),
+            scanned: is_copied.then_some(&mut self.scanned),
+            rows: 0,
         };
         (check, &mut self.dispatches)
     }
@@ -83,7 +85,7 @@ impl State {
     }
 
     /// Puts an observer's rings in force for this tick. A tracked one is in its entity's realm.
-    #[inline]
+    #[inline(always)]
     pub fn add_observer(&mut self, handle: u64, at: Option<Coords>, rings: &Rings, realm: RealmId) {
         let slot = self.roster.slot(handle);
         let realm = (slot.and_then(|slot| self.realms.realm_of(slot))).unwrap_or(realm);
@@ -129,6 +131,7 @@ impl State {
             sleep.take_changed(|slots| self.activities.touch_all(slots.iter().copied()));
         }
         self.publish_deltas();
+        self.scanned.clear_changed();
         self.realms.drop_empty_cells();
     }
 

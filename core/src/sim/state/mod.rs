@@ -45,7 +45,7 @@ use std::sync::MutexGuard;
 use super::{RealmId, Settings, SimError, Stats, Tracking};
 use crate::delta::EntityFeed;
 use crate::ids::Slot;
-use crate::space::Grid;
+use crate::space::{Grid, ScannedRows};
 use crate::tier::{Candidates, Rates, Tier};
 
 /// A reading of the simulation's clock.
@@ -85,6 +85,7 @@ pub(crate) struct State {
     pub dispatches: dispatches::Dispatches,
     pub pins: pins::Pins,
     pub sleep: Option<sleep::SleepState>,
+    pub scanned: ScannedRows,
     pub neighbours: neighbours::NeighbourIndexes,
     pub feed: Option<EntityFeed>,
     pub requests: requests::Requests,
@@ -106,6 +107,7 @@ impl State {
             dispatches: dispatches::Dispatches::new(),
             pins: Default::default(),
             sleep: settings.sleep.map(sleep::SleepState::new),
+            scanned: Default::default(),
             neighbours: Default::default(),
             feed: settings.deltas.map(EntityFeed::new),
             requests: Default::default(),
@@ -168,6 +170,7 @@ impl State {
         (self.change_log).record_move(handle, self.realms.realm_of(slot), None);
         self.requests.inbox().cancel(handle);
         self.roster.retire(slot);
+        self.scanned.forget(slot);
         if let Some(realm) = self.realms.realm_of(slot) {
             (self.dispatches).retire(slot, (self.activities.of(slot), realm));
         }

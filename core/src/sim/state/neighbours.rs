@@ -10,9 +10,9 @@ pub(crate) use restore::NeighbourHints;
 
 use super::movement::{Move, Movement};
 use super::{Realms, Roster};
-use crate::ids::{HostIndex, RealmId, Slot};
+use crate::ids::{Id, RealmId, Slot};
 use crate::sim::SimError;
-use crate::space::{Coords, Entry, Index, Upkeep};
+use crate::space::{Coords, Entry, Index, Point, ScannedRows, Upkeep};
 use crate::util::{IdVec, trim};
 
 #[derive(Clone, Debug)]
@@ -22,30 +22,6 @@ struct RealmIndex {
     /// False until a tick has read the entities that were there first.
     filled: bool,
 }
-
-/// A row of a scan.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct TableRow {
-    pub table: usize,
-    pub row: usize,
-}
-
-/// Where the entity in a scanned row had its entry at the last tick. Rows rarely move, so this
-/// saves most lookups. It is checked before use, and changes no result.
-#[derive(Clone, Copy, Debug)]
-struct CachedSeat {
-    /// A position in [`NeighbourIndexes::indexes`], or [`UNINDEXED`].
-    index: u32,
-    /// The seat in that index, or the host index of an unindexed entity.
-    seat: u32,
-}
-
-/// Marks an entity whose realm has no index.
-const UNINDEXED: u32 = u32::MAX - 1;
-const UNKNOWN: CachedSeat = CachedSeat {
-    index: u32::MAX,
-    seat: u32::MAX,
-};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NeighbourIndexes {
@@ -57,10 +33,6 @@ pub(crate) struct NeighbourIndexes {
     misplaced: Vec<(Slot, Coords)>,
     /// Slots whose entries get the roster's categories at the next commit.
     recategorised: Vec<Slot>,
-    /// By table and row, so that a table that grows does not shift the next one's entries.
-    seat_cache: Vec<Vec<CachedSeat>>,
-    /// Whether any cached seat says [`UNINDEXED`].
-    caches_unindexed: bool,
 }
 
 impl NeighbourIndexes {
@@ -71,7 +43,11 @@ impl NeighbourIndexes {
 
     #[inline]
     fn position(&self, realm: RealmId) -> Result<usize, usize> {
-        self.indexes.binary_search_by_key(&realm, |it| it.realm)
+        // Where every realm has an index, each one's id is its position.
+        match self.indexes.get(realm.get() as usize) {
+            Some(found) if found.realm == realm => Ok(realm.get() as usize),
+            _ => self.indexes.binary_search_by_key(&realm, |it| it.realm),
+        }
     }
 
     #[inline]
@@ -105,7 +81,6 @@ impl NeighbourIndexes {
             filled: home.occupied().is_empty(),
         };
         self.indexes.insert(position, new);
-        self.seat_cache.clear();
         movement.rejoin(realm, realms);
         Ok(())
     }
@@ -137,92 +112,48 @@ impl NeighbourIndexes {
         }
     }
 
-    /// Copies the positions of `len` rows. In a scan, `start` names the first of them.
+    /// Takes a finite position that a probe has read.
     #[inline]
-    pub fn write(
-        &mut self,
-        start: Option<TableRow>,
-        len: usize,
-        read: impl Fn(usize) -> (HostIndex, Coords),
-        roster: &Roster,
-        realms: &Realms,
-    ) {
-        let Some(TableRow { table, row: first }) = start else {
-            for (host_index, position) in (0..len).map(read) {
-                self.write_by_lookup(host_index, position, roster, realms);
+    pub fn write(&mut self, slot: Slot, position: Coords, realms: &Realms) {
+        match self.position(self.home(slot)) {
+            Ok(which) => {
+                let index = &mut self.indexes[which].index;
+                index.write(slot, index.inward(position));
             }
-            return;
-        };
-        if self.seat_cache.len() <= table {
-            self.seat_cache.resize(table + 1, Vec::new());
-        }
-        if self.seat_cache[table].len() < first + len {
-            self.seat_cache[table].resize(first + len, UNKNOWN);
-        }
-        let mut row = 0;
-        while row < len {
-            let cached = &self.seat_cache[table][first..][..len];
-            let (which, start) = (cached[row].index, row);
-            if let Some(found) = self.indexes.get_mut(which as usize) {
-                let mut writer = found.index.writer();
-                // The writer checks that the entity sits in the seat, and an entity has one seat at
-                // most, so the rows that follow can try this index whichever they have cached.
-                for cached in &cached[start..] {
-                    let (host_index, position) = read(row);
-                    if !writer.write(cached.seat, host_index, position) {
-                        break;
-                    }
-                    row += 1;
-                }
-            }
-            if row == start {
-                let (host_index, position) = read(row);
-                if which != UNINDEXED || cached[row].seat != host_index.get() {
-                    let found = self.write_by_lookup(host_index, position, roster, realms);
-                    self.caches_unindexed |= found.index == UNINDEXED;
-                    self.seat_cache[table][first + row] = found;
-                }
-                row += 1;
-            }
+            Err(_) => self.admit(slot, position, realms),
         }
     }
 
-    #[inline(never)]
-    fn write_by_lookup(
-        &mut self,
-        host_index: HostIndex,
-        position: Coords,
-        roster: &Roster,
-        realms: &Realms,
-    ) -> CachedSeat {
-        let slot = roster.at_index(host_index);
-        if !position.is_finite() {
-            return UNKNOWN;
-        }
-        if let Ok(which) = self.position(self.home(slot)) {
-            let index = &mut self.indexes[which].index;
-            index.write(slot, index.inward(position));
-            return CachedSeat {
-                index: which as u32,
-                seat: index.seat(slot),
-            };
-        }
+    /// Has the next commit give an entry to one that has none, if its realm has an index.
+    fn admit(&mut self, slot: Slot, position: Coords, realms: &Realms) {
         if (realms.realm_of(slot)).is_some_and(|realm| self.position(realm).is_ok()) {
             self.misplaced.push((slot, position));
-            return UNKNOWN;
-        }
-        CachedSeat {
-            index: UNINDEXED,
-            seat: host_index.get(),
         }
     }
 
-    /// Takes entities out of indexes and puts them in, in slot order, and commits every index.
-    pub fn commit(&mut self, roster: &Roster, realms: &Realms) {
+    /// Takes the scanned positions, which are `P`s. Then it takes entities out of indexes and puts
+    /// them in, in slot order, and commits every index.
+    pub fn commit<P: Point>(&mut self, scanned: &ScannedRows, roster: &Roster, realms: &Realms) {
         if !self.is_on() {
             return;
         }
         crate::trace::span!("tierra::neighbours");
+        for &slot in scanned.changed() {
+            if let Ok(which) = self.position(self.home(slot)) {
+                self.indexes[which].index.follow_row(slot);
+            } else if let Some(row) = scanned.row_of(slot) {
+                self.admit(slot, scanned.points().read::<P>(row.index()), realms);
+            }
+        }
+        self.rehouse(roster, realms);
+        for found in &mut self.indexes {
+            found.index.read_rows::<P>(scanned);
+            found.index.commit();
+            found.filled = true;
+        }
+    }
+
+    fn rehouse(&mut self, roster: &Roster, realms: &Realms) {
         let mut misplaced = std::mem::take(&mut self.misplaced);
         let nowhere = Coords::of([0.0; 3]);
         misplaced.extend(roster.departed().iter().map(|&slot| (slot, nowhere)));
@@ -237,10 +168,6 @@ impl NeighbourIndexes {
             if let Ok(which) = self.position(self.home(slot)) {
                 (self.indexes[which].index).set_categories(slot, roster.categories(slot));
             }
-        }
-        for found in &mut self.indexes {
-            found.index.commit();
-            found.filled = true;
         }
     }
 
@@ -265,10 +192,5 @@ impl NeighbourIndexes {
             categories: roster.categories(slot),
         });
         *self.homes.grow_to(slot, RealmId::NONE) = realm;
-        // The cache may say that its host index needs no entry.
-        if std::mem::take(&mut self.caches_unindexed) {
-            let cached = self.seat_cache.iter_mut().flatten();
-            (cached.filter(|it| it.index == UNINDEXED)).for_each(|it| *it = UNKNOWN);
-        }
     }
 }

@@ -2,7 +2,7 @@
 //! on to the parts that keep a copy.
 
 use super::movement::Movement;
-use super::neighbours::{NeighbourIndexes, TableRow};
+use super::neighbours::NeighbourIndexes;
 use super::sleep::SleepState;
 use super::tally::Tally;
 use super::{Realms, Roster};
@@ -10,7 +10,7 @@ use crate::delta::EntityFeed;
 use crate::host::{AgentStorage, Rebin, RowSink};
 use crate::ids::{HostIndex, RealmId};
 use crate::sim::FaultKind;
-use crate::space::{Coords, Sealed};
+use crate::space::{Coords, Point, ScannedRows, Sealed};
 
 /// How the rows come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +23,6 @@ pub(crate) enum Check {
     Join(RealmId),
 }
 
-/// How far a scan has come. Parts remember by these numbers where an entity's copy was last time.
-#[derive(Debug, Default)]
-pub(super) struct Progress {
-    rows: usize,
-    tables: usize,
-    /// The rows that came singly. They count as table 0.
-    single_rows: usize,
-}
-
 pub(crate) struct PositionCheck<'a> {
     pub(super) check: Check,
     pub(super) roster: &'a Roster,
@@ -41,9 +32,12 @@ pub(crate) struct PositionCheck<'a> {
     pub(super) neighbours: &'a mut NeighbourIndexes,
     pub(super) sleep: Option<&'a mut SleepState>,
     pub(super) feed: Option<&'a mut EntityFeed>,
+    /// Where a scan's rows go, if neighbour indexes or deltas need them.
+    pub(super) scanned: Option<&'a mut ScannedRows>,
     /// The tick in which the positions were written.
     pub(super) seen_in: u64,
-    pub(super) progress: Progress,
+    /// The rows so far. Sleep remembers by this number where an entity sat last time.
+    pub(super) rows: usize,
 }
 
 impl PositionCheck<'_> {
@@ -96,57 +90,55 @@ impl PositionCheck<'_> {
         }))
     }
 
-    /// Shows consecutive rows to the parts that keep a copy of positions.
+    /// Shows a row to the parts that keep a copy of positions, and do not read `scanned`.
     #[inline(always)]
-    fn copy(&mut self, start: TableRow, len: usize, read: impl Fn(usize) -> (HostIndex, Coords)) {
-        let (roster, is_scan) = (self.roster, self.check == Check::Scan);
-        let rows = (0..len).map(|row| (row, read(row)));
-        let rows = rows.filter(|(_, (_, position))| position.is_finite());
+    fn copy(&mut self, index: HostIndex, point: impl Point) {
+        let (position, roster) = (Coords::of(point), self.roster);
+        let row = (self.check == Check::Scan).then_some(self.rows);
+        self.rows += 1;
+        if !position.is_finite() {
+            return;
+        }
         if let Some(sleep) = self.sleep.as_deref_mut() {
-            let (first, tick) = (self.progress.rows, self.seen_in);
-            for (row, (index, position)) in rows {
-                sleep.observe(
-                    is_scan.then_some(first + row),
-                    index,
-                    position,
-                    roster,
-                    tick,
-                );
-            }
-            self.progress.rows += len;
+            sleep.observe(row, index, position, roster, self.seen_in);
+        }
+        if row.is_some() {
+            return;
+        }
+        if let Some(feed) = self.feed.as_deref_mut() {
+            feed.observe(index, point);
         }
         if self.neighbours.is_on() {
-            (self.neighbours).write(is_scan.then_some(start), len, &read, roster, self.realms);
+            (self.neighbours).write(roster.at_index(index), position, self.realms);
         }
     }
 }
 
 impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     fn strayed(&mut self, index: HostIndex, position: S::Point, anchor: &mut S::Point) {
-        if let Some(point) = self.relocate(index, Coords::of(position), Coords::of(*anchor)) {
+        let position = Coords::of(position);
+        if let Some(point) = self.relocate(index, position, Coords::of(*anchor)) {
             *anchor = Sealed::narrow(point);
+        } else if let Some(scanned) = self.scanned.as_mut().filter(|_| !position.is_finite()) {
+            scanned.reject(index);
         }
     }
 
     fn copy_row(&mut self, index: HostIndex, position: S::Point) {
-        if let Some(feed) = self.feed.as_deref_mut() {
-            feed.observe(index, position);
+        if let Some(scanned) = &mut self.scanned {
+            scanned.row(index, position);
         }
-        let row = self.progress.single_rows;
-        self.progress.single_rows += 1;
-        self.copy(TableRow { table: 0, row }, 1, |_| {
-            (index, Coords::of(position))
-        });
+        self.copy(index, position);
     }
 
-    fn copy_rows(&mut self, row: usize, indices: &[HostIndex], positions: &[S::Point]) {
-        if let Some(feed) = self.feed.as_deref_mut() {
-            RowSink::<S>::copy_rows(feed, row, indices, positions);
+    fn copy_rows(&mut self, indices: &[HostIndex], positions: &[S::Point]) {
+        for (&index, &position) in indices.iter().zip(positions) {
+            self.copy(index, position);
         }
-        self.progress.tables += usize::from(row == 0);
-        let (table, positions) = (self.progress.tables, &positions[..indices.len()]);
-        let read = |row: usize| (indices[row], Coords::of(positions[row]));
-        self.copy(TableRow { table, row }, indices.len(), read);
+    }
+
+    fn scanned(&mut self) -> Option<(&mut ScannedRows, bool)> {
+        Some((self.scanned.as_deref_mut()?, self.sleep.is_some()))
     }
 
     fn missing(&mut self, handle: u64) {

@@ -65,7 +65,7 @@ impl Realm {
     }
 
     /// Counts `observer` at the next [`Realms::resolve_tiers`].
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, observer: Observer) {
         self.resolver.observe(observer);
     }

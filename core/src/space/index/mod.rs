@@ -17,6 +17,7 @@ mod parts;
 mod points;
 mod query;
 mod repair;
+mod sources;
 mod tree;
 mod upkeep;
 
@@ -32,9 +33,9 @@ pub(crate) use parts::Entry;
 use foldhash::HashMap;
 
 use super::{Cell, Coords, Grid};
-use crate::ids::{HostIndex, Slot};
+use crate::ids::Slot;
 use crate::util::IdMap;
-use dirty::{DirtyClusters, DirtyWriter};
+use dirty::DirtyClusters;
 use lanes::WIDTH;
 use parts::{Arena, Cluster, Frame, NONE, Node, Tree};
 
@@ -68,6 +69,7 @@ pub(crate) struct Index {
     /// The seats that a restore has hidden from queries, each with its place on the first axis.
     hidden: Vec<(u32, f64)>,
     dirty: DirtyClusters,
+    sources: sources::Sources,
     /// During a commit, the clusters that were marked.
     changed: Vec<u32>,
     stale: Vec<u32>,
@@ -100,6 +102,7 @@ impl Index {
             arrivals: Vec::new(),
             hidden: Vec::new(),
             dirty: DirtyClusters::default(),
+            sources: sources::Sources::default(),
             changed: Vec::new(),
             stale: Vec::new(),
             scratch: commit::Scratch::default(),
@@ -139,9 +142,8 @@ impl Index {
         }
     }
 
-    /// The seat to give [`Writer::write`]. It is right until the next commit.
     #[inline]
-    pub fn seat(&self, slot: Slot) -> u32 {
+    fn seat(&self, slot: Slot) -> u32 {
         self.seats.get(slot)
     }
 
@@ -213,18 +215,6 @@ impl Index {
         }
     }
 
-    /// A faster way to write, for an index that records no changes.
-    #[inline]
-    pub fn writer(&mut self) -> Writer<'_> {
-        debug_assert!(self.record.is_none());
-        Writer {
-            clusters: &mut self.clusters.items,
-            dirty: self.dirty.writer(),
-            deep: self.deep,
-            swapped: self.swapped,
-        }
-    }
-
     fn touch(&mut self, number: u32) {
         self.dirty.writer().mark(number);
         self.clusters[number].changed |= Cluster::TOUCHED;
@@ -257,6 +247,7 @@ impl Index {
             clusters: self.clusters.len(),
             bytes: self.clusters.bytes()
                 + self.dirty.bytes()
+                + self.sources.bytes()
                 + self.seats.bytes()
                 + self.scratch.sort.bytes()
                 + self.nodes.bytes()
@@ -268,36 +259,6 @@ impl Index {
             candidates_per_hit: self.repairs.recent.into(),
             ..self.stats
         }
-    }
-}
-
-/// The parts of an index that a write needs, for a loop to keep in registers.
-pub(crate) struct Writer<'a> {
-    clusters: &'a mut [Cluster],
-    dirty: DirtyWriter<'a>,
-    deep: bool,
-    swapped: bool,
-}
-
-impl Writer<'_> {
-    /// Moves the entry with this host index, if it sits in `seat` and the position is
-    /// finite and nothing new to the index, and says whether it did. Any number may be tried as a
-    /// seat.
-    #[inline(always)]
-    pub fn write(&mut self, seat: u32, host_index: HostIndex, position: Coords) -> bool {
-        let (at, number) = (inward(position, self.swapped), cluster_of(seat));
-        let (Some(cluster), lane) = (self.clusters.get_mut(number as usize), lane_of(seat)) else {
-            return false;
-        };
-        // Such a product is NaN exactly when a coordinate is not finite.
-        let plain = (0.0 * at[0] * at[1] * at[2] == 0.0) && (self.deep || at[2] == 0.0);
-        if !plain || cluster.handle[0][lane] != host_index.get() || cluster.at[0][lane].is_nan() {
-            return false;
-        }
-        if cluster.shift(lane, at, self.deep) {
-            self.dirty.mark(number);
-        }
-        true
     }
 }
 

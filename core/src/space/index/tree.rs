@@ -56,8 +56,9 @@ impl Index {
     #[inline]
     pub(super) fn seat_in(&mut self, cluster: u32, entry: &Entry) {
         let lane = self.clusters[cluster].put(entry);
-        self.seats
-            .set(entry.slot, cluster * WIDTH as u32 + lane as u32);
+        let seat = cluster * WIDTH as u32 + lane as u32;
+        self.seats.set(entry.slot, seat);
+        self.sources.seat(seat);
     }
 
     /// A cluster of these entries, with no parent yet.
@@ -280,7 +281,7 @@ impl Index {
             } else {
                 let cluster = &mut self.clusters[child];
                 entries.extend(lanes::each(cluster.live).map(|lane| cluster.entry(lane)));
-                // A scan's cached seat may still point here, and must not match its old entity.
+                // A free cluster may still be listed among the sources, and must have no entry.
                 (cluster.live, cluster.at[0]) = (0, [f64::NAN; WIDTH]);
                 self.clusters.release(child);
             }

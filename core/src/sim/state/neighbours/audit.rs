@@ -10,7 +10,7 @@ impl NeighbourIndexes {
     pub fn bytes(&self) -> usize {
         let indexes = self.indexes.iter().map(|it| it.index.stats().bytes);
         let lists = self.homes.bytes() + bytes(&self.misplaced) + bytes(&self.recategorised);
-        (indexes.chain(self.seat_cache.iter().map(bytes))).sum::<usize>() + lists
+        indexes.sum::<usize>() + lists
     }
 
     /// Whether queries in `realm`, if it answers any, find the entity at this finite position.

@@ -45,10 +45,6 @@ impl NeighbourIndexes {
         if let Ok(which) = self.position(self.home(slot)) {
             (self.indexes[which].index).set_handle(slot, roster.handle(slot));
         }
-        // Its host index may be cached as unindexed, or lead to the seat of one that has departed.
-        if self.caches_unindexed || !roster.departed().is_empty() {
-            self.seat_cache.clear();
-        }
     }
 
     pub fn hints(&self) -> NeighbourHints {
