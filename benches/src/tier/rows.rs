@@ -11,7 +11,7 @@ const MILLION: usize = 1_000_000;
 /// Ticks before a comparison. They also warm both worlds up.
 const COMPARED: u32 = 60;
 
-const ROWS: [&str; 14] = [
+const ROWS: [&str; 15] = [
     "tier.scan_1m",
     "tier.scan_10m",
     "tier.floor",
@@ -26,6 +26,7 @@ const ROWS: [&str; 14] = [
     "tier.reorder",
     "sleep.idle",
     "sleep.hitch",
+    "sleep.markers",
 ];
 
 pub(super) fn skip(board: &mut Board, host: &str) {
@@ -42,7 +43,7 @@ pub fn all<H: Host>(board: &mut Board) {
     let million = LazyCell::new(|| Population::new(MILLION));
     let small = LazyCell::new(|| against_scan::<H>(&million, Sweep::Off));
     let large = LazyCell::new(|| against_scan::<H>(&Population::new(10 * MILLION), Sweep::Off));
-    let measures: [&dyn Fn() -> Figure; 14] = [
+    let measures: [&dyn Fn() -> Figure; 15] = [
         &|| TickTime::ratio(("scan", small.1), ("ours, sweep off", small.0)),
         &|| TickTime::ratio(("scan", large.1), ("ours, sweep off", large.0)),
         &|| floor::<H>(&million),
@@ -60,6 +61,7 @@ pub fn all<H: Host>(board: &mut Board) {
         &|| reorder::<H>(&million),
         &|| idle::<H>(&million),
         &|| falling_asleep::<H>(&million),
+        &|| losing_markers::<H>(&million),
     ];
     for (row, measure) in ROWS.into_iter().zip(measures) {
         board.row(&format!("{row}/{}", H::NAME), measure);
@@ -119,15 +121,22 @@ fn floor<H: Host>(population: &Population) -> Figure {
     )
 }
 
-/// The median, over five runs of 600 ticks, of each run's worst tick.
+/// The median, over five runs of 600 ticks, of each run's worst tick, with markers spread.
 fn hitch<H: Host>(population: &Population, scan: TickTime) -> Figure {
-    let mut ours = Tiered::<H>::new(population, Sweep::Off);
-    (0..COMPARED).for_each(|_| ours.step());
-    let mut worst = [(); 5].map(|()| TickTime::once(600, || ours.step()).worst);
-    worst.sort_unstable();
+    let plain = Settings::new(Sweep::Off);
+    let [spread, at_once] = [plain.clone().spread_markers(16), plain].map(|settings| {
+        let mut ours = Tiered::<H>::new(population, settings);
+        (0..COMPARED).for_each(|_| ours.step());
+        let mut runs = [(); 5].map(|()| TickTime::once(600, || ours.step()));
+        runs.sort_unstable_by_key(|it| it.worst);
+        let positions = Vec::from_iter((0..MILLION).map(|body| ours.position(body)));
+        (runs[2], positions)
+    });
+    assert!(spread.1 == at_once.1);
+    let (spread, at_once) = (spread.0, at_once.0);
     Figure {
-        value: worst[2].as_secs_f64() * 1e6 / scan.mean,
-        detail: format!("the worst ticks {worst:.0?}; scan {scan}"),
+        value: spread.worst.as_secs_f64() * 1e6 / scan.mean,
+        detail: format!("markers spread over 16 ticks {spread}; at once {at_once}; scan {scan}"),
     }
 }
 
@@ -295,11 +304,28 @@ fn idle<H: Host>(population: &Population) -> Figure {
 
 /// The worst tick while a million idle bodies fall asleep: spread over 120 ticks ÷ all at once.
 fn falling_asleep<H: Host>(population: &Population) -> Figure {
+    let settings = |ticks| Settings::new(Sweep::Off).sleep(Sleep::after(30).spread(ticks));
+    worst_ticks_to_sleep::<H>(population, [120, 1].map(settings), false)
+}
+
+/// The same with a neighbour index, and all asleep in one tick: with markers spread ÷ without.
+fn losing_markers<H: Host>(population: &Population) -> Figure {
+    let plain = Settings::new(Sweep::Off).sleep(Sleep::after(30));
+    worst_ticks_to_sleep::<H>(population, [plain.clone().spread_markers(16), plain], true)
+}
+
+fn worst_ticks_to_sleep<H: Host>(
+    population: &Population,
+    settings: [Settings; 2],
+    has_index: bool,
+) -> Figure {
     let mut idle = population.clone();
     (idle.bodies.iter_mut()).for_each(|(_, vel)| *vel = Vel([0.0; 2]));
-    let [spread, at_once] = [120, 1].map(|ticks| {
-        let settings = Settings::new(Sweep::Off).sleep(Sleep::after(30).spread(ticks));
+    let [spread, at_once] = settings.map(|settings| {
         let mut ours = Tiered::<H>::new(&idle, settings);
+        if has_index {
+            (ours.sim.enable_neighbours(RealmId::MAIN, Upkeep::default())).unwrap();
+        }
         (0..10).for_each(|_| _ = ours.advance(DT));
         let time = TickTime::once(150, || _ = ours.advance(DT));
         assert_eq!(ours.sim.stats().asleep(Tier::Full), MILLION);

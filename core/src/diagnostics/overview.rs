@@ -118,6 +118,7 @@ fn heap_bytes(state: &State) -> usize {
         state.roster.bytes(),
         state.realms.bytes(),
         state.activities.bytes(),
+        state.late_markers.bytes(),
         state.scanned.bytes(),
         state.dispatches.iter().map(|it| it.bytes()).sum(),
         state.sleep.as_ref().map_or(0, |it| it.bytes()),

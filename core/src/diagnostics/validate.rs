@@ -111,7 +111,7 @@ fn check_markers(
     let marked = rows.iter().map(|row| state.roster.at_index(row.index));
     let marked: IdSet<_> = marked.filter_map(Slot::some).collect();
     for slot in seen.iter() {
-        let due = state.activities.marker(slot) == Some(tier);
+        let due = (state.late_markers).worn(slot, &state.roster, &state.activities) == Some(tier);
         found.check(
             marked.contains(slot) == due,
             subject(state, Index::Markers, slot),

@@ -1,11 +1,13 @@
-//! Puts right the tier markers that a game has added or removed.
+//! Changes the host's tier markers, and puts right those that a game has added or removed.
 //!
 //! A dispatch trusts the markers, so an entity that had lost its own would silently stop running.
 
 use super::Sim;
+use super::state::MarkerSpread;
 use crate::host::{AgentStorage, MarkerChange, Rebin, RowSink, Rows};
 use crate::ids::{HostIndex, Slot};
-use crate::util::IdSet;
+use crate::trace::span;
+use crate::util::{IdSet, trim};
 
 /// Lists the rows of a scan.
 struct Indices(Vec<HostIndex>);
@@ -16,15 +18,44 @@ impl<S: AgentStorage> RowSink<S> for Indices {
     }
 }
 
+fn for_host<S: AgentStorage>(change: MarkerChange<u64>) -> MarkerChange<S::Entity> {
+    MarkerChange {
+        entity: S::from_bits(change.entity),
+        from: change.from,
+        to: change.to,
+    }
+}
+
 impl<S: AgentStorage> Sim<S> {
+    pub(super) fn update_markers(&mut self, world: &mut S::World) {
+        span!("tierra::markers");
+        let changes = &mut self.batches.markers;
+        (self.state).update_activities(|change| changes.push(for_host::<S>(change)));
+        self.release_markers(world, self.state.settings.marker_spread);
+    }
+
+    /// Tells the host of the listed changes and a share of the late ones: all, without a `spread`.
+    pub(super) fn release_markers(&mut self, world: &mut S::World, spread: Option<MarkerSpread>) {
+        let (state, changes) = (&mut self.state, &mut self.batches.markers);
+        let remark = |change| changes.push(for_host::<S>(change));
+        (state.late_markers).release_share(spread, &state.roster, &state.activities, remark);
+        if !changes.is_empty() {
+            self.storage.mark(world, changes);
+            changes.clear();
+            trim(changes);
+        }
+    }
+
     /// Costs a count per marked tier, and a scan of that tier only if the count is wrong.
     pub(super) fn repair_markers(&mut self, world: &mut S::World) {
         for tier in self.state.settings.marked().iter() {
-            let (roster, awake) = (&self.state.roster, self.state.activities.awake(tier));
+            let expected = (self.state.late_markers).count_worn(tier, &self.state.activities);
             let count = self.storage.count_marked(world, tier);
-            if count.is_none_or(|count| count == awake.len()) {
+            if count.is_none_or(|count| count == expected) {
                 continue;
             }
+            self.release_markers(world, None);
+            let (roster, awake) = (&self.state.roster, self.state.activities.awake(tier));
             let mut found = Indices(Vec::new());
             // With no reach, every row counts as having strayed.
             let mut rebin = Rebin::new(&mut found, 0.0, false);

@@ -233,6 +233,7 @@ impl<S: AgentStorage> Sim<S> {
         snapshot: &SimSnapshot<S>,
         Matching { revived, extra }: Matching,
     ) -> Renames {
+        self.release_markers(world, None);
         let old_handle = |slot| snapshot.state.roster.handle(slot);
         let mut rehoused = rehoused(&snapshot.state.roster, &self.state.roster);
         rehoused.extend(&revived);
@@ -308,6 +309,7 @@ fn copy(state: &State, renames: &Renames) -> State {
         realms: state.realms.clone(),
         movement: state.movement.clone(),
         activities: state.activities.clone(),
+        late_markers: Default::default(),
         dispatches: state.dispatches.clone(),
         pins: state.pins.clone(),
         sleep: state.sleep.clone(),

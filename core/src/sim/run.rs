@@ -98,17 +98,19 @@ macro_rules! visit_tier {
             $state.activities.awake($tier),
             $state.roster.handles(),
         );
-        let handles = $selected.handles();
+        let (handles, late) = ($selected.handles(), &$state.late_markers);
         match ($selected.pick(), $selected.uniform_nanos()) {
             (Pick::Nobody, _) => {}
-            (Pick::Marked, Some(nanos)) => $query.$marked(marked, move |entity, item| {
+            (Pick::Marked, Some(nanos)) if !late.concern($tier) => $query.$marked(marked, move |entity, item| {
                 $system(item, Step::new($state, entity, $tier, nanos))
             }),
-            (Pick::Marked, None) => {
+            (Pick::Marked, _) => {
                 let nanos = $selected.marked_nanos();
                 $query.$marked(marked, move |entity, item| {
-                    let nanos = nanos(HostIndex::of(S::to_bits(entity)));
-                    $system(item, Step::new($state, entity, $tier, nanos))
+                    let index = HostIndex::of(S::to_bits(entity));
+                    if !late.contains(index) {
+                        $system(item, Step::new($state, entity, $tier, nanos(index)))
+                    }
                 })
             }
             // With one `dt` and no bounds check to fail, a run of rows can be vectorised.
@@ -173,7 +175,14 @@ impl<S: AgentStorage, Q: TierQuery<S>> Run<'_, S, Q> {
             let selected = &selection.tiers[tier as usize];
             if selected.pick() != Pick::Nobody {
                 let started = self.state.meter.now();
-                visit(&mut self.query, tier, selected);
+                let late = &self.state.late_markers;
+                let latecomers = (selected.pick() == Pick::Marked && late.concern(tier))
+                    .then(|| Vec::from_iter(late.due(tier, &self.state.roster)))
+                    .filter(|handles| !handles.is_empty())
+                    .map(|handles| selected.listing(handles));
+                for part in [Some(selected), latecomers.as_ref()].into_iter().flatten() {
+                    visit(&mut self.query, tier, part);
+                }
                 selection.times[tier as usize] = self.state.meter.since(started);
             }
         }

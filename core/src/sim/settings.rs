@@ -1,6 +1,7 @@
 //! The choices that are fixed when a simulation is built.
 
 use super::state::Share;
+use super::state::MarkerSpread;
 use crate::tier::{Budget, Sleep, Tier, TierError, TierSet};
 
 /// How to find position writes that Tierra cannot know of.
@@ -25,6 +26,7 @@ pub enum Sweep {
 pub struct Settings {
     pub(crate) sweep: Sweep,
     markers: Option<TierSet>,
+    pub(crate) marker_spread: Option<MarkerSpread>,
     pub(crate) sleep: Option<Sleep>,
     pub(crate) budget: Option<Budget>,
     pub(crate) reorder: Option<u32>,
@@ -38,6 +40,7 @@ impl Settings {
         Self {
             sweep,
             markers: Some(Tier::Full.into()),
+            marker_spread: None,
             sleep: None,
             budget: None,
             reorder: None,
@@ -56,6 +59,23 @@ impl Settings {
     /// Marks no tier, so that a change of tier never moves a host's rows.
     pub fn without_markers(mut self) -> Self {
         self.markers = None;
+        self
+    }
+
+    /// Shares a burst of marker changes out over `ticks`, so that no one tick moves all their rows
+    /// in the host. A tick still makes a hundred or so changes at once.
+    ///
+    /// It changes no result of Tierra's: dispatches, position checks and reports follow the true
+    /// tiers at once. But a marker component may be up to `ticks - 1` ticks late, and a restore or a
+    /// rewind makes it punctual. So leave this off if your own queries filter by markers, and need
+    /// them to be exact or repeatable.
+    pub fn spread_markers(mut self, ticks: u32) -> Self {
+        /// Moving so many rows takes about as long as the slower pass that late markers need.
+        const AT_LEAST: usize = 128;
+        self.marker_spread = Some(MarkerSpread {
+            ticks,
+            at_least: AT_LEAST,
+        });
         self
     }
 
@@ -95,6 +115,9 @@ impl Settings {
         }
         if self.reorder == Some(0) {
             return Err(TierError::Zero("the rows to reorder per tick"));
+        }
+        if self.marker_spread.is_some_and(|it| it.ticks == 0) {
+            return Err(TierError::Zero("the spread of markers"));
         }
         if self.deltas == Some(0) {
             return Err(TierError::Zero("the history of entity deltas"));

@@ -18,8 +18,9 @@ pub(super) struct Batches<S: AgentStorage> {
     pub departures: Vec<S::Entity>,
     newcomers: Vec<Newcomer<S>>,
     observers: Vec<Observation<S>>,
-    markers: Vec<MarkerChange<S::Entity>>,
+    pub markers: Vec<MarkerChange<S::Entity>>,
     handles: Vec<u64>,
+    late: Vec<u64>,
 }
 
 impl<S: AgentStorage> Default for Batches<S> {
@@ -30,6 +31,7 @@ impl<S: AgentStorage> Default for Batches<S> {
             observers: Vec::new(),
             markers: Vec::new(),
             handles: Vec::new(),
+            late: Vec::new(),
         }
     }
 }
@@ -192,8 +194,7 @@ impl<S: AgentStorage> Sim<S> {
             self.scan_markers(world);
             self.probe_visited(world);
         }
-        let roster = &self.state.roster;
-        self.state.scanned.finish(|index| roster.at_index(index));
+        self.state.finish_scan();
         if !self.batches.handles.is_empty() {
             let (mut check, _) = self.state.position_check(Check::Probe);
             let entities = Entities::new(&self.batches.handles);
@@ -216,6 +217,13 @@ impl<S: AgentStorage> Sim<S> {
             self.storage
                 .scan(world, Rows::Marked(tier), &mut check.rebin());
         }
+        let (state, late) = (&mut self.state, &mut self.batches.late);
+        late.clear();
+        late.extend((tiers.iter()).flat_map(|tier| state.late_markers.due(tier, &state.roster)));
+        if !late.is_empty() {
+            let (mut check, _) = state.position_check(Check::Probe);
+            (self.storage).probe(world, Entities::new(late), &mut check.rebin());
+        }
     }
 
     /// Checks the entities that dispatches visited without a marker.
@@ -237,24 +245,6 @@ impl<S: AgentStorage> Sim<S> {
             self.state.add_observer(handle, at, &it.rings, it.realm);
         }
         self.batches.observers.clear();
-    }
-
-    fn update_markers(&mut self, world: &mut S::World) {
-        span!("tierra::markers");
-        let changes = &mut self.batches.markers;
-        self.state
-            .update_activities(|MarkerChange { entity, from, to }| {
-                changes.push(MarkerChange {
-                    entity: S::from_bits(entity),
-                    from,
-                    to,
-                });
-            });
-        if !changes.is_empty() {
-            self.storage.mark(world, changes);
-            changes.clear();
-            trim(changes);
-        }
     }
 }
 

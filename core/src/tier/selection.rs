@@ -78,6 +78,23 @@ impl TierSelection {
         }
     }
 
+    /// Some of the entities that it picks by marker, as a list.
+    pub fn listing(&self, handles: Vec<u64>) -> Self {
+        let nanos = self.marked_nanos();
+        let steps = handles.iter().map(|&it| nanos(HostIndex::of(it)));
+        Self {
+            pick: Pick::Listed,
+            len: handles.len(),
+            nanos: self.nanos,
+            steps: match self.uniform_nanos() {
+                Some(_) => Vec::new(),
+                None => steps.collect(),
+            },
+            handles,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn add_exception(&mut self, index: HostIndex, nanos: i64) {
         let (word, bit) = filter_bit(index);
         (self.filter).get_or_insert_with(|| Box::new([0; FILTER_WORDS]))[word] |= bit;

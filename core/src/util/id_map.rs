@@ -36,8 +36,13 @@ impl<I: Id + Hash, T: Copy + PartialEq> IdMap<I, T> {
 
     /// One that never hashes, for a column of which there are few.
     pub fn plain(blank: T) -> Self {
+        Self::with_spare_rows(blank, usize::MAX)
+    }
+
+    /// One that hashes only where its column would have more than so many rows for each value.
+    pub fn with_spare_rows(blank: T, rows_per_value: usize) -> Self {
         Self {
-            rows_per_value: usize::MAX,
+            rows_per_value,
             ..Self::new(blank)
         }
     }
@@ -53,8 +58,13 @@ impl<I: Id + Hash, T: Copy + PartialEq> IdMap<I, T> {
         match self.low.get(id) {
             Some(&value) => value,
             None if self.high.is_empty() => self.blank,
-            None => self.high.get(&id).copied().unwrap_or(self.blank),
+            None => self.get_high(id),
         }
+    }
+
+    #[inline(never)]
+    fn get_high(&self, id: I) -> T {
+        self.high.get(&id).copied().unwrap_or(self.blank)
     }
 
     /// Sets a value, and returns the old one.

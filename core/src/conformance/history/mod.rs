@@ -12,6 +12,7 @@ use fastrand::Rng;
 use super::model::{Account, Atlas, HALF, Lattice, Place, Point, Ring, Terms};
 use super::rig::Rig;
 use super::{Entity, Host, checks};
+use crate::sim::state::MarkerSpread;
 use crate::sim::{Dispatch, RealmId, Settings, Sweep};
 use crate::space::Grid;
 use crate::tier::{Rates, Rings, Sleep, Tier, TierSet};
@@ -41,6 +42,8 @@ struct Body<E> {
     place: Option<Place>,
     bound_for: usize,
     tier: Tier,
+    /// The markers that it is due, and the tick since which that has been so.
+    markers: (TierSet, u64),
     /// Whether the next tick must check the position.
     suspect: bool,
     /// The first tick in which it may be asleep.
@@ -153,6 +156,12 @@ impl<H: Host> History<H> {
         } else {
             settings
         };
+        let mut settings = settings;
+        // With no least share, even these few entities have late markers.
+        settings.marker_spread = (scrambled && seed % 4 < 3).then_some(MarkerSpread {
+            ticks: 5,
+            at_least: 0,
+        });
         let lattices = [16.0, 8.0].map(|cell_size| {
             let flat_axis = rng.u32(1..4) as usize;
             Lattice {
@@ -222,6 +231,7 @@ impl<H: Host> History<H> {
             place: None,
             bound_for: realm,
             tier: Tier::Dormant,
+            markers: (TierSet::EMPTY, 0),
             suspect: true,
             bedtime: 0,
             ring: None,
@@ -267,11 +277,17 @@ impl<H: Host> History<H> {
                 .into_iter()
                 .filter(|&tier| self.marked.contains(tier))
                 .collect();
-            assert_eq!(
-                H::markers(&self.rig.world, body.entity),
-                markers,
-                "the markers of entity {id}"
-            );
+            if body.markers.0 != markers {
+                body.markers = (markers, tick);
+            }
+            let delay = self.settings.marker_spread.map_or(0, |it| it.ticks - 1);
+            if tick >= body.markers.1 + u64::from(delay) {
+                assert_eq!(
+                    H::markers(&self.rig.world, body.entity),
+                    markers,
+                    "the markers of entity {id}"
+                );
+            }
             body.suspect = !markers.is_empty();
             for (account, &(dispatch, terms)) in body.accounts.iter_mut().zip(&self.dispatches) {
                 account.accrue(&terms, place.0, awake_in, nanos);

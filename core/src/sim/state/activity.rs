@@ -1,9 +1,9 @@
 //! What dispatches know of each entity: its tier, and whether it is awake.
 
 use super::Roster;
-use crate::ids::{RealmId, Slot};
+use crate::ids::{Id, RealmId, Slot};
 use crate::tier::{Cells, SleepClusters, Tier, TierSet};
-use crate::util::{IdSet, IdVec, trim};
+use crate::util::{IdSet, IdVec, set_bits, trim};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Activity {
@@ -36,6 +36,22 @@ impl Activity {
     #[inline]
     pub fn marker(self, marked: TierSet) -> Option<Tier> {
         self.awake().filter(|&tier| marked.contains(tier))
+    }
+}
+
+/// Sorts some of a table's `slots`, and may drop repeats.
+fn sort(some: &mut Vec<Slot>, slots: usize) {
+    // A bit for each slot is faster once there are more to sort than words to go through.
+    if some.len() < slots / 64 + 64 {
+        return some.sort_unstable();
+    }
+    let mut words = vec![0_u64; slots.div_ceil(64)];
+    for slot in some.drain(..).map(Id::index) {
+        words.resize(words.len().max(slot / 64 + 1), 0);
+        words[slot / 64] |= 1 << (slot % 64);
+    }
+    for (at, &word) in words.iter().enumerate() {
+        some.extend(set_bits(word).map(|bit| Slot::new(64 * at as u32 + bit)));
     }
 }
 
@@ -124,7 +140,7 @@ impl Activities {
     ) {
         let mut touched = std::mem::take(&mut self.touched);
         // In slot order, the rows that markers move stay in the order in which lists visit them.
-        touched.sort_unstable();
+        sort(&mut touched, self.by_slot.len());
         // These loads are independent, so their cache misses overlap here as they cannot below.
         std::hint::black_box(touched.iter().fold(0, |sum, &slot| {
             let is_awake = self.of(slot).awake().is_some();

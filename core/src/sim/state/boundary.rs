@@ -4,7 +4,8 @@ use super::dispatches::Dispatches;
 use super::position_check::{Check, PositionCheck};
 use super::{Activity, EntityChange, State};
 use crate::host::MarkerChange;
-use crate::sim::{FaultKind, RealmId, Report};
+use crate::ids::Slot;
+use crate::sim::{FaultKind, RealmId, Report, Sweep};
 use crate::space::Coords;
 use crate::tier::{Observer, Rings};
 use crate::trace::span;
@@ -20,10 +21,12 @@ impl State {
     /// lists say what to probe.
     pub fn position_check(&mut self, check: Check) -> (PositionCheck<'_>, &mut Dispatches) {
         let is_copied = check == Check::Scan && (self.feed.is_some() || self.neighbours.is_on());
+        let is_by_marker = check == Check::Scan && self.settings.sweep != Sweep::All;
         let check = PositionCheck {
             check,
             roster: &self.roster,
             realms: &self.realms,
+            skipped: is_by_marker.then_some(&self.late_markers),
             movement: &mut self.movement,
             tally: &mut self.tally,
             neighbours: &mut self.neighbours,
@@ -34,6 +37,15 @@ impl State {
             rows: 0,
         };
         (check, &mut self.dispatches)
+    }
+
+    /// Ends the scans of this boundary.
+    pub fn finish_scan(&mut self) {
+        let is_by_marker = self.settings.sweep != Sweep::All;
+        (self.scanned).finish(|index| match is_by_marker && self.late_markers.contains(index) {
+            true => Slot::NONE,
+            false => self.roster.at_index(index),
+        });
     }
 
     /// Carries out the moves that checks have found. Their order changes no result.
@@ -136,7 +148,7 @@ impl State {
     }
 
     /// Gives every touched entity the activity that its cell and cluster call for, carries its owed
-    /// time along, and lists the markers to change.
+    /// time along, and lists the markers to change or holds them back.
     pub fn update_activities(&mut self, mut remark: impl FnMut(MarkerChange<u64>)) {
         let (roster, cells, marked) = (&self.roster, self.realms.cells(), self.settings.marked());
         let clusters = self.sleep.as_ref().map(|sleep| sleep.clusters());
@@ -147,7 +159,13 @@ impl State {
             (self.dispatches).carry(slot, (from, realm), (to, realm), self.time.now);
             let (from, to) = (from.marker(marked), to.marker(marked));
             if from != to {
-                remark(MarkerChange { entity, from, to });
+                let change = MarkerChange { entity, from, to };
+                if self.settings.marker_spread.is_some() {
+                    self.late_markers.hold(slot, change);
+                    self.scanned.forget(slot);
+                } else {
+                    remark(change);
+                }
                 self.tally.count_remark();
             }
         };

@@ -10,6 +10,7 @@ mod audiences;
 mod boundary;
 mod change_log;
 mod dispatches;
+mod late_markers;
 mod meter;
 mod movement;
 mod neighbours;
@@ -29,6 +30,7 @@ pub use pins::Pin;
 pub(crate) use activity::{Activities, Activity};
 pub(crate) use change_log::{Dropped, EntityChange, Subscription};
 pub(crate) use dispatches::{DispatchState, Selection};
+pub(crate) use late_markers::{LateMarkers, MarkerSpread};
 pub(crate) use pins::PinTarget;
 pub(crate) use position_check::Check;
 pub(crate) use realms::Realms;
@@ -82,6 +84,7 @@ pub(crate) struct State {
     pub realms: Realms,
     pub movement: movement::Movement,
     pub activities: Activities,
+    pub late_markers: LateMarkers,
     pub dispatches: dispatches::Dispatches,
     pub pins: pins::Pins,
     pub sleep: Option<sleep::SleepState>,
@@ -104,6 +107,7 @@ impl State {
             realms: Realms::new(single_precision),
             movement: Default::default(),
             activities: Activities::new(settings.marked()),
+            late_markers: Default::default(),
             dispatches: dispatches::Dispatches::new(),
             pins: Default::default(),
             sleep: settings.sleep.map(sleep::SleepState::new),
@@ -169,6 +173,7 @@ impl State {
         let handle = self.roster.handle(slot);
         (self.change_log).record_move(handle, self.realms.realm_of(slot), None);
         self.requests.inbox().cancel(handle);
+        (self.late_markers).release(slot, &self.roster, &self.activities);
         self.roster.retire(slot);
         self.scanned.forget(slot);
         if let Some(realm) = self.realms.realm_of(slot) {

@@ -5,7 +5,7 @@ use super::movement::Movement;
 use super::neighbours::NeighbourIndexes;
 use super::sleep::SleepState;
 use super::tally::Tally;
-use super::{Realms, Roster};
+use super::{LateMarkers, Realms, Roster};
 use crate::delta::EntityFeed;
 use crate::host::{AgentStorage, Rebin, RowSink};
 use crate::ids::{HostIndex, RealmId};
@@ -27,6 +27,8 @@ pub(crate) struct PositionCheck<'a> {
     pub(super) check: Check,
     pub(super) roster: &'a Roster,
     pub(super) realms: &'a Realms,
+    /// Those whose rows do not count, in a scan of a marker.
+    pub(super) skipped: Option<&'a LateMarkers>,
     pub(super) movement: &'a mut Movement,
     pub(super) tally: &'a mut Tally,
     pub(super) neighbours: &'a mut NeighbourIndexes,
@@ -49,6 +51,11 @@ impl PositionCheck<'_> {
         };
         let copies = self.sleep.is_some() || self.feed.is_some() || self.neighbours.is_on();
         Rebin::new(self, reach, copies)
+    }
+
+    #[inline(always)]
+    fn skips(&self, index: HostIndex) -> bool {
+        self.skipped.is_some_and(|late| late.contains(index))
     }
 
     /// Notes any move of an entity that is not near its anchor, and returns a new anchor.
@@ -96,7 +103,7 @@ impl PositionCheck<'_> {
         let (position, roster) = (Coords::of(point), self.roster);
         let row = (self.check == Check::Scan).then_some(self.rows);
         self.rows += 1;
-        if !position.is_finite() {
+        if !position.is_finite() || self.skips(index) {
             return;
         }
         if let Some(sleep) = self.sleep.as_deref_mut() {
@@ -116,6 +123,9 @@ impl PositionCheck<'_> {
 
 impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     fn strayed(&mut self, index: HostIndex, position: S::Point, anchor: &mut S::Point) {
+        if self.skips(index) {
+            return;
+        }
         let position = Coords::of(position);
         if let Some(point) = self.relocate(index, position, Coords::of(*anchor)) {
             *anchor = Sealed::narrow(point);
@@ -142,7 +152,9 @@ impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     }
 
     fn missing(&mut self, handle: u64) {
-        if let Some(slot) = self.roster.slot(handle) {
+        if let Some(slot) = self.roster.slot(handle)
+            && !self.skips(HostIndex::of(handle))
+        {
             self.movement.add_missing(slot);
         }
     }
