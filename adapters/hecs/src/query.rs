@@ -15,7 +15,7 @@ use tierra_core::host::{
 };
 use tierra_core::sim::HostError;
 
-use crate::prepared::with_view;
+use crate::prepared::{walk, with_view};
 use crate::{Storage, Tracked};
 
 /// The hecs query `Q`, borrowing a world. `Sim::query` makes one.
@@ -82,11 +82,11 @@ where
         mut visit: impl FnMut(usize, Q::Item<'_>),
     ) {
         with_view::<With<Q, &Tracked>, _>(self.world, |mut view| {
-            for (at, entity) in entities.iter().enumerate() {
-                if let Some(item) = view.get_mut(entity) {
+            walk(&mut view, entities, |at, _, item| {
+                if let Some(item) = item {
                     visit(at, item);
                 }
-            }
+            });
         });
     }
 

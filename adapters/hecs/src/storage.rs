@@ -14,7 +14,7 @@ use tierra_core::tier::Tier;
 
 use crate::binding::Binding;
 use crate::components::{Departures, Marker, Seal, Shelved};
-use crate::prepared::with_view;
+use crate::prepared::{walk, with_view};
 use crate::{TierObserver, Track, Tracked};
 
 /// The rows that each tick checks for a `Tracked` that was carried there. They take about a
@@ -266,12 +266,10 @@ impl<P: PositionComponent<M> + Component, M: 'static> AgentStorage for Storage<P
         rebin: &mut Rebin<'_, Self>,
     ) {
         with_view::<(&P, &mut Anchor<P::Point>), _>(world, |mut view| {
-            for entity in entities.iter() {
-                match view.get_mut(entity) {
-                    Some((position, anchor)) => rebin.row(entity, position.position(), anchor),
-                    None => rebin.missing(entity),
-                }
-            }
+            walk(&mut view, entities, |_, entity, row| match row {
+                Some((position, anchor)) => rebin.row(entity, position.position(), anchor),
+                None => rebin.missing(entity),
+            });
         });
     }
 

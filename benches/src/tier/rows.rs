@@ -326,7 +326,7 @@ fn worst_ticks_to_sleep<H: Host>(
         if has_index {
             (ours.sim.enable_neighbours(RealmId::MAIN, Upkeep::default())).unwrap();
         }
-        (0..10).for_each(|_| _ = ours.advance(DT));
+        (0..20).for_each(|_| _ = ours.advance(DT));
         let time = TickTime::once(150, || _ = ours.advance(DT));
         assert_eq!(ours.sim.stats().asleep(Tier::Full), MILLION);
         time

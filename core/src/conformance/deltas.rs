@@ -7,7 +7,7 @@ use super::{Host, checks};
 use crate::delta::{EntityFrame, EntityReader};
 use crate::sim::{EntityId, RealmId, Settings, SimError, Sweep};
 use crate::space::{Grid, Upkeep};
-use crate::tier::{Tier, TierError, Zone};
+use crate::tier::{Sleep, Tier, TierError, Zone};
 
 checks!(
     an_area_reader_gets_enter_change_and_leave_lists,
@@ -220,9 +220,13 @@ fn a_copy_fed_by_frames_equals_the_world<H: Host>() {
 
 /// Scanned positions are kept by the host's rows, so this moves rows about in tables of many pages.
 fn readers_and_queries_follow_a_crowd_in_and_out_of_scans<H: Host>() {
-    for sweep in [Sweep::Off, Sweep::All] {
+    for (sweep, sleeps) in [(Sweep::Off, false), (Sweep::All, false), (Sweep::Off, true)] {
         let mut rng = fastrand::Rng::with_seed(8);
-        let mut rig = Rig::<H>::new(Settings::new(sweep).deltas(4));
+        let settings = Settings::new(sweep).deltas(4);
+        let mut rig = Rig::<H>::new(match sleeps {
+            true => settings.sleep(Sleep::after(2)).spread_markers(6),
+            false => settings,
+        });
         let point = |rng: &mut fastrand::Rng| [rng.i32(0..64) as f32, rng.i32(0..32) as f32, 0.0];
         let spawn = |rig: &mut Rig<H>, at: [f32; 3]| {
             let entity = rig.add(at[0], at[1]);
@@ -257,9 +261,10 @@ fn readers_and_queries_follow_a_crowd_in_and_out_of_scans<H: Host>() {
                 17 => rig.sim.disable_neighbours(RealmId::MAIN).unwrap(),
                 _ => {}
             }
-            // In some ticks nothing moves. In the others, only an unscanned move is reported.
-            for body in bodies.iter_mut().filter(|_| tick % 5 != 4) {
-                let is_scanned = sweep == Sweep::All || rig.at(body.entity).tier == Tier::Full;
+            // In some ticks few move, or none. Only a move that no scan finds is reported.
+            for body in bodies.iter_mut().take([700, 700, 30, 30, 0][tick % 5]) {
+                let at = rig.at(body.entity);
+                let is_scanned = sweep == Sweep::All || (at.tier == Tier::Full && !at.asleep);
                 match rng.u32(..60) {
                     0 => {
                         H::despawn(&mut rig.world, body.entity);

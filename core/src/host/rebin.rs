@@ -45,8 +45,8 @@ pub(crate) trait RowSink<S>: Send + Sync {
     {
     }
 
-    /// Where whole tables go, in place of `copy_rows` unless the flag is set.
-    fn scanned(&mut self) -> Option<(&mut ScannedRows, bool)> {
+    /// Where whole tables go, in place of `copy_rows`.
+    fn scanned(&mut self) -> Option<&mut ScannedRows> {
         None
     }
 
@@ -118,11 +118,8 @@ impl<'a, S: AgentStorage> Rebin<'a, S> {
         if !self.copies {
             return;
         }
-        if let Some((scanned, also_batches)) = self.sink.scanned() {
-            scanned.table(positions, P::position, &index_of_row);
-            if !also_batches {
-                return;
-            }
+        if let Some(scanned) = self.sink.scanned() {
+            return scanned.table(positions, P::position, index_of_row);
         }
         if let Some(any) = positions.first() {
             let (mut indices, mut points) = ([HostIndex::NONE; BATCH], [any.position(); BATCH]);

@@ -18,7 +18,7 @@ impl<S: AgentStorage> Sim<S> {
     pub fn disable_neighbours(&mut self, realm: RealmId) -> Result<(), SimError> {
         self.state.realms.get(realm)?;
         self.state.neighbours.disable(realm);
-        if !self.state.neighbours.is_on() && self.state.feed.is_none() {
+        if !self.state.copies_positions() {
             self.state.scanned = Default::default();
         }
         Ok(())

@@ -186,7 +186,7 @@ impl<S: AgentStorage> Sim<S> {
         state
             .requests
             .take(sweep, &state.roster, &mut self.batches.handles);
-        state.scanned.begin();
+        state.scanned.begin(state.sleep.is_some());
         if sweep == Sweep::All {
             let (mut check, _) = state.position_check(Check::Scan);
             self.storage.scan(world, Rows::All, &mut check.rebin());
@@ -194,7 +194,7 @@ impl<S: AgentStorage> Sim<S> {
             self.scan_markers(world);
             self.probe_visited(world);
         }
-        self.state.finish_scan();
+        self.state.finish_scan::<S::Point>();
         if !self.batches.handles.is_empty() {
             let (mut check, _) = self.state.position_check(Check::Probe);
             let entities = Entities::new(&self.batches.handles);

@@ -21,7 +21,7 @@ pub(crate) use colouring::{colour, spread_over};
 pub(crate) use grid::CellRange;
 pub(crate) use index::{Entry, Index};
 pub(crate) use point::{Coords, Sealed};
-pub(crate) use point_column::PointColumn;
+pub(crate) use point_column::{PointColumn, PointKind};
 pub(crate) use scanned::{ScanRow, ScannedRows};
 #[cfg(feature = "serde")]
 pub(crate) use {grid::save::Wire as GridWire, index::IndexHints};

@@ -56,6 +56,15 @@ impl Format {
     }
 }
 
+/// The types of point, by precision and axes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PointKind {
+    SinglePlanar,
+    Single,
+    DoublePlanar,
+    Double,
+}
+
 /// A point for each row. It grows as rows are written, and the others hold NaN.
 #[derive(Debug, Default)]
 pub(crate) struct PointColumn {
@@ -81,6 +90,16 @@ impl PointColumn {
         (self.words).resize(words.next_multiple_of(STEP * format.stride()), BLANK);
     }
 
+    /// The type of its points, if it has any.
+    pub fn kind(&self) -> Option<PointKind> {
+        (!self.words.is_empty()).then_some(match (self.format.single, self.format.planar) {
+            (true, true) => PointKind::SinglePlanar,
+            (true, false) => PointKind::Single,
+            (false, true) => PointKind::DoublePlanar,
+            (false, false) => PointKind::Double,
+        })
+    }
+
     /// Writes the rows from `first` on.
     #[inline(always)]
     pub fn write<T, P: Point>(&mut self, first: usize, items: &[T], point: impl Fn(&T) -> P) {
@@ -89,6 +108,27 @@ impl PointColumn {
         for (words, item) in rows.chunks_exact_mut(format.stride()).zip(items) {
             format.encode(point(item).widen(), words);
         }
+    }
+
+    /// As [`write`](Self::write), for up to 64 rows. It returns a bit for each that has changed.
+    #[inline(always)]
+    pub fn replace<T, P: Point>(&mut self, first: usize, items: &[T], point: impl Fn(&T) -> P) -> u64 {
+        let format = Format::of::<P>();
+        let rows = self.rows_mut(format, first, items.len());
+        let pairs = rows.chunks_exact_mut(format.stride()).zip(items);
+        pairs.enumerate().fold(0, |changed, (at, (old, item))| {
+            let mut new = [0; 6];
+            format.encode(point(item).widen(), &mut new);
+            let words = old.iter_mut().zip(new);
+            let difference = words.fold(0, |any, (old, new)| any | (std::mem::replace(old, new) ^ new));
+            changed | u64::from(difference != 0) << at
+        })
+    }
+
+    /// Makes it a copy of `other`.
+    pub fn copy_all(&mut self, other: &Self) {
+        self.words.clone_from(&other.words);
+        self.format = other.format;
     }
 
     /// Gives `row` the point of another column's row, and says whether that changed it.

@@ -8,7 +8,7 @@
 
 use super::{Point, PointColumn};
 use crate::ids::{HostIndex, Id, Slot, index_type};
-use crate::util::{IdVec, trim};
+use crate::util::{IdVec, set_bits, trim};
 
 /// A table gets its rows this many at a time, so that one which grows shifts no other.
 const PAGE: usize = 256;
@@ -47,11 +47,17 @@ pub(crate) struct ScannedRows {
     replaced: Vec<ScanRow>,
     rejected: Vec<HostIndex>,
     changed: Vec<Slot>,
+    /// The rows with another entity or position, if they are asked for.
+    moved: Option<Vec<ScanRow>>,
 }
 
 impl ScannedRows {
-    /// Starts a scan, even if a panic has cut the last one short.
-    pub fn begin(&mut self) {
+    /// Starts a scan, even if a panic has cut the last one short. Once `lists_moves` is set, every
+    /// scan also compares positions, for [`moved`](Self::moved).
+    pub fn begin(&mut self, lists_moves: bool) {
+        if lists_moves {
+            self.moved.get_or_insert_default();
+        }
         self.shown = 0;
         for table in &mut self.tables {
             table.old_len = table.old_len.max(std::mem::take(&mut table.len));
@@ -75,7 +81,7 @@ impl ScannedRows {
         self.shown += 1;
         for (done, items) in (0..).step_by(PAGE).zip(items.chunks(PAGE)) {
             let first = self.extend(self.shown, items.len());
-            self.points.write(first, items, &point);
+            self.write(first, items, &point);
             let known = &mut self.indices.as_mut_slice()[first..][..items.len()];
             let pairs = (done..done + known.len()).zip(&*known);
             if pairs.fold(0, |any, (row, it)| any | (index_of_row(row) ^ it.get())) == 0 {
@@ -94,9 +100,22 @@ impl ScannedRows {
     #[inline]
     pub fn row(&mut self, index: HostIndex, position: impl Point) {
         let row = ScanRow::from_index(self.extend(0, 1));
-        self.points.write(row.index(), &[position], |&it| it);
+        self.write(row.index(), &[position], |&it| it);
         if std::mem::replace(&mut self.indices[row], index) != index {
             self.replaced.push(row);
+        }
+    }
+
+    #[inline(always)]
+    fn write<T, P: Point>(&mut self, first: usize, items: &[T], point: impl Fn(&T) -> P) {
+        let Some(moved) = &mut self.moved else {
+            return self.points.write(first, items, point);
+        };
+        for (first, items) in (first as u32..).step_by(64).zip(items.chunks(64)) {
+            match self.points.replace(first as usize, items, &point) {
+                u64::MAX => moved.extend((first..first + 64).map(ScanRow::new)),
+                bits => moved.extend(set_bits(bits).map(|bit| ScanRow::new(first + bit))),
+            }
         }
     }
 
@@ -151,6 +170,7 @@ impl ScannedRows {
             self.forget(slot);
             (self.slots[row], *self.rows.grow_to(slot, ScanRow::NONE)) = (slot, row);
             self.changed.push(slot);
+            self.moved.iter_mut().for_each(|moved| moved.push(row));
         }
         trim(&mut replaced);
         self.replaced = replaced;
@@ -198,7 +218,31 @@ impl ScannedRows {
         &self.changed
     }
 
+    /// The rows with another entity or position than at the last scan, with repeats. It is empty
+    /// unless the scans list moves.
+    #[inline]
+    pub fn moved(&self) -> impl Iterator<Item = (ScanRow, HostIndex, Slot)> {
+        let rows = self.moved.as_deref().unwrap_or_default().iter();
+        rows.filter_map(|&row| Some((row, self.indices[row], self.slots[row].some()?)))
+    }
+
+    /// Whether going through [`moved`](Self::moved) is a faster way than reading every row.
+    pub fn has_few_moves(&self) -> bool {
+        /// A lookup for one moved row costs about as much as reading so many rows in bulk.
+        const ROWS_PER_LOOKUP: usize = 8;
+        let rows: usize = self.tables.iter().map(|it| it.len).sum();
+        (self.moved.as_ref()).is_some_and(|moved| moved.len() * ROWS_PER_LOOKUP < rows)
+    }
+
+    /// Empties the lists of changes and moves, once every part has read them.
     pub fn clear_changed(&mut self) {
+        if let Some(moved) = &mut self.moved {
+            let needed = moved.len().max(PAGE);
+            moved.clear();
+            if moved.capacity() > 8 * needed {
+                moved.shrink_to(2 * needed);
+            }
+        }
         self.changed.clear();
         trim(&mut self.changed);
     }
@@ -209,9 +253,13 @@ impl ScannedRows {
         &self.points
     }
 
-    /// Hands the positions to their last user in this tick, who gives back a column to write over.
-    pub fn swap_points(&mut self, spare: &mut PointColumn) {
-        std::mem::swap(&mut self.points, spare);
+    /// Gives the positions to their last user in this tick, in place of those that it had.
+    pub fn hand_over(&mut self, column: &mut PointColumn) {
+        match self.moved {
+            // The next scan compares with them.
+            Some(_) => column.copy_all(&self.points),
+            None => std::mem::swap(&mut self.points, column),
+        }
     }
 
     #[cfg(feature = "diagnostics")]
@@ -226,12 +274,14 @@ mod tests {
 
     use super::*;
 
-    /// A part that hears only of changes finds each finite position that the last scan showed.
+    /// A part that hears only of changes, or only of moves, knows each finite position that the
+    /// last scan showed.
     #[test]
     fn the_changes_lead_to_every_scanned_position() {
         const ENTITIES: u32 = 1500;
         let mut rng = fastrand::Rng::with_seed(4);
         let (mut scanned, mut known) = (ScannedRows::default(), BTreeMap::new());
+        let mut followed = BTreeMap::new();
         let mut tables = vec![Vec::<u32>::new(); 5];
         // The slot of each host index. A new entity may take both the index and the row of an old one.
         let mut slots = Vec::from_iter((0..ENTITIES).map(Slot::new));
@@ -248,9 +298,9 @@ mod tests {
             let reborn = &mut slots[rng.usize(..ENTITIES as usize)];
             scanned.forget(std::mem::replace(reborn, Slot::new(ENTITIES + tick)));
             let is_lost = |index: u32| (index + tick).is_multiple_of(97);
-            let point = |&index: &u32| [index as f32, tick as f32];
+            let point = |&index: &u32| [index as f32, ((tick + index) / 3) as f32];
             let mut expected = BTreeMap::new();
-            scanned.begin();
+            scanned.begin(true);
             for table in &tables {
                 scanned.table(table, point, |row| table[row]);
                 for &index in table {
@@ -264,12 +314,15 @@ mod tests {
             for &slot in scanned.changed() {
                 known.insert(slot, scanned.row_of(slot));
             }
-            scanned.clear_changed();
-            let found = known.iter().filter_map(|(&slot, &row)| {
-                let [x, y, _] = scanned.points().get(row?.index())?.values;
-                Some((slot, [x as f32, y as f32]))
-            });
+            let read = |row: ScanRow| {
+                let [x, y, _] = scanned.points().read::<[f32; 2]>(row.index()).values;
+                [x as f32, y as f32]
+            };
+            let found = known.iter().filter_map(|(&slot, &row)| Some((slot, read(row?))));
             assert_eq!(BTreeMap::from_iter(found), expected);
+            followed.extend(scanned.moved().map(|(row, _, slot)| (slot, read(row))));
+            assert!(expected.iter().all(|(slot, at)| followed[slot] == *at));
+            scanned.clear_changed();
         }
     }
 }

@@ -127,7 +127,12 @@ impl Ledger {
             out.nanos = now - std::mem::replace(&mut visited[bucket], now);
             let (handles, at) = (candidates.handles.as_slice(), tier as usize);
             if let Some(awake) = candidates.in_realm {
-                self.pick_listed(awake[at], handles, tier, bucket, out);
+                // Going through a sparse set is slow, and most ticks would find the same.
+                let version = (period == 1 && self.is_uniform(out)).then(|| awake[at].version());
+                if version.is_none() || version != out.listed_version {
+                    self.pick_listed(awake[at], handles, tier, bucket, out);
+                }
+                (out.pick, out.len, out.listed_version) = (Pick::Listed, out.handles.len(), version);
             } else if self.by_marker.contains(tier) && out.nanos <= self.max_step {
                 self.pick_marked(candidates, tier, out);
             } else {
@@ -138,6 +143,11 @@ impl Ledger {
             }
         }
         self.clocks.runs += 1;
+    }
+
+    /// Whether everyone is due the time on the shared clock.
+    fn is_uniform(&self, out: &TierSelection) -> bool {
+        self.balances.len() == 0 && out.nanos <= self.max_step
     }
 
     fn pick_marked(&mut self, candidates: &Candidates<'_>, tier: Tier, out: &mut TierSelection) {
@@ -162,7 +172,8 @@ impl Ledger {
         out: &mut TierSelection,
     ) {
         let period = self.periods[tier as usize];
-        let uniform = self.balances.len() == 0 && out.nanos <= self.max_step;
+        let uniform = self.is_uniform(out);
+        out.handles.clear();
         for_each_run(awake, bucket, period, |first, bits| {
             if bits == u64::MAX && uniform {
                 return (out.handles).extend_from_slice(&handles[first.index()..][..64]);

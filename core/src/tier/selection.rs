@@ -18,11 +18,14 @@ pub(crate) enum Pick {
     Listed,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct TierSelection {
     pub(super) pick: Pick,
     pub(super) len: usize,
+    /// It outlives its tick, in case the next can use it again.
     pub(super) handles: Vec<u64>,
+    /// If `handles` lists all of a realm's set, the version of that set.
+    pub(super) listed_version: Option<u64>,
     /// The nanoseconds due to everyone without an entry in `steps` or `exceptions`.
     pub(super) nanos: i64,
     /// For a list: empty, or the nanoseconds due to each entity.
@@ -31,6 +34,20 @@ pub(crate) struct TierSelection {
     exceptions: HashMap<HostIndex, i64>,
     /// A bit per low host index, which spares most entities the lookup in `exceptions`.
     filter: Option<Box<[u64; FILTER_WORDS]>>,
+}
+
+/// A copy leaves out a list that is only kept for later.
+impl Clone for TierSelection {
+    fn clone(&self) -> Self {
+        Self {
+            handles: self.handles().to_vec(),
+            listed_version: None,
+            steps: self.steps.clone(),
+            exceptions: self.exceptions.clone(),
+            filter: self.filter.clone(),
+            ..*self
+        }
+    }
 }
 
 #[inline]
@@ -52,7 +69,10 @@ impl TierSelection {
     /// The list. It is empty unless the pick is [`Pick::Listed`].
     #[inline]
     pub fn handles(&self) -> &[u64] {
-        &self.handles
+        match self.pick {
+            Pick::Listed => &self.handles,
+            _ => &[],
+        }
     }
 
     /// The nanoseconds due to each entity, if all are due the same.
@@ -101,15 +121,18 @@ impl TierSelection {
         self.exceptions.insert(index, nanos);
     }
 
-    /// Replaces each handle in the list of a run that is over, or drops it.
+    /// Replaces each handle in a copy's list of a run that is over, or drops it.
     #[cfg(feature = "serde")]
     pub fn rename(&mut self, new: impl Fn(u64) -> Option<u64>) {
         (self.handles).retain_mut(|handle| new(*handle).map(|it| *handle = it).is_some());
     }
 
+    #[inline]
     pub fn clear(&mut self) {
-        (self.pick, self.len) = (Pick::Nobody, 0);
-        self.handles.clear();
+        if std::mem::take(&mut self.pick) == Pick::Nobody {
+            return;
+        }
+        self.len = 0;
         self.steps.clear();
         if let Some(filter) = self.filter.as_mut().filter(|_| !self.exceptions.is_empty()) {
             filter.fill(0);

@@ -21,15 +21,23 @@ pub(crate) trait Bits<I> {
 #[derive(Clone, Debug)]
 pub(crate) struct SparseSet<I> {
     words: BTreeMap<u32, u64>,
+    version: u64,
     id: PhantomData<fn(I)>,
 }
 
 impl<I: Id> SparseSet<I> {
+    /// It is another after any change.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
     pub fn insert(&mut self, id: I) {
+        self.version += 1;
         *self.words.entry((id.index() / 64) as u32).or_default() |= 1 << (id.index() % 64);
     }
 
     pub fn remove(&mut self, id: I) {
+        self.version += 1;
         if let Entry::Occupied(mut word) = self.words.entry((id.index() / 64) as u32) {
             *word.get_mut() &= !(1 << (id.index() % 64));
             if *word.get() == 0 {
@@ -43,6 +51,7 @@ impl<I> Default for SparseSet<I> {
     fn default() -> Self {
         Self {
             words: BTreeMap::new(),
+            version: 0,
             id: PhantomData,
         }
     }

@@ -43,6 +43,8 @@ pub(crate) struct EntityFeed {
     /// All realms by id, if the next publication is to bring them up to date.
     realms: Option<Vec<(RealmId, Grid)>>,
     is_restored: bool,
+    /// Kept only for its memory.
+    moves: Vec<(Slot, RealmId, Cell)>,
 }
 
 impl EntityFeed {
@@ -53,6 +55,7 @@ impl EntityFeed {
             touched: Vec::new(),
             realms: None,
             is_restored: false,
+            moves: Vec::new(),
         }
     }
 
@@ -102,7 +105,7 @@ impl EntityFeed {
         &mut self,
         tick: u64,
         scanned: &mut ScannedRows,
-        arrivals: impl Iterator<Item = (Slot, RealmId, Cell)> + Clone,
+        arrivals: impl Iterator<Item = (Slot, RealmId, Cell)>,
         slot_of: impl Fn(HostIndex) -> Slot,
         standing: impl Fn(Slot) -> Option<Standing>,
     ) {
@@ -132,13 +135,15 @@ impl EntityFeed {
         }
         store.update_positions(scanned, &self.seen, slot_of);
         self.seen.clear();
-        store.prefetch_leaving(arrivals.clone().map(|it| it.0));
-        for (slot, realm, cell) in arrivals {
-            match store.holds(slot) {
-                true => store.relocate(slot, realm, cell),
-                false => self.touched.push(slot),
+        for arrival in arrivals {
+            match store.holds(arrival.0) {
+                true => self.moves.push(arrival),
+                false => self.touched.push(arrival.0),
             }
         }
+        store.relocate_all(&self.moves);
+        self.moves.clear();
+        trim(&mut self.moves);
         self.touched.sort_unstable();
         self.touched.dedup();
         (self.touched).retain(|&slot| standing(slot).is_some_and(|it| !settle(store, slot, it)));

@@ -5,7 +5,7 @@
 
 use super::store::BlockId;
 use crate::ids::{HostIndex, Id, Slot};
-use crate::space::{Coords, Point, PointColumn, ScanRow, ScannedRows};
+use crate::space::{Coords, Grid, Point, PointColumn, PointKind, ScanRow, ScannedRows};
 use crate::util::IdVec;
 
 /// The finite positions that a tick has probed so far. They wait here so that readers on other
@@ -81,9 +81,35 @@ impl Positions {
         self.whereabouts.grow_to(slot, NOWHERE).block = block;
     }
 
-    #[inline(always)]
-    pub fn is_scanned(&self, slot: Slot) -> bool {
-        self.of(slot).row != ScanRow::NONE
+    /// Looks up the points on `grid` of slots that have one, and says whether any is scanned.
+    #[inline]
+    pub fn fill<'a>(
+        &self,
+        grid: &Grid,
+        places: impl Iterator<Item = (Slot, &'a mut [f64; 3])>,
+    ) -> bool {
+        // The loop is compiled for each type of point.
+        match [&self.by_row, &self.by_slot].map(PointColumn::kind).into_iter().flatten().next() {
+            Some(PointKind::SinglePlanar) => self.fill_as::<[f32; 2]>(grid, places),
+            Some(PointKind::Single) => self.fill_as::<[f32; 3]>(grid, places),
+            Some(PointKind::DoublePlanar) => self.fill_as::<[f64; 2]>(grid, places),
+            Some(PointKind::Double) | None => self.fill_as::<[f64; 3]>(grid, places),
+        }
+    }
+
+    fn fill_as<'a, P: Point>(
+        &self,
+        grid: &Grid,
+        places: impl Iterator<Item = (Slot, &'a mut [f64; 3])>,
+    ) -> bool {
+        places.fold(false, |is_any_scanned, (slot, point)| {
+            let row = self.of(slot).row.some();
+            *point = grid.lift(match row {
+                Some(row) => self.by_row.read::<P>(row.index()),
+                None => self.by_slot.read::<P>(slot.index()),
+            });
+            is_any_scanned | row.is_some()
+        })
     }
 
     /// The position of `slot`, if it has had a finite one.
@@ -113,7 +139,7 @@ impl Positions {
     }
 
     pub fn take_rows(&mut self, scanned: &mut ScannedRows) {
-        scanned.swap_points(&mut self.by_row);
+        scanned.hand_over(&mut self.by_row);
     }
 
     /// Forgets all about `slot`, which must have a block.

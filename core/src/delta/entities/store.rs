@@ -5,6 +5,7 @@
 //! that takes longer is left for the reader that asks for a cell's [`Bin`].
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -15,6 +16,10 @@ use super::positions::{Observations, Positions};
 use crate::ids::{EntityId, HostIndex, RealmId, Slot, index_type};
 use crate::space::{Cell, Coords, Grid, ScannedRows};
 use crate::util::{IdVec, lock};
+
+/// Lookups are made this many at a time: enough to keep a processor's loads in flight, and few enough
+/// for what they fetch to stay in its first cache.
+const BATCH: usize = 64;
 
 index_type! {
     /// A row in the store's table of occupied cells.
@@ -224,21 +229,41 @@ impl Store {
     ) {
         self.follow_rows(scanned.changed(), scanned);
         self.positions.take_rows(scanned);
-        for (at, &index) in seen.indices().iter().enumerate() {
-            let slot = slot_of(index);
-            if slot != Slot::NONE && self.positions.set(slot, seen, at) {
-                self.outdate(self.positions.block(slot));
+        for (first, indices) in (0..).step_by(BATCH).zip(seen.indices().chunks(BATCH)) {
+            // A processor may hold loads back behind a store whose address it has yet to learn. So
+            // all addresses are found first.
+            let mut places = [(Slot::NONE, BlockId::NONE); BATCH];
+            for (place, &index) in places.iter_mut().zip(indices) {
+                let slot = slot_of(index);
+                *place = (slot, self.positions.block(slot));
+            }
+            for (at, &(slot, block)) in (first..).zip(&places[..indices.len()]) {
+                if slot != Slot::NONE && self.positions.set(slot, seen, at) {
+                    self.outdate(block);
+                }
             }
         }
     }
 
-    /// Brings into the cache what `slots` need to leave their blocks. The loads within each loop are
-    /// independent, so their misses overlap.
-    pub fn prefetch_leaving(&self, slots: impl Iterator<Item = Slot> + Clone) {
-        let links = slots.filter_map(|slot| self.links.get(slot));
-        let next_of = |slot| self.links.get(slot).map_or(0, |it| it.next.get());
-        std::hint::black_box(links.clone().fold(0, |sum, it| sum ^ it.next.get()));
-        std::hint::black_box(links.fold(0, |sum, it| sum ^ next_of(it.previous) ^ next_of(it.next)));
+    /// Moves entities that it holds to other cells.
+    pub fn relocate_all(&mut self, arrivals: &[(Slot, RealmId, Cell)]) {
+        for batch in arrivals.chunks(BATCH) {
+            // A move is a chain of cache misses. Taking a batch one link at a time overlaps them.
+            let mut targets = [BlockId::NONE; BATCH];
+            for (target, &(_, realm, cell)) in targets.iter_mut().zip(batch) {
+                let blocks = &self.channels[self.inhabited(realm)].blocks;
+                *target = *blocks.get(&cell).unwrap_or(&BlockId::NONE);
+            }
+            let own = batch.iter().map(|it| self.links[it.0]);
+            let heads = targets.iter().filter_map(|&it| Some(self.blocks.get(it)?.head));
+            let next_of = |slot| self.links.get(slot).map_or(0, |it| it.next.get());
+            black_box(own.clone().fold(0, |sum, it| sum ^ it.next.get()));
+            black_box(heads.fold(0, |sum, head| sum ^ next_of(head)));
+            black_box(own.fold(0, |sum, it| sum ^ next_of(it.previous) ^ next_of(it.next)));
+            for &(slot, realm, cell) in batch {
+                self.relocate(slot, realm, cell);
+            }
+        }
     }
 
     fn log(&mut self, block: BlockId) {
@@ -266,7 +291,7 @@ impl Store {
 
     /// Puts `slot`, which must have a position and an identity, at the head of the list of `cell`.
     #[inline]
-    pub fn relocate(&mut self, slot: Slot, realm: RealmId, cell: Cell) {
+    fn relocate(&mut self, slot: Slot, realm: RealmId, cell: Cell) {
         self.unlink(slot);
         let id = self.occupy(realm, cell);
         let block = &mut self.blocks[id];
@@ -354,30 +379,27 @@ impl Store {
         let mut joined = Vec::from_iter(listed.take(joins));
         joined.sort_unstable();
         let before = old.as_ref().map_or(&[][..], |bin| bin);
-        let (mut rows, mut is_restless) = (Vec::with_capacity(before.len() + joined.len()), false);
-        let mut add = |slot, Identity { id, categories }| {
-            let position = self.positions.get(slot).expect("it is in a block");
-            is_restless |= self.positions.is_scanned(slot);
-            rows.push(Row {
+        let has_stayed = |row: &&Row| {
+            self.positions.block(row.slot) == id && joined.binary_search(&row.slot).is_err()
+        };
+        let mut rows = Vec::with_capacity(before.len() + joined.len());
+        // Mostly all have stayed. This pass only loads, so its cache misses overlap.
+        let stay = |all, it: &Row| all & (self.positions.block(it.slot) == id);
+        match before.iter().fold(joined.is_empty(), stay) {
+            true => rows.extend_from_slice(before),
+            false => rows.extend(before.iter().filter(has_stayed)),
+        }
+        rows.extend(joined.iter().map(|&slot| {
+            let Identity { id, categories } = self.identities[slot];
+            Row {
                 id,
-                position: channel.grid.lift(position),
+                position: [0.0; 3],
                 categories,
                 slot,
-            });
-        };
-        for &Row {
-            id: entity,
-            categories,
-            slot,
-            ..
-        } in before
-        {
-            if self.positions.block(slot) == id && joined.binary_search(&slot).is_err() {
-                let id = entity;
-                add(slot, Identity { id, categories });
             }
-        }
-        (joined.iter()).for_each(|&slot| add(slot, self.identities[slot]));
+        }));
+        let places = rows.iter_mut().map(|it| (it.slot, &mut it.position));
+        let is_restless = self.positions.fill(&channel.grid, places);
         if is_restless && !was_current {
             lock(&self.restless).push(id);
         }

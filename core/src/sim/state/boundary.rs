@@ -6,7 +6,7 @@ use super::{Activity, EntityChange, State};
 use crate::host::MarkerChange;
 use crate::ids::Slot;
 use crate::sim::{FaultKind, RealmId, Report, Sweep};
-use crate::space::Coords;
+use crate::space::{Coords, Point};
 use crate::tier::{Observer, Rings};
 use crate::trace::span;
 
@@ -17,10 +17,15 @@ impl State {
         self.time.tick += 1;
     }
 
+    /// Whether any part keeps a copy of positions.
+    pub fn copies_positions(&self) -> bool {
+        self.sleep.is_some() || self.feed.is_some() || self.neighbours.is_on()
+    }
+
     /// The parts that take the rows of a scan or a probe, and beside them the dispatches, whose
     /// lists say what to probe.
     pub fn position_check(&mut self, check: Check) -> (PositionCheck<'_>, &mut Dispatches) {
-        let is_copied = check == Check::Scan && (self.feed.is_some() || self.neighbours.is_on());
+        let copies = self.copies_positions();
         let is_by_marker = check == Check::Scan && self.settings.sweep != Sweep::All;
         let check = PositionCheck {
             check,
@@ -33,19 +38,22 @@ impl State {
             sleep: self.sleep.as_mut(),
             feed: self.feed.as_mut(),
             seen_in: self.time.tick - 1,
-            scanned: is_copied.then_some(&mut self.scanned),
-            rows: 0,
+            copies,
+            scanned: (copies && check == Check::Scan).then_some(&mut self.scanned),
         };
         (check, &mut self.dispatches)
     }
 
-    /// Ends the scans of this boundary.
-    pub fn finish_scan(&mut self) {
+    /// Ends this boundary's scans, whose positions are `P`s.
+    pub fn finish_scan<P: Point>(&mut self) {
         let is_by_marker = self.settings.sweep != Sweep::All;
         (self.scanned).finish(|index| match is_by_marker && self.late_markers.contains(index) {
             true => Slot::NONE,
             false => self.roster.at_index(index),
         });
+        if let Some(sleep) = &mut self.sleep {
+            sleep.observe_scan::<P>(&self.scanned, self.time.tick - 1);
+        }
     }
 
     /// Carries out the moves that checks have found. Their order changes no result.

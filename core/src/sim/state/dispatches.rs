@@ -171,7 +171,12 @@ impl Dispatches {
     }
 
     pub fn get(&self, dispatch: Dispatch) -> Result<&DispatchState, SimError> {
-        match (self.all).binary_search_by_key(&dispatch.number, |it| it.number) {
+        // Until a dispatch is removed, each one's number is its position.
+        let position = match self.all.get(dispatch.number as usize) {
+            Some(found) if found.number == dispatch.number => Ok(dispatch.number as usize),
+            _ => (self.all).binary_search_by_key(&dispatch.number, |it| it.number),
+        };
+        match position {
             Ok(position) if dispatch.instance == self.instance => Ok(&self.all[position]),
             _ => Err(SimError::UnknownDispatch),
         }
@@ -357,13 +362,14 @@ impl Dispatches {
     pub fn for_each_visited(&mut self, marked: TierSet, mut visit: impl FnMut(&[u64])) {
         for at in 0..self.all.len() {
             let (earlier, rest) = self.all.split_at_mut(at);
-            let alike = match rest[0].realm {
-                Some(realm) => self.audiences.only_in(realm),
-                None => self.audiences.everywhere(),
-            };
+            let realm = rest[0].realm;
             let lists = get_mut(&mut rest[0].selection).unmarked(marked);
             for list in lists.filter(|list| !list.is_empty()) {
                 // Dispatches with the same realm and rates visit the same entities.
+                let alike = match realm {
+                    Some(realm) => self.audiences.only_in(realm),
+                    None => self.audiences.everywhere(),
+                };
                 let mut others = alike.iter().take_while(|&&other| other < at);
                 if !others.any(|&other| {
                     let mut lists = get_mut(&mut earlier[other].selection).unmarked(marked);

@@ -112,7 +112,7 @@ impl NeighbourIndexes {
         }
     }
 
-    /// Takes a finite position that a probe has read.
+    /// Takes one entity's finite position.
     #[inline]
     pub fn write(&mut self, slot: Slot, position: Coords, realms: &Realms) {
         match self.position(self.home(slot)) {
@@ -145,9 +145,19 @@ impl NeighbourIndexes {
                 self.admit(slot, scanned.points().read::<P>(row.index()), realms);
             }
         }
+        let reads_all = !scanned.has_few_moves();
+        for (row, _, slot) in scanned.moved().take_while(|_| !reads_all) {
+            self.write(slot, scanned.points().read::<P>(row.index()), realms);
+        }
         self.rehouse(roster, realms);
-        for found in &mut self.indexes {
-            found.index.read_rows::<P>(scanned);
+        for at in 0..self.indexes.len() {
+            (self.indexes.get(at + 2)).inspect(|it| it.index.prefetch_fields());
+            if reads_all {
+                (self.indexes.get(at + 1)).inspect(|it| it.index.prefetch_rows());
+                self.indexes[at].index.read_rows::<P>(scanned);
+            }
+            let found = &mut self.indexes[at];
+            found.index.track_rows();
             found.index.commit();
             found.filled = true;
         }

@@ -34,12 +34,12 @@ pub(crate) struct PositionCheck<'a> {
     pub(super) neighbours: &'a mut NeighbourIndexes,
     pub(super) sleep: Option<&'a mut SleepState>,
     pub(super) feed: Option<&'a mut EntityFeed>,
-    /// Where a scan's rows go, if neighbour indexes or deltas need them.
+    /// Whether any part keeps a copy of positions.
+    pub(super) copies: bool,
+    /// Where a scan's rows go, if any part needs them.
     pub(super) scanned: Option<&'a mut ScannedRows>,
     /// The tick in which the positions were written.
     pub(super) seen_in: u64,
-    /// The rows so far. Sleep remembers by this number where an entity sat last time.
-    pub(super) rows: usize,
 }
 
 impl PositionCheck<'_> {
@@ -49,7 +49,7 @@ impl PositionCheck<'_> {
             Check::Join(_) => 0.0,
             Check::Scan | Check::Probe => self.realms.anchor_box().reach(),
         };
-        let copies = self.sleep.is_some() || self.feed.is_some() || self.neighbours.is_on();
+        let copies = self.copies;
         Rebin::new(self, reach, copies)
     }
 
@@ -97,20 +97,15 @@ impl PositionCheck<'_> {
         }))
     }
 
-    /// Shows a row to the parts that keep a copy of positions, and do not read `scanned`.
+    /// Shows a probed row to the parts that keep a copy of positions.
     #[inline(always)]
     fn copy(&mut self, index: HostIndex, point: impl Point) {
         let (position, roster) = (Coords::of(point), self.roster);
-        let row = (self.check == Check::Scan).then_some(self.rows);
-        self.rows += 1;
-        if !position.is_finite() || self.skips(index) {
+        if !position.is_finite() {
             return;
         }
         if let Some(sleep) = self.sleep.as_deref_mut() {
-            sleep.observe(row, index, position, roster, self.seen_in);
-        }
-        if row.is_some() {
-            return;
+            sleep.observe(index, position, roster, self.seen_in);
         }
         if let Some(feed) = self.feed.as_deref_mut() {
             feed.observe(index, point);
@@ -135,10 +130,10 @@ impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
     }
 
     fn copy_row(&mut self, index: HostIndex, position: S::Point) {
-        if let Some(scanned) = &mut self.scanned {
-            scanned.row(index, position);
+        match &mut self.scanned {
+            Some(scanned) => scanned.row(index, position),
+            None => self.copy(index, position),
         }
-        self.copy(index, position);
     }
 
     fn copy_rows(&mut self, indices: &[HostIndex], positions: &[S::Point]) {
@@ -147,8 +142,8 @@ impl<S: AgentStorage> RowSink<S> for PositionCheck<'_> {
         }
     }
 
-    fn scanned(&mut self) -> Option<(&mut ScannedRows, bool)> {
-        Some((self.scanned.as_deref_mut()?, self.sleep.is_some()))
+    fn scanned(&mut self) -> Option<&mut ScannedRows> {
+        self.scanned.as_deref_mut()
     }
 
     fn missing(&mut self, handle: u64) {

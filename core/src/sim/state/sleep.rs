@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::movement::Move;
 use super::{Realms, Request, Roster};
-use crate::ids::{EntityId, HostIndex, Slot};
-use crate::space::Coords;
+use crate::ids::{EntityId, HostIndex, Id, Slot};
+use crate::space::{Coords, Point, ScannedRows};
 use crate::tier::{Occupant, Sleep, SleepClusters};
 use crate::util::IdSet;
 
@@ -38,17 +38,18 @@ impl SleepState {
         &self.clusters
     }
 
-    /// Takes a finite position at the end of `tick`. `row` is the entity's place in a scan.
+    /// Takes a finite position that a probe has read at the end of `tick`.
     #[inline(always)]
-    pub fn observe(
-        &mut self,
-        row: Option<usize>,
-        index: HostIndex,
-        position: Coords,
-        roster: &Roster,
-        tick: u64,
-    ) {
-        (self.clusters).observe(row, index, position.values, tick, || roster.at_index(index));
+    pub fn observe(&mut self, index: HostIndex, position: Coords, roster: &Roster, tick: u64) {
+        (self.clusters).observe(None, index, position.values, tick, || roster.at_index(index));
+    }
+
+    /// Takes the positions that a scan has read at the end of `tick`, as far as they are news.
+    pub fn observe_scan<P: Point>(&mut self, scanned: &ScannedRows, tick: u64) {
+        scanned.moved().for_each(|(row, index, slot)| {
+            let position = scanned.points().read::<P>(row.index()).values;
+            (self.clusters).observe(Some(row.index()), index, position, tick, || slot);
+        });
     }
 
     /// Keeps an entity from falling asleep, or stops doing so. It wakes nobody.

@@ -15,6 +15,22 @@ pub(super) use portable::*;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(super) use sse2::*;
 
+/// Starts to load all the cache lines of `items`.
+#[inline]
+pub(super) fn prefetch_all<T>(items: &[T]) {
+    const LINE: usize = 64;
+    let start = items.as_ptr().cast::<u8>();
+    for offset in (0..size_of_val(items)).step_by(LINE) {
+        prefetch_at(start.wrapping_add(offset));
+    }
+}
+
+/// Starts to load the cache line where `value` begins.
+#[inline(always)]
+pub(super) fn prefetch<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast());
+}
+
 /// The numbers of the set bits, lowest first.
 #[inline]
 pub(super) fn each(mut bits: u16) -> impl Iterator<Item = usize> {
@@ -72,7 +88,7 @@ mod portable {
     }
 
     #[inline]
-    pub fn prefetch<T>(_: &T) {}
+    pub fn prefetch_at(_: *const u8) {}
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -194,9 +210,9 @@ mod sse2 {
             ]
         }
 
-        /// Starts to load the cache line where `value` begins.
-        pub fn prefetch[T](value: &T) -> () {
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        /// A hint, which makes no access that a program can observe.
+        pub fn prefetch_at(address: *const u8) -> () {
+            _mm_prefetch::<_MM_HINT_T0>(address.cast());
         }
     }
 }
@@ -225,7 +241,7 @@ mod tests {
             assert_eq!(hull(&spans), portable::hull(&spans));
             let masks = z.map(|value| value as u32);
             assert_eq!(share_a_bit(&masks, 5), portable::share_a_bit(&masks, 5));
-            portable::prefetch(&masks);
+            portable::prefetch_at(masks.as_ptr().cast());
         }
     }
 }

@@ -70,6 +70,12 @@ impl Sources {
 }
 
 impl Index {
+    /// Has entries that take a seat from now on look for their scanned rows.
+    #[inline]
+    pub fn track_rows(&mut self) {
+        self.sources.is_used = true;
+    }
+
     /// Notes that the entry in `slot` has got, lost or changed its scanned row.
     #[inline]
     pub fn follow_row(&mut self, slot: Slot) {
@@ -79,16 +85,38 @@ impl Index {
         }
     }
 
+    /// Starts to load its own fields, some time before [`prefetch_rows`](Self::prefetch_rows).
+    #[inline]
+    pub fn prefetch_fields(&self) {
+        lanes::prefetch_all(std::slice::from_ref(self));
+    }
+
+    /// Starts to load what [`read_rows`](Self::read_rows) and a commit need first. An index of a
+    /// small realm is over before it could do that for itself.
+    #[inline]
+    pub fn prefetch_rows(&self) {
+        fn first<T>(items: &[T], most: usize) -> &[T] {
+            &items[..items.len().min(most)]
+        }
+        if self.sources.active.is_empty() {
+            return;
+        }
+        lanes::prefetch(&self.sources.active[0]);
+        lanes::prefetch_all(first(&self.sources.by_cluster, 2 * LOOK_AHEAD));
+        lanes::prefetch_all(first(&self.nodes.items, 1));
+        lanes::prefetch_all(first(&self.trees.items, 1));
+        self.dirty.prefetch();
+        for cluster in first(&self.clusters.items, 2 * LOOK_AHEAD) {
+            cluster.prefetch();
+            lanes::prefetch(&cluster.live);
+        }
+    }
+
     /// Moves every entry that has a scanned row to the position there. The rows hold `P`s, and the
     /// index records no changes.
     pub fn read_rows<P: Point>(&mut self, rows: &ScannedRows) {
         debug_assert!(self.record.is_none());
-        let Sources {
-            is_used,
-            by_cluster,
-            active,
-        } = &mut self.sources;
-        *is_used = true;
+        let (by_cluster, active) = (&mut self.sources.by_cluster, &mut self.sources.active);
         let (mut dirty, mut deep, mut kept) = (self.dirty.writer(), self.deep, 0);
         let (points, swapped) = (rows.points(), self.swapped);
         for place in 0..active.len() {
