@@ -44,8 +44,8 @@ pub(crate) fn walk<S: AgentStorage<Entity = Entity>, Q: Query>(
         let end = entities.len().min(first + BATCH);
         let id = |at| entities.get(at).map_or(0, Entity::id);
         if id(end - 1).wrapping_sub(id(first)) as usize > 2 * BATCH {
-            // In a scattered list each lookup misses the cache, and a visit's writes can keep the
-            // next one from starting. These only load, so they overlap.
+            // In a scattered list each lookup misses the cache. In a loop of their own, the misses
+            // overlap.
             let batch = rest.clone().take(BATCH);
             std::hint::black_box(batch.filter(|&it| view.contains(it)).count());
         }

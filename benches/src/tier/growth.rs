@@ -14,14 +14,20 @@ const CELL: f64 = 32.0;
 const SIDE: f32 = 3200.0;
 
 pub(super) fn rows(board: &mut Board) {
-    let realms = LazyCell::new(Realms::many_and_one);
+    let realms = LazyCell::new(|| Realms::many_and_one(Sweep::Off.into()));
     let bytes = || {
         let [many, one] = realms.each_ref().map(|it| it.bytes / 1e6);
         let detail = format!("1,000 realms {many:.1} MB; one {one:.1} MB");
         let value = many / one;
         Figure { value, detail }
     };
-    let tick = || TickTime::ratio(("1,000 realms", realms[0].tick), ("one", realms[1].tick));
+    let tick = || {
+        let ratio = |it: &[Realms; 2]| TickTime::ratio(("1,000 realms", it[0].tick), ("one", it[1].tick));
+        let sorted = Realms::many_and_one(Settings::new(Sweep::Off).reorder_rows(10_000));
+        let (mut figure, Figure { value, detail }) = (ratio(&sorted), ratio(&realms));
+        figure.detail += &format!("; without `reorder_rows` {value:.2} ({detail})");
+        figure
+    };
     let measures: [&dyn Fn() -> Figure; 4] = [&observers, &pins, &bytes, &tick];
     for (row, measure) in GROWTH_ROWS.into_iter().zip(measures) {
         board.row(row, measure);
@@ -98,14 +104,14 @@ struct Realms {
 
 impl Realms {
     /// The same bodies in 1,000 realms, and in one.
-    fn many_and_one() -> [Self; 2] {
-        let both = [[40, 25], [1, 1]].map(Self::measure);
+    fn many_and_one(settings: Settings) -> [Self; 2] {
+        let both = [[40, 25], [1, 1]].map(|pieces| Self::measure(pieces, settings.clone()));
         assert!(both[0].positions == both[1].positions);
         both
     }
 
     /// The ground is cut into so many columns and rows, and each piece is a realm.
-    fn measure(pieces: [usize; 2]) -> Self {
+    fn measure(pieces: [usize; 2], settings: Settings) -> Self {
         let size = [40.0 * CELL, 25.0 * CELL];
         let piece = [0, 1].map(|axis| size[axis] / pieces[axis] as f64);
         let mut bodies = Population::new(100_000).bodies;
@@ -119,7 +125,7 @@ impl Realms {
                 let min = [0, 1].map(|axis| min[axis] as f64 * piece[axis]);
                 Grid::flat(min, [min[0] + piece[0], min[1] + piece[1]], CELL).unwrap()
             };
-            let (mut world, mut sim) = (World::new(), Sim::new(grid(0), Sweep::Off).unwrap());
+            let (mut world, mut sim) = (World::new(), Sim::new(grid(0), settings).unwrap());
             (1..pieces[0] * pieces[1]).for_each(|at| _ = sim.add_realm(grid(at)));
             let realms = Vec::from_iter(sim.realms());
             let dispatches = Vec::from_iter(realms.iter().map(|&realm| {

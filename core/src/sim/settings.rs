@@ -92,7 +92,8 @@ impl Settings {
     }
 
     /// Once churn has scattered the host's rows, puts them back in the order in which amortised
-    /// dispatches visit them, `rows_per_tick` at a time. It changes no result.
+    /// dispatches visit them, `rows_per_tick` at a time. The rows of a realm that has a dispatch of
+    /// its own end up together. It changes no result.
     pub fn reorder_rows(mut self, rows_per_tick: u32) -> Self {
         self.reorder = Some(rows_per_tick);
         self

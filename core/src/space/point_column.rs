@@ -174,7 +174,20 @@ impl PointColumn {
         format.decode(&self.words[row * format.stride()..][..format.stride()])
     }
 
-    #[cfg(feature = "diagnostics")]
+    /// Some bits of `row`, for a loop that loads rows early.
+    #[inline(always)]
+    pub fn first_word(&self, row: usize) -> u32 {
+        let word = self.words.get(row.wrapping_mul(self.format.stride()));
+        word.copied().unwrap_or(BLANK)
+    }
+
+    /// Where a row that was written as a `P` lies, for a prefetch.
+    #[inline(always)]
+    pub fn address<P: Point>(&self, row: usize) -> *const u8 {
+        let first = row * Format::of::<P>().stride();
+        self.words.as_ptr().wrapping_add(first).cast()
+    }
+
     pub fn bytes(&self) -> usize {
         crate::util::bytes(&self.words)
     }

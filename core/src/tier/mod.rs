@@ -32,6 +32,6 @@ pub(crate) use ledger::{Candidates, Ledger};
 pub(crate) use observer::Observer;
 pub(crate) use resolver::TierResolver;
 pub(crate) use selection::{Pick, TierSelection};
-pub(crate) use zone::Area;
+pub(crate) use zone::{Area, ZonePoints};
 #[cfg(feature = "serde")]
 pub(crate) use {clusters::hints::ClusterHints, ledger::VisitClocks, zone::Assignment};

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::{Tier, TierError};
 use crate::space::{Cell, CellRange, Coords, Grid, GridError, Point};
+use crate::util::bits_where;
 
 /// A region of space. It covers every cell that it overlaps.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,31 +23,38 @@ pub(crate) enum ZonePoints {
         low: [f64; 3],
         high: [f64; 3],
     },
-    /// `limit` is the most that the squared gaps on the axes that count add up to.
+    /// `limit` is the most that the squared gaps add up to, without that on the axis `height`.
     Sphere {
         middle: [f64; 3],
-        counts: [bool; 3],
+        height: Option<usize>,
         limit: f64,
     },
 }
 
 impl ZonePoints {
-    #[inline(always)]
-    pub fn contains(&self, point: &[f64; 3]) -> bool {
-        match self {
-            Self::Box { low, high } => (0..3).all(|axis| {
-                point[axis] == low[axis] || (low[axis]..high[axis]).contains(&point[axis])
+    /// A bit for each of up to 64 points that is inside.
+    #[inline]
+    pub fn select<'a>(&self, points: impl DoubleEndedIterator<Item = &'a [f64; 3]>) -> u64 {
+        match *self {
+            Self::Box { low, high } => bits_where(points, |point| {
+                (0..3).fold(true, |all, axis| {
+                    let (at, low) = (point[axis], low[axis]);
+                    all & ((at == low) | (low <= at) & (at < high[axis]))
+                })
             }),
             Self::Sphere {
                 middle,
-                counts,
+                height,
                 limit,
             } => {
-                let square = |axis: usize| match counts[axis] {
-                    true => (point[axis] - middle[axis]).powi(2),
-                    false => 0.0,
-                };
-                square(0) + square(1) + square(2) <= *limit
+                let square = |point: &[f64; 3], axis: usize| (point[axis] - middle[axis]).powi(2);
+                match height {
+                    None => bits_where(points, |it| square(it, 0) + square(it, 1) + square(it, 2) <= limit),
+                    Some(height) => {
+                        let [a, b] = [[1, 2], [0, 2], [0, 1]][height];
+                        bits_where(points, |it| square(it, a) + square(it, b) <= limit)
+                    }
+                }
             }
         }
     }
@@ -115,7 +123,7 @@ impl Zone {
             }
             Geometry::Sphere { centre, radius } => ZonePoints::Sphere {
                 middle: grid.lift(centre),
-                counts: [0, 1, 2].map(|axis| Some(axis) != height(centre)),
+                height: height(centre),
                 limit: radius * radius,
             },
         }

@@ -2,7 +2,8 @@
 
 use super::store::Row;
 use crate::space::Grid;
-use crate::tier::{Area, Zone};
+use crate::tier::{Area, Zone, ZonePoints};
+use crate::util::bits_where;
 
 /// Where an entity stands for a reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,19 +22,13 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    /// Tells where the entities of `grid` stand.
-    #[inline]
-    pub fn on(&self, grid: &Grid) -> impl Fn(&Row) -> Reach + use<> {
-        let (mask, inner) = (self.categories, self.area.map(|it| it.points_on(grid)));
+    /// Readies it for the entities of `grid`.
+    pub fn on(&self, grid: &Grid) -> Sieve {
         let outer = self.area.filter(|_| self.margin > 0.0);
-        let outer = outer.map(|it| it.grown(self.margin).points_on(grid));
-        #[inline(always)]
-        move |row| match (&inner, &outer) {
-            _ if mask.is_some_and(|mask| mask & row.categories == 0) => Reach::Outside,
-            (None, _) => Reach::Inside,
-            (Some(inner), _) if inner.contains(&row.position) => Reach::Inside,
-            (_, Some(outer)) if outer.contains(&row.position) => Reach::Margin,
-            _ => Reach::Outside,
+        Sieve {
+            categories: self.categories,
+            inner: self.area.map(|it| it.points_on(grid)),
+            outer: outer.map(|it| it.grown(self.margin).points_on(grid)),
         }
     }
 
@@ -43,5 +38,52 @@ impl Filter {
         let rounding = grid.cell_size() / 512.0;
         let reach = self.margin + grid.margin() + rounding;
         Some(self.area?.grown(reach).on(grid))
+    }
+}
+
+/// A filter on one grid.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sieve {
+    categories: Option<u32>,
+    inner: Option<ZonePoints>,
+    /// The area with its margin, if it has one.
+    outer: Option<ZonePoints>,
+}
+
+/// Where up to 64 entities stand, with a bit for each.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reaches {
+    inside: u64,
+    /// Those that are inside or in the margin.
+    pub near: u64,
+}
+
+impl Sieve {
+    #[inline]
+    pub fn sift(&self, rows: &[Row]) -> Reaches {
+        let wanted = match self.categories {
+            Some(mask) => bits_where(rows.iter(), |row| mask & row.categories != 0),
+            None => u64::MAX.unbounded_shr(64 - rows.len() as u32),
+        };
+        let within = |zone: &ZonePoints| wanted & zone.select(rows.iter().map(|it| &it.position));
+        let inside = self.inner.as_ref().map_or(wanted, within);
+        let near = inside | self.outer.as_ref().map_or(0, within);
+        Reaches { inside, near }
+    }
+
+    #[inline]
+    pub fn reach(&self, row: &Row) -> Reach {
+        self.sift(std::slice::from_ref(row)).of(0)
+    }
+}
+
+impl Reaches {
+    #[inline]
+    pub fn of(self, at: u32) -> Reach {
+        match (self.inside >> at & 1, self.near >> at & 1) {
+            (1, _) => Reach::Inside,
+            (_, 1) => Reach::Margin,
+            _ => Reach::Outside,
+        }
     }
 }

@@ -121,6 +121,12 @@ impl Positions {
         }
     }
 
+    /// Brings into the cache what [`set`](Self::set) needs for `slots`.
+    #[inline]
+    pub fn prefetch(&self, slots: impl Iterator<Item = Slot>) {
+        std::hint::black_box(slots.fold(0, |sum, it| sum ^ self.by_slot.first_word(it.index())));
+    }
+
     /// Gives `slot` the position at a place in `seen`, and says whether that is another.
     #[inline(always)]
     pub fn set(&mut self, slot: Slot, seen: &Observations, at: usize) -> bool {

@@ -13,6 +13,7 @@ use super::store::{Bin, Channel, Row};
 use crate::ids::{EntityId, RealmId};
 use crate::space::{Cell, Grid};
 use crate::tier::{TierError, Zone};
+use crate::util::set_bits;
 
 /// Follows the entities of one realm, or of an area in it, at its own pace and on any thread.
 /// [`Sim::reader`](crate::sim::Sim::reader) makes one.
@@ -28,6 +29,8 @@ pub struct EntityReader {
     bins: HashMap<Cell, Bin>,
     /// Those in the consumer's copy that only the margin keeps there.
     lingering: HashSet<EntityId>,
+    /// The memory of some bins that it was the last to hold, for the next that it has to make.
+    spare: Vec<Vec<Row>>,
     /// `None` while it needs a snapshot.
     cursor: Option<Cursor>,
 }
@@ -43,6 +46,9 @@ struct Cursor {
     /// No other poll of any reader has the same.
     stamp: u64,
 }
+
+/// Enough for an area of a few cells across, whose polls are short enough to feel an allocation.
+const SPARE_BINS: usize = 16;
 
 /// Counts all polls. Stamps are only compared for equality, so their order affects nothing.
 static POLLS: AtomicU64 = AtomicU64::new(0);
@@ -62,6 +68,7 @@ impl EntityReader {
             shown: filter,
             bins: HashMap::default(),
             lingering: HashSet::default(),
+            spare: Vec::new(),
             cursor: None,
         }
     }
@@ -114,6 +121,8 @@ impl EntityReader {
     pub fn poll(&mut self) -> Option<EntityFrame> {
         let (mut cursor, pairs) = self.exchange_bins();
         let mut frame = self.compare(&pairs);
+        let old = pairs.into_iter().filter_map(|[before, _]| Arc::into_inner(before?));
+        (self.spare).extend(old.take(SPARE_BINS - self.spare.len()));
         (frame.base, frame.version) = (self.cursor.map(|it| it.delivered), cursor.tick);
         let quiet = frame.base.filter(|_| {
             frame.entered.is_empty() && frame.changed.is_empty() && frame.left.is_empty()
@@ -127,7 +136,7 @@ impl EntityReader {
     fn compare(&mut self, pairs: &[[Option<Bin>; 2]]) -> EntityFrame {
         let (shown, wanted) = (self.shown.on(&self.grid), self.wanted.on(&self.grid));
         let same_filter = self.shown == self.wanted;
-        let was_shown = |row: &Row| match shown(row) {
+        let was_shown = |row: &Row, reach| match reach {
             Reach::Margin => self.lingering.contains(&row.id),
             reach => reach == Reach::Inside,
         };
@@ -142,18 +151,25 @@ impl EntityReader {
             let [before, after] = pair
                 .each_ref()
                 .map(|it| it.as_deref().map_or(&[][..], |it| it));
-            for rows in by_id((before, |it| it.id), (after, |it| it.id)) {
+            // Mostly both have the same entities, which are then sifted in bulk.
+            let same = before.iter().zip(after).take_while(|it| it.0.id == it.1.id);
+            let same = same.count();
+            for (then, now) in before[..same].chunks(64).zip(after[..same].chunks(64)) {
+                let (from, to) = (shown.sift(then), wanted.sift(now));
+                for at in set_bits(from.near | to.near) {
+                    let (then, now) = (&then[at as usize], &now[at as usize]);
+                    if !same_filter || then != now {
+                        tally.add(was_shown(then, from.of(at)).then_some(then), now, to.of(at));
+                    }
+                }
+            }
+            let copy_of = |row| was_shown(row, shown.reach(row)).then_some(row);
+            for rows in by_id((&before[same..], |it| it.id), (&after[same..], |it| it.id)) {
                 match rows {
                     Match::Both(then, now) if same_filter && then == now => {}
-                    Match::Both(then, now) => {
-                        tally.add(
-                            was_shown(then).then_some(then),
-                            now,
-                            wanted(now),
-                        );
-                    }
-                    Match::First(then) => gone.extend(was_shown(then).then_some(then)),
-                    Match::Second(now) => match wanted(now) {
+                    Match::Both(then, now) => tally.add(copy_of(then), now, wanted.reach(now)),
+                    Match::First(then) => gone.extend(copy_of(then)),
+                    Match::Second(now) => match wanted.reach(now) {
                         Reach::Outside => {}
                         reach => come.push((now, reach)),
                     },
@@ -240,7 +256,7 @@ impl EntityReader {
         cells.dedup();
 
         let pairs = cells.into_iter().filter_map(|cell| {
-            let after = in_range(&cell).then(|| store.bin(channel, cell)).flatten();
+            let after = in_range(&cell).then(|| store.bin(channel, cell, &mut self.spare)).flatten();
             let before = match after.clone() {
                 Some(bin) => self.bins.insert(cell, bin),
                 None => self.bins.remove(&cell),

@@ -230,13 +230,13 @@ impl Store {
         self.follow_rows(scanned.changed(), scanned);
         self.positions.take_rows(scanned);
         for (first, indices) in (0..).step_by(BATCH).zip(seen.indices().chunks(BATCH)) {
-            // A processor may hold loads back behind a store whose address it has yet to learn. So
-            // all addresses are found first.
+            // The loads of the first two passes are independent, so their cache misses overlap.
             let mut places = [(Slot::NONE, BlockId::NONE); BATCH];
             for (place, &index) in places.iter_mut().zip(indices) {
                 let slot = slot_of(index);
                 *place = (slot, self.positions.block(slot));
             }
+            self.positions.prefetch(places.iter().map(|it| it.0));
             for (at, &(slot, block)) in (first..).zip(&places[..indices.len()]) {
                 if slot != Slot::NONE && self.positions.set(slot, seen, at) {
                     self.outdate(block);
@@ -360,7 +360,8 @@ impl Store {
     }
 
     /// The entities of an occupied cell. All who ask before it changes share one bin.
-    pub fn bin(&self, channel: &Channel, cell: Cell) -> Option<Bin> {
+    /// A new one may use the memory of a `spare` one.
+    pub fn bin(&self, channel: &Channel, cell: Cell, spare: &mut Vec<Vec<Row>>) -> Option<Bin> {
         let id = *channel.blocks.get(&cell)?;
         let block = &self.blocks[id];
         let mut latest = lock(&block.latest);
@@ -382,7 +383,11 @@ impl Store {
         let has_stayed = |row: &&Row| {
             self.positions.block(row.slot) == id && joined.binary_search(&row.slot).is_err()
         };
-        let mut rows = Vec::with_capacity(before.len() + joined.len());
+        let most = before.len() + joined.len();
+        let reused = spare.pop().filter(|it| (most..=2 * most).contains(&it.capacity()));
+        // Some room to spare lets it serve for another cell later.
+        let mut rows = reused.unwrap_or_else(|| Vec::with_capacity(most + most / 4));
+        rows.clear();
         // Mostly all have stayed. This pass only loads, so its cache misses overlap.
         let stay = |all, it: &Row| all & (self.positions.block(it.slot) == id);
         match before.iter().fold(joined.is_empty(), stay) {

@@ -5,6 +5,10 @@ use crate::ids::{Id, RealmId, Slot};
 use crate::tier::{Cells, SleepClusters, Tier, TierSet};
 use crate::util::{IdSet, IdVec, set_bits, trim};
 
+/// Entities are updated this many at a time: enough to keep a processor's loads in flight, and few
+/// enough for it to remember all the pages that they are in.
+const BATCH: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Activity {
     /// The entity waits for its first cell, or the slot is not live.
@@ -141,24 +145,24 @@ impl Activities {
         let mut touched = std::mem::take(&mut self.touched);
         // In slot order, the rows that markers move stay in the order in which lists visit them.
         sort(&mut touched, self.by_slot.len());
-        // These loads are independent, so their cache misses overlap here as they cannot below.
-        std::hint::black_box(touched.iter().fold(0, |sum, &slot| {
-            let is_awake = self.of(slot).awake().is_some();
-            sum ^ roster.handle(slot) ^ u64::from(cells.of(slot).get()) ^ u64::from(is_awake)
-        }));
-        for slot in touched.drain(..) {
-            let Some(cell) = cells.holding(slot) else {
-                continue;
-            };
-            let (from, to) = (
-                self.of(slot),
-                Activity::due(slot, cell.tier, roster, clusters),
-            );
-            if from != to {
-                self.set(slot, to);
-                on_change(slot, cell.realm, from, to);
+        for batch in touched.chunks(BATCH) {
+            // These loads are independent, so their cache misses overlap here as they cannot below.
+            std::hint::black_box(batch.iter().fold(0, |sum, &slot| {
+                let is_placed = self.of(slot) != Activity::Unplaced;
+                sum ^ roster.handle(slot) ^ u64::from(cells.of(slot).get()) ^ u64::from(is_placed)
+            }));
+            for &slot in batch {
+                let Some(cell) = cells.holding(slot) else {
+                    continue;
+                };
+                let (from, to) = (self.of(slot), Activity::due(slot, cell.tier, roster, clusters));
+                if from != to {
+                    self.set(slot, to);
+                    on_change(slot, cell.realm, from, to);
+                }
             }
         }
+        touched.clear();
         trim(&mut touched);
         self.touched = touched;
     }

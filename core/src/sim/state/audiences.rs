@@ -87,6 +87,10 @@ impl Audiences {
         self.local.get(&realm).map(|it| it.awake.each_ref())
     }
 
+    pub fn realms(&self) -> impl ExactSizeIterator<Item = RealmId> {
+        self.local.keys().copied()
+    }
+
     /// Follows an entity to another activity or realm.
     #[inline]
     pub fn follow(&mut self, slot: Slot, from: (Activity, RealmId), to: (Activity, RealmId)) {

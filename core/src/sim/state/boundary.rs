@@ -191,9 +191,8 @@ impl State {
     /// Lists the handles whose rows the host should move, and says whether they get the tag.
     pub fn rows_to_reorder(&mut self, handles: &mut Vec<u64>) -> Option<bool> {
         let budget = self.settings.reorder? as usize;
-        let is_useful = self.dispatches.longest_periods().iter().any(|&it| it > 1);
         self.row_order.count_scattered(self.tally.moved_rows());
-        (self.row_order).next_batch(&self.roster, is_useful, budget, handles)
+        (self.row_order).next_batch(&self.roster, &self.dispatches, budget, handles)
     }
 
     /// Starts the tick's time, and says what its boundary did.

@@ -311,6 +311,11 @@ impl Dispatches {
         self.audiences.awake_in(realm)
     }
 
+    /// The realms that have a dispatch of their own, in no particular order.
+    pub fn local_realms(&self) -> impl ExactSizeIterator<Item = RealmId> {
+        self.audiences.realms()
+    }
+
     /// Keeps what `slot` is owed as its activity or realm changes. A newcomer is owed nothing.
     #[inline]
     pub fn carry(&mut self, slot: Slot, from: Standing, to: Standing, now: i64) {

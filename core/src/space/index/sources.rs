@@ -11,6 +11,9 @@ use crate::space::{Point, ScanRow, ScannedRows};
 /// How far ahead clusters are loaded: about as many as are read during one cache miss.
 const LOOK_AHEAD: usize = 6;
 
+/// A copy of up to this size is still in a core's own cache when it is read.
+const CACHED_BYTES: usize = 1 << 18;
+
 /// The rows of one cluster's entries.
 #[derive(Clone, Copy, Debug)]
 struct Source {
@@ -22,7 +25,7 @@ struct Source {
 }
 
 const UNSCANNED: Source = Source {
-    rows: [ScanRow::NONE; WIDTH],
+    rows: [ScanRow::new(0); WIDTH],
     scanned: 0,
     doubtful: 0,
 };
@@ -119,12 +122,17 @@ impl Index {
         let (by_cluster, active) = (&mut self.sources.by_cluster, &mut self.sources.active);
         let (mut dirty, mut deep, mut kept) = (self.dirty.writer(), self.deep, 0);
         let (points, swapped) = (rows.points(), self.swapped);
+        let is_large = points.bytes() > CACHED_BYTES;
         for place in 0..active.len() {
             if let Some(&later) = active.get(place + LOOK_AHEAD) {
                 self.clusters[later].prefetch();
                 lanes::prefetch(&self.clusters[later].live);
                 lanes::prefetch(&by_cluster[later as usize].rows);
                 lanes::prefetch(&by_cluster[later as usize].scanned);
+            }
+            if is_large && let Some(&soon) = active.get(place + 1) {
+                let rows = &by_cluster[soon as usize].rows;
+                (rows.iter()).for_each(|row| lanes::prefetch_at(points.address::<P>(row.index())));
             }
             let number = active[place];
             let (cluster, source) = (&mut self.clusters[number], &mut by_cluster[number as usize]);
