@@ -22,7 +22,8 @@ pub(super) fn rows(board: &mut Board) {
         Figure { value, detail }
     };
     let tick = || {
-        let ratio = |it: &[Realms; 2]| TickTime::ratio(("1,000 realms", it[0].tick), ("one", it[1].tick));
+        let ratio =
+            |it: &[Realms; 2]| TickTime::ratio(("1,000 realms", it[0].tick), ("one", it[1].tick));
         let sorted = Realms::many_and_one(Settings::new(Sweep::Off).reorder_rows(10_000));
         let (mut figure, Figure { value, detail }) = (ratio(&sorted), ratio(&realms));
         figure.detail += &format!("; without `reorder_rows` {value:.2} ({detail})");

@@ -235,7 +235,10 @@ fn untracking_takes_the_marker_off<H: Host>() {
 }
 
 fn a_query_skips_an_entity_without_its_anchor<H: Host>() {
-    for (tier, parallel) in [Tier::Full, Tier::Coarse].into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    for (tier, parallel) in [Tier::Full, Tier::Coarse]
+        .into_iter()
+        .flat_map(|it| [(it, false), (it, true)])
+    {
         let mut rig = Rig::<H>::new(Sweep::Off);
         rig.sim.tiers().reset(tier);
         let (entities, dispatch) = ([1.0, 2.0, 3.0].map(|x| rig.add(x, 0.0)), rig.every(tier, 1));
@@ -243,9 +246,10 @@ fn a_query_skips_an_entity_without_its_anchor<H: Host>() {
         // As when a game removes the adapter's component: the simulation learns of it a tick later.
         rig.sim.storage.detach(&mut rig.world, entities[1]);
         let handles = entities.map(H::Storage::to_bits);
-        let lent = H::query(rig.sim.storage(), &mut rig.world).lend(Entities::new(&handles), |items| {
-            Vec::from_iter(items.iter().map(Option::is_some))
-        });
+        let lent = H::query(rig.sim.storage(), &mut rig.world)
+            .lend(Entities::new(&handles), |items| {
+                Vec::from_iter(items.iter().map(Option::is_some))
+            });
         assert_eq!(lent, [true, false, true], "`lend` must ask for the anchor");
         let visits = rig.run_with(dispatch, parallel, |_, _| {});
         assert_eq!(Vec::from_iter(visits.iter().map(|it| it.id)), [0, 2]);

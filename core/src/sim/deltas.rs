@@ -62,7 +62,13 @@ impl State {
             })
         };
         let slot_of = |index| roster.at_index(index);
-        feed.publish(self.time.tick, &mut self.scanned, arrivals, slot_of, standing);
+        feed.publish(
+            self.time.tick,
+            &mut self.scanned,
+            arrivals,
+            slot_of,
+            standing,
+        );
     }
 }
 

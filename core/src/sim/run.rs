@@ -101,9 +101,10 @@ macro_rules! visit_tier {
         let (handles, late) = ($selected.handles(), &$state.late_markers);
         match ($selected.pick(), $selected.uniform_nanos()) {
             (Pick::Nobody, _) => {}
-            (Pick::Marked, Some(nanos)) if !late.concern($tier) => $query.$marked(marked, move |entity, item| {
-                $system(item, Step::new($state, entity, $tier, nanos))
-            }),
+            (Pick::Marked, Some(nanos)) if !late.concern($tier) => $query
+                .$marked(marked, move |entity, item| {
+                    $system(item, Step::new($state, entity, $tier, nanos))
+                }),
             (Pick::Marked, _) => {
                 let nanos = $selected.marked_nanos();
                 $query.$marked(marked, move |entity, item| {

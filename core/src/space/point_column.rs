@@ -112,7 +112,12 @@ impl PointColumn {
 
     /// As [`write`](Self::write), for up to 64 rows. It returns a bit for each that has changed.
     #[inline(always)]
-    pub fn replace<T, P: Point>(&mut self, first: usize, items: &[T], point: impl Fn(&T) -> P) -> u64 {
+    pub fn replace<T, P: Point>(
+        &mut self,
+        first: usize,
+        items: &[T],
+        point: impl Fn(&T) -> P,
+    ) -> u64 {
         let format = Format::of::<P>();
         let rows = self.rows_mut(format, first, items.len());
         let pairs = rows.chunks_exact_mut(format.stride()).zip(items);
@@ -120,7 +125,9 @@ impl PointColumn {
             let mut new = [0; 6];
             format.encode(point(item).widen(), &mut new);
             let words = old.iter_mut().zip(new);
-            let difference = words.fold(0, |any, (old, new)| any | (std::mem::replace(old, new) ^ new));
+            let difference = words.fold(0, |any, (old, new)| {
+                any | (std::mem::replace(old, new) ^ new)
+            });
             changed | u64::from(difference != 0) << at
         })
     }
@@ -143,7 +150,12 @@ impl PointColumn {
     }
 
     #[inline(always)]
-    fn copy_words<const STRIDE: usize>(&mut self, row: usize, from: &Self, from_row: usize) -> bool {
+    fn copy_words<const STRIDE: usize>(
+        &mut self,
+        row: usize,
+        from: &Self,
+        from_row: usize,
+    ) -> bool {
         if self.words.len() < (row + 1) * STRIDE {
             self.grow(from.format, (row + 1) * STRIDE);
         }

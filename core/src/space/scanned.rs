@@ -153,7 +153,9 @@ impl ScannedRows {
         for at in 0..self.tables.len() {
             let Table { len, old_len, .. } = self.tables[at];
             for gone in len..old_len {
-                self.clear(ScanRow::from_index(self.tables[at].pages[gone / PAGE] + gone % PAGE));
+                self.clear(ScanRow::from_index(
+                    self.tables[at].pages[gone / PAGE] + gone % PAGE,
+                ));
             }
             let table = &mut self.tables[at];
             (self.vacant_pages).extend(table.pages.drain(len.div_ceil(PAGE)..));
@@ -318,7 +320,9 @@ mod tests {
                 let [x, y, _] = scanned.points().read::<[f32; 2]>(row.index()).values;
                 [x as f32, y as f32]
             };
-            let found = known.iter().filter_map(|(&slot, &row)| Some((slot, read(row?))));
+            let found = known
+                .iter()
+                .filter_map(|(&slot, &row)| Some((slot, read(row?))));
             assert_eq!(BTreeMap::from_iter(found), expected);
             followed.extend(scanned.moved().map(|(row, _, slot)| (slot, read(row))));
             assert!(expected.iter().all(|(slot, at)| followed[slot] == *at));

@@ -132,7 +132,8 @@ impl Ledger {
                 if version.is_none() || version != out.listed_version {
                     self.pick_listed(awake[at], handles, tier, bucket, out);
                 }
-                (out.pick, out.len, out.listed_version) = (Pick::Listed, out.handles.len(), version);
+                (out.pick, out.len, out.listed_version) =
+                    (Pick::Listed, out.handles.len(), version);
             } else if self.by_marker.contains(tier) && out.nanos <= self.max_step {
                 self.pick_marked(candidates, tier, out);
             } else {

@@ -42,7 +42,10 @@ impl Observer {
         let mut rings = [ring(RINGED[0]), ring(RINGED[1]), ring(RINGED[2])];
         if scale != 1.0 {
             for (enter, leave) in rings.iter_mut().filter(|it| **it != NO_RING) {
-                (*enter, *leave) = ((*enter * scale).min(f64::MAX), (*leave * scale).min(f64::MAX));
+                (*enter, *leave) = (
+                    (*enter * scale).min(f64::MAX),
+                    (*leave * scale).min(f64::MAX),
+                );
             }
         }
         Self { centre, rings }

@@ -47,9 +47,14 @@ impl ZonePoints {
                 height,
                 limit,
             } => {
-                let square = |point: &[f64; 3], axis: usize| (point[axis] - middle[axis]).powi(2);
+                let square = |point: &[f64; 3], axis: usize| {
+                    let gap = point[axis] - middle[axis];
+                    gap * gap
+                };
                 match height {
-                    None => bits_where(points, |it| square(it, 0) + square(it, 1) + square(it, 2) <= limit),
+                    None => bits_where(points, |it| {
+                        square(it, 0) + square(it, 1) + square(it, 2) <= limit
+                    }),
                     Some(height) => {
                         let [a, b] = [[1, 2], [0, 2], [0, 1]][height];
                         bits_where(points, |it| square(it, a) + square(it, b) <= limit)

@@ -61,6 +61,9 @@ pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
 
 /// A word with a bit for each of up to 64 items that passes `test`. It takes no branch.
 #[inline(always)]
-pub(crate) fn bits_where<T>(items: impl DoubleEndedIterator<Item = T>, test: impl Fn(T) -> bool) -> u64 {
+pub(crate) fn bits_where<T>(
+    items: impl DoubleEndedIterator<Item = T>,
+    test: impl Fn(T) -> bool,
+) -> u64 {
     items.rfold(0, |bits, item| bits << 1 | u64::from(test(item)))
 }

@@ -89,7 +89,12 @@ impl Positions {
         places: impl Iterator<Item = (Slot, &'a mut [f64; 3])>,
     ) -> bool {
         // The loop is compiled for each type of point.
-        match [&self.by_row, &self.by_slot].map(PointColumn::kind).into_iter().flatten().next() {
+        match [&self.by_row, &self.by_slot]
+            .map(PointColumn::kind)
+            .into_iter()
+            .flatten()
+            .next()
+        {
             Some(PointKind::SinglePlanar) => self.fill_as::<[f32; 2]>(grid, places),
             Some(PointKind::Single) => self.fill_as::<[f32; 3]>(grid, places),
             Some(PointKind::DoublePlanar) => self.fill_as::<[f64; 2]>(grid, places),

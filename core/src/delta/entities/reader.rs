@@ -121,7 +121,9 @@ impl EntityReader {
     pub fn poll(&mut self) -> Option<EntityFrame> {
         let (mut cursor, pairs) = self.exchange_bins();
         let mut frame = self.compare(&pairs);
-        let old = pairs.into_iter().filter_map(|[before, _]| Arc::into_inner(before?));
+        let old = pairs
+            .into_iter()
+            .filter_map(|[before, _]| Arc::into_inner(before?));
         (self.spare).extend(old.take(SPARE_BINS - self.spare.len()));
         (frame.base, frame.version) = (self.cursor.map(|it| it.delivered), cursor.tick);
         let quiet = frame.base.filter(|_| {
@@ -256,7 +258,9 @@ impl EntityReader {
         cells.dedup();
 
         let pairs = cells.into_iter().filter_map(|cell| {
-            let after = in_range(&cell).then(|| store.bin(channel, cell, &mut self.spare)).flatten();
+            let after = in_range(&cell)
+                .then(|| store.bin(channel, cell, &mut self.spare))
+                .flatten();
             let before = match after.clone() {
                 Some(bin) => self.bins.insert(cell, bin),
                 None => self.bins.remove(&cell),

@@ -255,7 +255,9 @@ impl Store {
                 *target = *blocks.get(&cell).unwrap_or(&BlockId::NONE);
             }
             let own = batch.iter().map(|it| self.links[it.0]);
-            let heads = targets.iter().filter_map(|&it| Some(self.blocks.get(it)?.head));
+            let heads = targets
+                .iter()
+                .filter_map(|&it| Some(self.blocks.get(it)?.head));
             let next_of = |slot| self.links.get(slot).map_or(0, |it| it.next.get());
             black_box(own.clone().fold(0, |sum, it| sum ^ it.next.get()));
             black_box(heads.fold(0, |sum, head| sum ^ next_of(head)));
@@ -384,7 +386,9 @@ impl Store {
             self.positions.block(row.slot) == id && joined.binary_search(&row.slot).is_err()
         };
         let most = before.len() + joined.len();
-        let reused = spare.pop().filter(|it| (most..=2 * most).contains(&it.capacity()));
+        let reused = spare
+            .pop()
+            .filter(|it| (most..=2 * most).contains(&it.capacity()));
         // Some room to spare lets it serve for another cell later.
         let mut rows = reused.unwrap_or_else(|| Vec::with_capacity(most + most / 4));
         rows.clear();

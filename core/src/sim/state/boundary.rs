@@ -47,10 +47,12 @@ impl State {
     /// Ends this boundary's scans, whose positions are `P`s.
     pub fn finish_scan<P: Point>(&mut self) {
         let is_by_marker = self.settings.sweep != Sweep::All;
-        (self.scanned).finish(|index| match is_by_marker && self.late_markers.contains(index) {
-            true => Slot::NONE,
-            false => self.roster.at_index(index),
-        });
+        (self.scanned).finish(
+            |index| match is_by_marker && self.late_markers.contains(index) {
+                true => Slot::NONE,
+                false => self.roster.at_index(index),
+            },
+        );
         if let Some(sleep) = &mut self.sleep {
             sleep.observe_scan::<P>(&self.scanned, self.time.tick - 1);
         }

@@ -41,7 +41,9 @@ impl SleepState {
     /// Takes a finite position that a probe has read at the end of `tick`.
     #[inline(always)]
     pub fn observe(&mut self, index: HostIndex, position: Coords, roster: &Roster, tick: u64) {
-        (self.clusters).observe(None, index, position.values, tick, || roster.at_index(index));
+        (self.clusters).observe(None, index, position.values, tick, || {
+            roster.at_index(index)
+        });
     }
 
     /// Takes the positions that a scan has read at the end of `tick`, as far as they are news.

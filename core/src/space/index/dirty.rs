@@ -48,8 +48,12 @@ impl DirtyClusters {
     /// Starts to load the first marks.
     #[inline]
     pub fn prefetch(&self) {
-        self.clusters.first().inspect(|it| super::lanes::prefetch(*it));
-        self.groups.first().inspect(|it| super::lanes::prefetch(*it));
+        self.clusters
+            .first()
+            .inspect(|it| super::lanes::prefetch(*it));
+        self.groups
+            .first()
+            .inspect(|it| super::lanes::prefetch(*it));
     }
 
     pub fn bytes(&self) -> usize {
