@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::rig::{NANOS, Rig, grid};
 use super::{Host, checks};
-use crate::sim::{RealmId, Settings, Sweep, Tracking};
+use crate::rollback::{Parts, Snapshots};
+use crate::sim::{RealmId, Settings, Sim, Sweep, Tracking};
 use crate::space::{Cell, Grid};
-use crate::tier::{Rates, Tier, TierSet};
+use crate::tier::{Rates, Tier, TierError, TierSet, Zone};
 
 checks!(
     catching_up_delivers_all_elapsed_time,
@@ -18,6 +19,7 @@ checks!(
     a_transfer_keeps_the_time_owed,
     a_realms_dispatch_never_crosses,
     reordering_rows_changes_no_visit,
+    late_markers_change_no_visit_even_across_a_rewind,
 );
 
 fn catching_up_delivers_all_elapsed_time<H: Host>() {
@@ -176,6 +178,41 @@ fn reordering_rows_changes_no_visit<H: Host>() {
         "{} rows",
         reordered.1
     );
+}
+
+fn late_markers_change_no_visit_even_across_a_rewind<H: Host>() {
+    let never = Settings::new(Sweep::Off).spread_markers(0);
+    let refusal = Sim::with_storage(H::create().1, grid(), never).err();
+    assert_eq!(
+        refusal,
+        Some(TierError::Zero("the spread of markers").into())
+    );
+
+    // 400 entities lose their marker in the second tick, and 400 gain it.
+    let mut rig = Rig::<H>::new(Settings::new(Sweep::Off).spread_markers(4));
+    let dispatch = rig.every(Tier::Full, 1);
+    let entities = Vec::from_iter((0..800).map(|index| rig.add([8.0, 24.0][index % 2], 8.0)));
+    let step = |rig: &mut Rig<H>, side: usize| {
+        let zone = Zone::sphere([[8.0, 24.0][side], 8.0], 1.0).unwrap();
+        (rig.sim.tiers().reset(Tier::Dormant)).promote(zone, Tier::Full);
+        rig.tick();
+        let visits = rig.run(dispatch).into_iter().map(|it| (it.id, it.nanos));
+        assert!(visits.eq((side as u64..800).step_by(2).map(|id| (id, NANOS))));
+        rig.sim.validate(&mut rig.world).unwrap();
+        let is_marked = |index| H::markers(&rig.world, entities[index]).contains(Tier::Full);
+        (0..800)
+            .filter(|&it| is_marked(it) != (it % 2 == side))
+            .count()
+    };
+    assert_eq!([0; 4].map(|side| step(&mut rig, side)), [272, 144, 16, 0]);
+    assert_eq!(step(&mut rig, 1), 600);
+    let mut ring = Snapshots::new(1).unwrap();
+    (ring.take(0, Parts::new(&mut rig.world, &mut rig.sim))).unwrap();
+    assert_eq!(step(&mut rig, 1), 400);
+    assert!(step(&mut rig, 0) > 0);
+    (ring.rewind(0, Parts::new(&mut rig.world, &mut rig.sim), [])).unwrap();
+    rig.sim.validate(&mut rig.world).unwrap();
+    assert_eq!(step(&mut rig, 1), 0);
 }
 
 fn a_removed_dispatch_frees_its_name_and_its_moves_are_found<H: Host>() {

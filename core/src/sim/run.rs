@@ -107,12 +107,16 @@ macro_rules! visit_tier {
                 }),
             (Pick::Marked, _) => {
                 let nanos = $selected.marked_nanos();
-                $query.$marked(marked, move |entity, item| {
-                    let index = HostIndex::of(S::to_bits(entity));
-                    if !late.contains(index) {
-                        $system(item, Step::new($state, entity, $tier, nanos(index)))
-                    }
-                })
+                $query.$marked(
+                    marked,
+                    #[inline(always)]
+                    move |entity, item| {
+                        let index = HostIndex::of(S::to_bits(entity));
+                        if !late.contains(index) {
+                            $system(item, Step::new($state, entity, $tier, nanos(index)))
+                        }
+                    },
+                )
             }
             // With one `dt` and no bounds check to fail, a run of rows can be vectorised.
             (Pick::Listed, Some(nanos)) => {

@@ -1,5 +1,6 @@
 //! An observer's rings, placed on a grid.
 
+use super::rings::{NO_RING, RINGED};
 use super::{Area, Rings, Tier};
 use crate::space::{Cell, CellRange, Grid};
 
@@ -10,10 +11,6 @@ pub(crate) struct Observer {
     /// The enter and leave distances of the coarse, reduced and full ring, as scaled.
     rings: [(f64, f64); 3],
 }
-
-/// The distances of a ring that the observer lacks.
-const NO_RING: (f64, f64) = (-1.0, -1.0);
-const RINGED: [Tier; 3] = [Tier::Coarse, Tier::Reduced, Tier::Full];
 
 /// The highest ring within whose enter distance a cell lies, and the same for the leave distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +35,7 @@ impl Observer {
 
     #[inline(always)]
     pub fn new(centre: [f64; 3], rings: &Rings, scale: f64) -> Self {
-        let ring = |tier| rings.get(tier).unwrap_or(NO_RING);
-        let mut rings = [ring(RINGED[0]), ring(RINGED[1]), ring(RINGED[2])];
+        let mut rings = rings.0;
         if scale != 1.0 {
             for (enter, leave) in rings.iter_mut().filter(|it| **it != NO_RING) {
                 (*enter, *leave) = (

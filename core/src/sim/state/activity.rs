@@ -43,6 +43,37 @@ impl Activity {
     }
 }
 
+/// An [`Activity`] in one byte, where it would take two: its place in [`Packed::ALL`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Packed(u8);
+
+impl Packed {
+    const UNPLACED: Self = Self(8);
+    const ALL: [Activity; 9] = {
+        let (mut all, mut at) = ([Activity::Unplaced; 9], 0);
+        while at < 4 {
+            all[at] = Activity::Awake(Tier::ALL_ASCENDING[at]);
+            all[4 + at] = Activity::Asleep(Tier::ALL_ASCENDING[at]);
+            at += 1;
+        }
+        all
+    };
+
+    #[inline]
+    fn new(activity: Activity) -> Self {
+        match activity {
+            Activity::Awake(tier) => Self(tier as u8),
+            Activity::Asleep(tier) => Self(4 + tier as u8),
+            Activity::Unplaced => Self::UNPLACED,
+        }
+    }
+
+    #[inline]
+    fn get(self) -> Activity {
+        Self::ALL[usize::from(self.0).min(8)]
+    }
+}
+
 /// Sorts some of a table's `slots`, and may drop repeats.
 fn sort(some: &mut Vec<Slot>, slots: usize) {
     // A bit for each slot is faster once there are more to sort than words to go through.
@@ -64,7 +95,7 @@ fn sort(some: &mut Vec<Slot>, slots: usize) {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Activities {
     marked: TierSet,
-    by_slot: IdVec<Slot, Activity>,
+    by_slot: IdVec<Slot, Packed>,
     awake: [IdSet<Slot>; 4],
     asleep: [usize; 4],
     /// Slots whose activity may be out of date, with repeats.
@@ -86,7 +117,7 @@ impl Activities {
 
     #[inline]
     pub fn of(&self, slot: Slot) -> Activity {
-        *self.by_slot.get(slot).unwrap_or(&Activity::Unplaced)
+        self.by_slot.get(slot).unwrap_or(&Packed::UNPLACED).get()
     }
 
     /// The tier marker that the entity has.
@@ -106,13 +137,14 @@ impl Activities {
 
     /// Every live entity that has a cell.
     pub fn placed(&self) -> impl Iterator<Item = (Slot, Activity)> {
-        let all = self.by_slot.iter().map(|(slot, &it)| (slot, it));
+        let all = self.by_slot.iter().map(|(slot, &it)| (slot, it.get()));
         all.filter(|it| it.1 != Activity::Unplaced)
     }
 
     #[inline]
     pub fn set(&mut self, slot: Slot, to: Activity) {
-        match std::mem::replace(self.by_slot.grow_to(slot, Activity::Unplaced), to) {
+        let row = self.by_slot.grow_to(slot, Packed::UNPLACED);
+        match std::mem::replace(row, Packed::new(to)).get() {
             Activity::Awake(tier) => self.awake[tier as usize].remove(slot),
             Activity::Asleep(tier) => self.asleep[tier as usize] -= 1,
             Activity::Unplaced => {}

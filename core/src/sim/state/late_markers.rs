@@ -10,7 +10,7 @@ use super::{Activities, Roster};
 use crate::host::MarkerChange;
 use crate::ids::{HostIndex, Slot};
 use crate::tier::Tier;
-use crate::util::{IdMap, IdSet, IdVec};
+use crate::util::{IdMap, IdSet, IdVec, trim};
 
 /// How soon the host must hear of changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,9 @@ pub(crate) struct MarkerSpread {
 pub(crate) struct LateMarkers {
     /// Oldest first. It may also list some that are no longer late.
     queue: VecDeque<Slot>,
+    /// Those of this tick that only lose a marker. They queue last, as skipping them costs less
+    /// than listing the others.
+    losing: Vec<Slot>,
     /// The changes that each tick makes until the queue is empty.
     quota: usize,
     /// A bit for each late entity's host index, which a pass over rows has at hand.
@@ -43,6 +46,7 @@ impl Default for LateMarkers {
         const WORDS_PER_ENTITY: usize = 1 << 10;
         Self {
             queue: VecDeque::new(),
+            losing: Vec::new(),
             quota: 0,
             bits: IdMap::with_spare_rows(0, WORDS_PER_ENTITY),
             worn: IdVec::default(),
@@ -94,7 +98,10 @@ impl LateMarkers {
     pub fn hold(&mut self, slot: Slot, MarkerChange { entity, from, to }: MarkerChange<u64>) {
         let (word, bit) = bit_of(HostIndex::of(entity));
         if self.bits.set(word, self.bits.get(word) | bit) & bit == 0 {
-            self.queue.push_back(slot);
+            match to {
+                Some(_) => self.queue.push_back(slot),
+                None => self.losing.push(slot),
+            }
             *self.worn.grow_to(slot, None) = from;
             from.inspect(|&tier| self.wearers[tier as usize] += 1);
         } else if let Some(tier) = from {
@@ -131,6 +138,8 @@ impl LateMarkers {
         activities: &Activities,
         mut remark: impl FnMut(MarkerChange<u64>),
     ) {
+        self.queue.extend(self.losing.drain(..));
+        trim(&mut self.losing);
         let waiting = self.queue.len();
         let needed = spread.map_or(waiting, |it| {
             waiting.div_ceil(it.ticks as usize).max(it.at_least)
