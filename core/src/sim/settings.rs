@@ -1,7 +1,7 @@
 //! The choices that are fixed when a simulation is built.
 
-use super::state::Share;
 use super::state::MarkerSpread;
+use super::state::Share;
 use crate::tier::{Budget, Sleep, Tier, TierError, TierSet};
 
 /// How to find position writes that Tierra cannot know of.

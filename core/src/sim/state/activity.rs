@@ -187,7 +187,10 @@ impl Activities {
                 let Some(cell) = cells.holding(slot) else {
                     continue;
                 };
-                let (from, to) = (self.of(slot), Activity::due(slot, cell.tier, roster, clusters));
+                let (from, to) = (
+                    self.of(slot),
+                    Activity::due(slot, cell.tier, roster, clusters),
+                );
                 if from != to {
                     self.set(slot, to);
                     on_change(slot, cell.realm, from, to);
