@@ -1,5 +1,6 @@
 //! What a large world leans on: routes planned on all threads, and slow crowds far away.
 
+use tierra::agent::Destination;
 use tierra::path::Moves;
 use tierra::prelude::*;
 
@@ -51,6 +52,96 @@ fn a_burst_of_orders_gets_the_same_routes_on_any_number_of_threads_and_across_a_
     let alone = burst(1, false);
     assert!(burst(3, false) == alone);
     assert!(burst(2, true) == alone);
+}
+
+/// Haulers who walk while a wave plans for the next, and claimants among them. Returns their trails.
+fn busy_town(threads: usize, reloads: bool) -> Vec<Vec<Tile>> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.unwrap().install(|| {
+        let (land, settings) = (Land::terrain(96), AgentSettings::new().budget(BUDGET / 2));
+        let mut stage = Stage::<Micro>::with(&land, PLAIN.eight_way(), settings);
+        let (homes, mut goals) = (land.shuffled(1), land.shuffled(2).into_iter().cycle());
+        (homes[..900].iter()).for_each(|&home| _ = stage.spawn(home, 1.0));
+        for tick in 0..24 {
+            for agent in stage.everyone().skip(tick % 6).step_by(6) {
+                let mut far = goals.by_ref().filter(|&it| apart(it, stage.at(agent)) > 70);
+                let order = Destination::new(stage.coord(far.next().unwrap()));
+                stage.order(
+                    agent,
+                    if agent % 30 == 0 {
+                        order.then([0, 0])
+                    } else {
+                        order
+                    },
+                );
+            }
+            if reloads && tick % 8 == 5 {
+                stage = stage.reloaded();
+            }
+            assert!(stage.tick().work <= BUDGET / 2 + 2000);
+        }
+        stage.validate();
+        assert!(stage.everyone().all(|it| stage.moves(it) > 4));
+        stage.members.into_iter().map(|it| it.trail).collect()
+    })
+}
+
+#[test]
+fn steps_that_are_taken_during_a_wave_are_the_same_on_any_number_of_threads() {
+    assert!(busy_town(1, false) == busy_town(3, true));
+}
+
+/// A road with a verge on each side, and beyond those ground of another cost.
+fn road(verge: u8, beyond: u8) -> Land {
+    Land::new([60, 9], |[_, y]| {
+        [1, verge, beyond][y.abs_diff(4).min(2) as usize]
+    })
+}
+
+/// Has haulers walk to and fro along the middle of a map. Returns the stage and their trips.
+fn commute(land: &Land, haulers: i32) -> (Stage<Micro>, u32) {
+    let (mut stage, mut trips) = (Stage::<Micro>::new(land, PLAIN.eight_way()), 0);
+    let end = |agent: usize, x: i32| [x + agent as i32 % 6, 3 + agent as i32 % 3];
+    for agent in 0..haulers {
+        let hauler = stage.spawn([8 + agent, 4], [0.5, 0.3, 0.4][agent as usize % 3]);
+        stage.send(hauler, end(hauler, 54 * (agent % 2)));
+    }
+    for _ in 0..900 {
+        stage.tick();
+        for agent in stage
+            .everyone()
+            .filter(|&it| stage.has_just_arrived(it))
+            .collect::<Vec<_>>()
+        {
+            trips += 1;
+            stage.send(agent, end(agent, 54 * i32::from(stage.at(agent)[0] < 30)));
+        }
+    }
+    (stage, trips)
+}
+
+#[test]
+fn a_crowd_spreads_beside_a_road_and_keeps_its_speed_but_stays_out_of_a_hazard() {
+    let (land, unhindered) = (road(4, 250), 40.0 * 900.0 * 0.4 / 54.0);
+    let (stage, trips) = commute(&land, 40);
+    assert!(f64::from(trips) > 0.8 * unhindered, "{trips} trips");
+    let trodden = stage.members.iter().flat_map(|it| &it.trail);
+    let in_the_hazard = trodden.filter(|&&it| land.cost(it) == 250).count();
+    let steps: usize = stage.everyone().map(|it| stage.moves(it)).sum();
+    assert!(
+        in_the_hazard * 200 < steps,
+        "{in_the_hazard} of {steps} steps"
+    );
+}
+
+#[test]
+fn two_agents_keep_to_a_road() {
+    let (stage, _) = commute(&road(4, 4), 2);
+    let trodden = stage.members.iter().flat_map(|it| &it.trail);
+    let (on, off): (Vec<&Tile>, Vec<_>) = trodden
+        .filter(|it| (8..52).contains(&it[0]))
+        .partition(|it| it[1] == 4);
+    assert!(off.len() * 20 < on.len(), "{} off the road", off.len());
 }
 
 /// The trips of slow haulers who go to and fro between the two ends of a scene.

@@ -27,7 +27,7 @@ const SHARES: [(Tier, f64); 3] = [
 /// The observer's speed in tiles a tick, as in the `tier` rows.
 const OBSERVER_SPEED: f64 = 0.2;
 /// The planning budget for each thousand agents. Less leaves over 1% of them waiting.
-const BUDGET_PER_THOUSAND: u64 = 400;
+const BUDGET_PER_THOUSAND: u64 = 250;
 /// The ticks from the first orders to the first timed tick.
 const WARM_UP: u32 = 600;
 const TIMED: usize = 600;
@@ -155,9 +155,14 @@ struct Run {
     bytes: f64,
 }
 
-/// The bytes that follow the map and not the agents: those of an empty town, and its hierarchy.
+/// The bytes that follow the map and not the agents: those of a town with one agent, who has the
+/// table of who stands on each tile made, and the hierarchy of its map.
 fn map_bytes<H: Host>(site: &Site) -> usize {
-    let (mut empty, mut hierarchy) = (Errands::<H>::new(site, 0), RoughMap::new());
+    let (mut empty, mut hierarchy) = (Errands::<H>::new(site, 1), RoughMap::new());
+    (empty
+        .agents
+        .sync(&mut empty.sim, &mut empty.world, &site.tiles()))
+    .unwrap();
     let (paths, tiles) = (empty.agents.pathfinder(ClassId::default()), site.tiles());
     hierarchy.prepare(paths.unwrap().sync(&tiles).unwrap(), u64::MAX / 1024);
     hierarchy.bytes() + empty.into_bytes()

@@ -74,6 +74,12 @@ impl Compass {
         )
     }
 
+    /// Where some steps lead, none of which is a transition.
+    #[inline(always)]
+    pub fn walk(&self, from: Coord, steps: &[Direction]) -> Coord {
+        steps.iter().fold(from, |tile, &step| self.step(tile, step))
+    }
+
     /// A tile, moved within the world's plane.
     #[inline(always)]
     pub fn shift(&self, tile: Coord, [a, b]: [i32; 2]) -> Coord {
@@ -144,11 +150,19 @@ impl Compass {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Block(pub [i32; 3]);
 
+impl Block {
+    /// A number that blocks near each other do not share.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        let [x, y, z] = self.0.map(|it| u64::from(it as u32));
+        x ^ y << 24 ^ z << 48
+    }
+}
+
 impl std::hash::Hash for Block {
     #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let [x, y, z] = self.0.map(|it| u64::from(it as u32));
-        state.write_u64(x ^ y << 24 ^ z << 48);
+        state.write_u64(self.bits());
     }
 }
 

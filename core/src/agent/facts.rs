@@ -17,7 +17,7 @@ use crate::util::{Invalid, MAX_COUNT, ensure};
 
 /// Names the layout and the meaning of the engine's hints. Raise it whenever either changes: hints
 /// of another revision are dropped, and agents plan again.
-pub(crate) const HINTS_REVISION: u32 = 4;
+pub(crate) const HINTS_REVISION: u32 = 5;
 
 /// The most ticks that a save may hold, so that no clock overflows.
 pub(super) const MAX_TICKS: u64 = MAX_COUNT / TICK;

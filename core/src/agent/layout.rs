@@ -71,18 +71,27 @@ impl Layout {
     /// `point`, moved to the centre of `tile`.
     #[inline]
     pub fn centre<P: Point>(&self, tile: Coord, point: P) -> P {
-        let (tile, old) = (tile.to_array(), point.widen());
-        let place = |centre: [f64; 3]| {
-            P::narrow(std::array::from_fn(|axis| match self.written[axis] {
-                true => centre[self.sources[axis] % 3] * self.size + self.origin[axis],
-                false => old[axis],
-            }))
+        let (old, Coord { x, y, z }) = (point.widen(), tile);
+        let centre = |source: usize| match self.hexes {
+            Some((hexes, plane)) if plane.contains(&source) => {
+                hexes.centre(plane.map(|it| tile.to_array()[it]))[usize::from(source == plane[1])]
+            }
+            // Indexing an array here would take the tile through memory.
+            _ => {
+                f64::from(if source == 0 {
+                    x
+                } else if source == 1 {
+                    y
+                } else {
+                    z
+                }) + 0.5
+            }
         };
-        let mut centre = tile.map(|index| f64::from(index) + 0.5);
-        if let Some((hexes, [a, b])) = self.hexes {
-            [centre[a], centre[b]] = hexes.centre([tile[a], tile[b]]);
-        }
-        place(centre)
+        let along = |axis: usize| match self.written[axis] {
+            true => centre(self.sources[axis]) * self.size + self.origin[axis],
+            false => old[axis],
+        };
+        P::narrow([along(0), along(1), along(2)])
     }
 
     /// `point`, moved to between two centres.

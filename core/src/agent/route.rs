@@ -6,6 +6,7 @@
 use super::compass::{Compass, Direction, NOWHERE, TRANSITION};
 use crate::path::Path;
 use crate::tile::{Bounds, Coord};
+use crate::util::prefetch;
 
 /// The most steps of a route that may be bent before the planner has to file it again.
 pub(super) const MOST_BENT: u8 = 32;
@@ -13,6 +14,11 @@ pub(super) const MOST_BENT: u8 = 32;
 const TRANSITION_BYTES: usize = 13;
 /// Bytes that are left free in front of a route, for the steps back from being pushed.
 const HEADROOM: usize = 8;
+/// A route gives back the memory of the steps behind it once they are more than these, and more than
+/// those ahead.
+const MOST_WALKED: usize = 48;
+/// How far along its route an agent reads in a usual turn.
+const PREFETCHED: usize = 24;
 
 /// A byte for each step, which is its direction.
 #[derive(Clone, Debug)]
@@ -104,11 +110,11 @@ impl Route {
         self.run.0 < Run::REPEAT
     }
 
-    /// Reads the next bytes, only to bring them into the cache.
+    /// Starts to load the next steps.
     #[inline(always)]
-    pub fn warm(&self) -> u8 {
-        let byte = |place: usize| self.bytes.get(self.at as usize + place).unwrap_or(&0);
-        byte(1) ^ byte(Run::REPEAT.into())
+    pub fn prefetch(&self) {
+        prefetch(&self.bytes, self.at as usize);
+        prefetch(&self.bytes, self.at as usize + PREFETCHED);
     }
 
     /// The number of steps ahead, in which a transition counts as several.
@@ -240,14 +246,24 @@ impl Route {
     fn go_to(&mut self, at: usize) {
         self.at = at as u32;
         self.run = Run::of(&self.bytes[at..]);
+        if at > MOST_WALKED && at > self.len() {
+            self.reallocate(HEADROOM);
+        }
+    }
+
+    /// Moves the steps ahead to memory of their own size, with so much room in front.
+    #[cold]
+    fn reallocate(&mut self, headroom: usize) {
+        let mut bytes = Vec::with_capacity(headroom + self.len());
+        bytes.resize(headroom, NOWHERE);
+        bytes.extend_from_slice(self.ahead());
+        (self.bytes, self.at) = (bytes.into(), headroom as u32);
     }
 
     #[inline]
     fn make_room(&mut self, bytes: usize) {
         if (self.at as usize) < bytes {
-            let headroom = vec![NOWHERE; bytes + HEADROOM];
-            self.bytes = [&headroom, self.ahead()].concat().into();
-            self.at = headroom.len() as u32;
+            self.reallocate(bytes + HEADROOM);
         }
     }
 

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::bearing::Bearing;
 use super::board::{Board, Spot};
 use super::compass::{Direction, FIRST_DIAGONAL, TRANSITION};
-use super::table::{Arrival, Table};
+use super::table::{Arrival, Body, Table};
 use super::{AgentSettings, Status};
 use crate::ids::AgentIndex;
 use crate::path::NavMap;
@@ -249,9 +249,11 @@ pub(super) fn cuts_a_fixture(
     flanking_enemy(table, board, (map, agent), (from, direction), stays).is_some()
 }
 
-/// Whether agents on this map can swap, and dodge at no cost. They get past each other by themselves
-/// nearly everywhere, so the dear remedies for a crowd are kept for those that are really stuck.
+/// Whether an agent can swap, and dodge with no loss of time. Such agents get past each other by
+/// themselves nearly everywhere, so the dear remedies for a crowd are kept for those that are really
+/// stuck. Where costs differ, it only does so in a crowd, and not on steep ground.
 #[inline]
-pub(super) fn is_nimble(settings: &AgentSettings, map: &NavMap) -> bool {
-    settings.swaps && map.moves().has_diagonals() && !map.is_weighted()
+pub(super) fn can_be_nimble(settings: &AgentSettings, map: &NavMap, body: &Body) -> bool {
+    let may_leave_roads = || settings.guides_traffic() && !body.speed().is_timed();
+    settings.swaps && map.moves().has_diagonals() && (!map.is_weighted() || may_leave_roads())
 }

@@ -146,10 +146,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
         let is_awaited = exchange.engine.table().statuses()[Status::Planning as usize] > 0;
         let effort = (pace == Pace::Tick || pace == Pace::Plan && is_awaited)
-            .then(|| exchange.with_sight(|engine, sight| engine.plan(&maps, sight)));
-        if pace == Pace::Tick {
-            exchange.engine.advance(&maps);
-        }
+            .then(|| exchange.with_sight(|it, sight| it.run(&maps, sight, pace == Pace::Tick)));
         exchange.refuse_imprecise_tiles();
         if effort.is_some() {
             exchange.with_sight(|engine, sight| engine.review(&maps, sight));
@@ -220,7 +217,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 }
 
 pub(super) fn sort_strays<S: AgentHost>(sim: &Sim<S>, strays: &mut [S::Entity]) {
-    strays.sort_by_key(|&it| sim.id(it).map_err(|_| S::to_bits(it)));
+    strays.sort_by_cached_key(|&it| sim.id(it).map_err(|_| S::to_bits(it)));
 }
 
 /// What one exchange may touch.
@@ -247,9 +244,10 @@ impl<S: AgentHost> Exchange<'_, S> {
         span!("tierra::agents::orders");
         let mut suspects = std::mem::take(&mut self.batches.suspects);
         let mut readings = std::mem::take(&mut self.batches.readings);
-        let mut newcomers = Vec::new();
+        let (mut newcomers, dropped) = (Vec::new(), self.sim.dropped().clone());
         self.batches.outsiders.sort_unstable();
         for block in suspects.chunks(BLOCK) {
+            (block.iter()).for_each(|it| self.engine.table().prefetch_rows(it.0));
             let entities = &mut self.batches.entities;
             entities.clear();
             entities.extend(block.iter().map(|&(_, handle)| S::from_bits(handle)));
@@ -257,7 +255,7 @@ impl<S: AgentHost> Exchange<'_, S> {
             let mut reader = Reader {
                 entities,
                 readings: &mut readings,
-                dropped: &self.sim.dropped().clone(),
+                dropped: &dropped,
                 only: None,
                 inspector: None,
                 strays: Vec::new(),

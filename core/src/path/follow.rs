@@ -52,6 +52,18 @@ impl NavMap {
         Some(bits)
     }
 
+    /// Whether one step from a tile leads onto another that costs more than `ratio` times as much.
+    #[inline]
+    pub(crate) fn is_beside_dearer(&self, at: Coord, ratio: u16) -> bool {
+        let mut dearest = 0;
+        self.open_id(at)
+            .filter(|_| self.is_weighted())
+            .is_some_and(|id| {
+                (self.grid).any_neighbours(id, |_, _, cost| dearest = dearest.max(cost));
+                dearest > self.grid.cost(id).saturating_mul(ratio)
+            })
+    }
+
     /// The units that a walk costs at least, for a way on the axes of the directions.
     #[inline]
     pub(crate) fn least_cost(&self, way: [i32; 3]) -> u64 {

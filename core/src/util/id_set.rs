@@ -79,10 +79,32 @@ impl<I: Id> IdSet<I> {
         Some(I::from_index(index * 64 + bit))
     }
 
+    /// As [`next`](Self::next), passing over those that `other` has.
+    #[inline]
+    pub fn next_outside(&self, other: &Self, mut from: usize) -> Option<I> {
+        loop {
+            let first = self.next(from)?.index();
+            let rest = (self.words[first / 64] & !other.word(first / 64)) >> (first % 64);
+            if rest != 0 {
+                return Some(I::from_index(first + rest.trailing_zeros() as usize));
+            }
+            from = (first / 64 + 1) * 64;
+        }
+    }
+
     /// The members whose index is `from` or above, ascending.
     #[inline]
     pub fn iter_from(&self, from: usize) -> impl Iterator<Item = I> + Clone {
         std::iter::successors(self.next(from), |&id| self.next(id.index() + 1))
+    }
+
+    /// The members that `other` has too, ascending. It costs what this set holds.
+    #[inline]
+    pub fn common<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = I> + use<'a, I> {
+        let groups = self.summary.iter().enumerate();
+        let indices = groups.flat_map(|(group, &bits)| places(group, bits));
+        let both = |index| places(index, self.words[index] & other.word(index));
+        indices.flat_map(both).map(I::from_index)
     }
 
     /// The members, ascending.
@@ -90,6 +112,12 @@ impl<I: Id> IdSet<I> {
     pub fn iter(&self) -> impl Iterator<Item = I> + Clone {
         self.iter_from(0)
     }
+}
+
+/// What the set bits stand for, in the word with this index.
+#[inline]
+fn places(index: usize, word: u64) -> impl Iterator<Item = usize> {
+    super::set_bits(word).map(move |bit| 64 * index + bit as usize)
 }
 
 impl<I> Default for IdSet<I> {

@@ -40,6 +40,12 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.get_mut(id.index())
     }
 
+    /// Starts to load a row.
+    #[inline(always)]
+    pub fn prefetch(&self, id: I) {
+        super::prefetch(&self.items, id.index());
+    }
+
     #[inline]
     pub fn push(&mut self, item: T) -> I {
         let id = self.next_id();

@@ -7,6 +7,7 @@ mod id_set;
 mod id_vec;
 #[cfg(feature = "serde")]
 mod invalid;
+mod prefetch;
 #[cfg(feature = "serde")]
 mod renames;
 mod sparse_set;
@@ -22,6 +23,7 @@ pub(crate) use id_set::IdSet;
 pub(crate) use id_vec::IdVec;
 #[cfg(feature = "serde")]
 pub(crate) use invalid::{Invalid, MAX_COUNT, ensure};
+pub(crate) use prefetch::{prefetch, prefetch_all};
 #[cfg(feature = "serde")]
 pub(crate) use renames::Renames;
 pub(crate) use sparse_set::{Bits, SparseSet};
@@ -36,15 +38,22 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Shrinks a reusable buffer that one burst, such as a large spawn, has grown.
 pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
     // The gap between the two sizes keeps a steady load from reallocating in every tick.
-    const TOO_LARGE: usize = 1 << 15;
+    const TOO_LARGE: usize = 256 << 10;
+    const KEPT: usize = 32 << 10;
+    if bytes(buffer) > TOO_LARGE {
+        buffer.shrink_to(KEPT / size_of::<T>());
+    }
+}
+
+/// Shrinks a reusable buffer that is far larger than its present contents need.
+pub(crate) fn fit<T>(buffer: &mut Vec<T>) {
     const KEPT: usize = 1 << 12;
-    if buffer.capacity() > TOO_LARGE {
-        buffer.shrink_to(KEPT);
+    if buffer.capacity() > 4 * buffer.len() + KEPT {
+        buffer.shrink_to(2 * buffer.len());
     }
 }
 
 /// The heap bytes of a vector's own buffer.
-#[allow(dead_code, reason = "which parts count bytes depends on the features")]
 pub(crate) fn bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
 }

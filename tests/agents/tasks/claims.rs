@@ -55,6 +55,37 @@ fn each_hauler_gets_the_cheapest_item_that_no_earlier_one_took() {
 }
 
 #[test]
+fn a_claimant_that_waits_for_its_search_can_be_moved_parked_or_sent_elsewhere() {
+    let (land, settings) = (Land::open([60, 12]), AgentSettings::new().budget(40));
+    let mut stage = Stage::<Micro>::with(&land, PLAIN, settings);
+    let haulers = [0, 1, 2, 3].map(|y| stage.spawn([0, y], 1.0));
+    (0..4).for_each(|y| _ = stage.prop([50, y], ITEM));
+    stage.tick();
+    (haulers.iter()).for_each(|&it| stage.order(it, Destination::claim_nearest(ITEM)));
+    stage.ticks(3);
+    let [_, moved, parked, sent] = haulers;
+    assert_eq!(haulers.map(|it| stage.status(it)), [Status::Planning; 4]);
+    stage.set_tier(Tier::Reduced);
+    (stage
+        .agents
+        .place(&stage.tiles, stage.entity(moved), [9, 9]))
+    .unwrap();
+    stage.agents.park(stage.entity(parked)).unwrap();
+    stage.order(sent, Destination::new([3, 3]).then([3, 6]));
+    stage.ticks(20);
+    (stage
+        .agents
+        .place(&stage.tiles, stage.entity(parked), [0, 9]))
+    .unwrap();
+    stage.ticks(400);
+    for hauler in [moved, parked] {
+        let item = stage.claim(hauler).unwrap();
+        assert_eq!(stage.news(hauler), [Claimed(item), Contact(item)]);
+    }
+    assert_eq!((stage.at(sent), stage.claim(sent)), ([3, 6], None));
+}
+
+#[test]
 fn a_crowd_that_claims_far_items_shares_its_searches() {
     let (land, settings) = (Land::noise(96), AgentSettings::new().budget(8000));
     let [shared, exact] = [false, true].map(|is_exact| {

@@ -4,13 +4,15 @@ use super::resize_zeroed;
 use crate::agent::compass::{Direction, TRANSITION};
 use crate::path::Moves;
 use crate::path::topology::hex;
-use crate::util::set_bits;
+use crate::util::{prefetch, set_bits};
 
 /// The legal steps from a tile: a bit for each direction, and some flags.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::agent) struct Exits(pub(super) u16);
 
 impl Exits {
+    /// Some step leads onto a far dearer tile.
+    pub(super) const STEEP: u16 = 1 << 12;
     /// Some step leads to another page of the board.
     pub(super) const ON_EDGE: u16 = 1 << 13;
     pub(super) const TRANSITIONS: u16 = 1 << 14;
@@ -42,10 +44,15 @@ impl Exits {
         (0..6).filter(|&at| is_open(at) && !is_open(at + 1)).count() == 2
     }
 
-    /// Whether all eight tiles around can be stepped onto.
+    /// Whether all eight tiles around can be stepped onto, and none is far dearer.
     #[inline]
     pub fn is_open(self) -> bool {
-        self.bits() == 0b11_1100_1111
+        self.bits() | self.0 & Self::STEEP == 0b11_1100_1111
+    }
+
+    #[inline]
+    pub fn is_steep(self) -> bool {
+        self.0 & Self::STEEP != 0
     }
 
     #[inline]
@@ -91,6 +98,12 @@ impl ExitTable {
         let is_open = self.is_open(cell);
         let exits = self.exits[std::hint::select_unpredictable(is_open, 0, cell as usize + 1)];
         (exits != 0).then_some(Exits(exits))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, cell: u32) {
+        prefetch(&self.open, cell as usize / 64);
+        prefetch(&self.exits, cell as usize + 1);
     }
 
     pub fn set(&mut self, cell: u32, exits: Option<Exits>) {

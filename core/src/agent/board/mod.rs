@@ -11,6 +11,7 @@ mod stow;
 mod throngs;
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use self::cells::Cells;
 pub(super) use self::cells::Spot;
@@ -22,10 +23,13 @@ use super::compass::{Compass, Direction};
 use crate::ids::AgentIndex;
 use crate::path::{Footprint, NavMap};
 use crate::tile::{Bounds, Coord, Shape};
-use crate::util::bytes;
+use crate::util::{bytes, prefetch};
 
 /// The pages that a board may gain, beyond four times those in use, before it sheds any.
 const SPARE_PAGES: usize = 256;
+/// Ground is steep where a neighbour costs more than so many times as much. Roads, grass and mud
+/// differ by less, and what a game means as a hazard by more.
+const STEEP_RATIO: u16 = 8;
 
 /// A bit for each of 64 cells. These stay in the cache, where the occupants do not.
 #[derive(Clone, Copy, Debug, Default)]
@@ -153,7 +157,8 @@ impl Board {
     }
 
     /// Tries these steps from `at`, and notes in `seen` the exits of the tile that each begins on.
-    /// Returns how many it has noted: it stops after the first step that cannot be taken.
+    /// Returns how many it has noted: it stops after the first step that cannot be taken, or that
+    /// begins on steep ground.
     #[inline]
     pub fn scout(
         &mut self,
@@ -167,7 +172,8 @@ impl Board {
             // Most steps need no tile, but only a cell.
             let (table, first) = (&self.exits[usize::from(class)], taken);
             for (&step, seen) in steps[first..].iter().zip(&mut seen[first..]) {
-                let Some(exits) = table.get(at.cell).filter(|it| it.0 & Exits::ON_EDGE == 0) else {
+                let is_usual = |it: &Exits| it.0 & (Exits::ON_EDGE | Exits::STEEP) == 0;
+                let Some(exits) = table.get(at.cell).filter(is_usual) else {
                     break;
                 };
                 (*seen, taken) = (exits, taken + 1);
@@ -179,22 +185,68 @@ impl Board {
             let Some(&step) = steps.get(taken) else {
                 return taken;
             };
-            let walked = steps[first..taken].iter();
-            at.tile = walked.fold(at.tile, |tile, &step| self.compass.step(tile, step));
+            at.tile = self.compass.walk(at.tile, &steps[first..taken]);
             let exits = self.exits(map, class, at);
             (seen[taken], taken) = (exits, taken + 1);
-            if !exits.allows(step) {
+            if !exits.allows(step) || exits.is_steep() {
                 return taken;
             }
             at = self.beside(at, exits, step);
         }
     }
 
-    /// Reads what a step from a cell will, only to bring it into the cache.
+    /// Takes as many of these steps from `at` as need no closer look: each is known to be legal, and
+    /// leads onto a cell that is clear, or if it `passes_others` onto open ground without a reservation.
+    /// Returns where they end, and the last clear cell among them, each with the number of steps there.
+    #[inline]
+    pub fn run_over(
+        &self,
+        class: u8,
+        mut cell: u32,
+        steps: &[Direction],
+        passes_others: bool,
+    ) -> [(u32, usize); 2] {
+        let (table, mut clear, mut taken) = (&self.exits[usize::from(class)], (cell, 0), 0);
+        let mut exits = table.get(cell).unwrap_or_default();
+        for &step in steps {
+            if !exits.allows(step) || exits.0 & Exits::ON_EDGE != 0 {
+                break;
+            }
+            let next = self.cells.step(cell, step);
+            let (claims, beyond) = (self.claims[next as usize / 64], table.get(next));
+            exits = beyond.unwrap_or_default();
+            let barring = select_unpredictable(passes_others & exits.is_open(), 0, claims.taken);
+            if (claims.reserved | barring) >> (next % 64) & 1 == 1 {
+                break;
+            }
+            (cell, taken) = (next, taken + 1);
+            clear =
+                select_unpredictable(claims.taken >> (cell % 64) & 1 == 0, (cell, taken), clear);
+        }
+        [(cell, taken), clear]
+    }
+
+    /// Starts to load what it takes to see whether a step from a cell is legal.
     #[inline(always)]
-    pub fn warm(&self, class: u8, cell: u32) -> u32 {
-        let exits = self.exits[usize::from(class)].get(cell);
-        u32::from(exits.unwrap_or_default().0) ^ self.claims[cell as usize / 64].taken as u32
+    pub fn prefetch_cell(&self, class: u8, cell: u32) {
+        self.exits[usize::from(class)].prefetch(cell);
+        prefetch(&self.claims, cell as usize / 64);
+    }
+
+    /// Starts to load what it takes to step onto the next cell in a direction. At the edge of a page
+    /// that is some other cell, which does no harm.
+    #[inline(always)]
+    pub fn prefetch_beside(&self, class: u8, from: u32, direction: Direction) {
+        let cell = self.cells.step(from, direction);
+        self.prefetch_cell(class, cell);
+        prefetch(&self.occupants, cell as usize);
+    }
+
+    /// Who may stand on that cell. It is only a guess, for a prefetch.
+    #[inline(always)]
+    pub fn guess_beside(&self, from: u32, direction: Direction) -> Option<AgentIndex> {
+        let cell = self.cells.step(from, direction) as usize;
+        self.occupants.get(cell).copied().map(AgentIndex::new)
     }
 
     #[cold]
@@ -209,6 +261,9 @@ impl Board {
                 exits | if bit == 0 { Exits::TRANSITIONS } else { bit }
             })
         });
+        if map.is_beside_dearer(at.tile, STEEP_RATIO) {
+            exits |= Exits::STEEP;
+        }
         let leaves = |it| !(self.cells).share_a_page(at.tile, self.compass.step(at.tile, it));
         if self.cells.page_count().is_some() && Exits(exits).directions().any(leaves) {
             exits |= Exits::ON_EDGE;

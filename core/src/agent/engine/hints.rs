@@ -45,7 +45,7 @@ struct RowHints {
     setback: u8,
     is_guided: bool,
     heading: u8,
-    left: Coord,
+    departure: Option<Coord>,
     stuck: u16,
     alert: u8,
     frustration: u8,
@@ -87,14 +87,14 @@ impl Engine {
         Box::new(RowHints {
             tier: body.tier(),
             ready: body.ready,
-            owed: record.owed,
+            owed: self.table.owed(agent),
             turn: Some(agenda.turn(agent)).filter(|&it| it > 0 && !agenda.due().contains(agent)),
             is_overdue: self.overdue.contains(agent),
             steps: body.route.ahead().to_vec().into(),
             setback: body.route.setback(),
             is_guided: body.route.is_guided(),
             heading: body.heading,
-            left: record.left,
+            departure: self.table.departure(agent),
             stuck: body.stuck,
             alert: body.alert,
             frustration: body.frustration,
@@ -156,9 +156,11 @@ impl Engine {
         body.route.set_guided(row.is_guided);
         (body.ready, body.heading) = (row.ready, row.heading);
         (body.stuck, body.alert, body.frustration) = (row.stuck, row.alert, row.frustration);
-        (record.owed, record.left, record.progress) = (row.owed, row.left, row.progress);
+        record.progress = row.progress;
         (record.is_urgent, record.has_sought_room) = (row.is_urgent, row.has_sought_room);
         record.is_kept_awake = row.is_kept_awake;
+        *self.table.owed_mut(agent) = row.owed;
+        (row.departure.into_iter()).for_each(|tile| self.table.set_departure(agent, tile));
         // A patch may have changed the periods, so that one is frozen, or is near and behind.
         self.table.wake(agent);
         let walks = self.table.agenda().due().contains(agent);

@@ -211,7 +211,7 @@ impl Engine {
                 match self.table.body(agent).status().has_route() {
                     true => self.overdue.insert(agent),
                     // It would jump in view once it has a route.
-                    false => self.table.record_mut(agent).owed = 0,
+                    false => *self.table.owed_mut(agent) = 0,
                 }
             }
             if self.planner.is_serving(agent) {
@@ -251,16 +251,14 @@ impl Engine {
     fn catch_up(&mut self, maps: Maps<'_>) {
         for agent in std::mem::take(&mut self.overdue).iter() {
             match self.table.body(agent).status() {
-                Status::Planning if self.table.record(agent).owed > 0 => self.overdue.insert(agent),
+                Status::Planning if self.table.owed(agent) > 0 => self.overdue.insert(agent),
                 _ => self.walk(maps).catch_up(agent),
             }
         }
     }
 
-    /// Takes the steps that are due, and ends the tick.
-    pub fn advance(&mut self, maps: Maps<'_>) {
-        self.walk(maps).run();
-        self.table.end_tick();
+    /// Lets the parts forget what a tick has made old.
+    fn tidy_up(&mut self) {
         self.planner.age(self.table.tick());
         self.board.shed_pages(|board| {
             let mut next = self.table.live().next(0);

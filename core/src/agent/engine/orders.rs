@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Engine;
 use crate::agent::orders::{Director, Given, Order, OrderBook, Sight, is_no_goal, no_goal};
-use crate::agent::planner::Effort;
+use crate::agent::planner::{Effort, Steps};
 use crate::agent::route::trace;
 use crate::agent::rule::{is_held, is_shut};
 use crate::agent::table::{Arrival, Notice, Progress};
-use crate::agent::{EventKind, Failure, Maps, Status};
+use crate::agent::{Failure, Maps, Status};
 use crate::ids::AgentIndex;
 use crate::path::{Goal, GoalKey};
 use crate::tile::{Bounds, Coord};
@@ -38,6 +38,7 @@ impl Engine {
         order: Option<Arc<Order>>,
         (goal, is_new): (&mut Option<Goal>, &mut bool),
     ) {
+        self.table.queuing_mut().remove(agent);
         let is_changed = match order {
             None => self.book.as_mut().is_some_and(|book| book.cancel(agent)),
             Some(order) => {
@@ -73,8 +74,9 @@ impl Engine {
         result
     }
 
-    /// Spends one tick's budget on the orders' searches and on planning.
-    pub fn plan(&mut self, maps: Maps<'_>, sight: &mut dyn Sight) -> Effort {
+    /// Spends one tick's budget on the orders' searches and on planning. If `time_passes`, it also
+    /// takes the steps that are due, and ends the tick.
+    pub fn run(&mut self, maps: Maps<'_>, sight: &mut dyn Sight, time_passes: bool) -> Effort {
         self.catch_up(maps);
         let whole = self.settings.budget;
         let (spent, led) = self.direct(maps, sight, |director| {
@@ -91,7 +93,12 @@ impl Engine {
                 director.routes_given(),
             )
         });
-        let mut effort = self.planning(maps).run(spent);
+        let (mover, settings) = (&mut self.mover, &self.settings);
+        let mut walk = |table: &mut _, board: &mut _| mover.on(table, board, maps, settings).run();
+        let mut steps = time_passes.then_some::<Steps<'_>>(&mut walk);
+        let mut planning = (self.planner).on(&mut self.table, &mut self.board, maps, settings);
+        let mut effort = planning.run(spent, &mut steps);
+        let has_yet_to_walk = steps.is_some();
         let (more, led_later) = self.direct(maps, sight, |director| {
             director.call_convoys();
             let left = whole.saturating_sub(spent + effort.work);
@@ -100,6 +107,12 @@ impl Engine {
         effort.work += spent + more;
         effort.answered += led + led_later;
         self.catch_up(maps);
+        if has_yet_to_walk {
+            self.walk(maps).run();
+        }
+        if time_passes {
+            self.tidy_up();
+        }
         effort
     }
 
@@ -191,9 +204,7 @@ impl Engine {
         if self.table.body(agent).status() != Status::Unreachable || !self.has_no_goal(agent) {
             self.stop(maps, agent, Status::Unreachable);
         }
-        if self.table.record_mut(agent).failure.replace(failure) != Some(failure) {
-            self.table.emit(agent, EventKind::Unreachable(failure));
-        }
+        self.table.report_failure(agent, failure);
     }
 
     fn stop(&mut self, maps: Maps<'_>, agent: AgentIndex, status: Status) {

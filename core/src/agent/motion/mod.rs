@@ -100,7 +100,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             let direction = body.present_step().filter(|_| !body.speed().is_timed())?;
             Some(Trail::of(Stride {
                 from: match direction {
-                    TRANSITION => table.record(agent).left,
+                    TRANSITION => table.departure(agent)?,
                     _ => (self.engine.board().compass()).step(tile, opposite(direction)),
                 },
                 to: tile,

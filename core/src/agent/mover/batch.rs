@@ -4,8 +4,6 @@
 //! walk round it, and ends on a free tile. An agent gets an extra turn in the very tick in which it
 //! comes to its goal, a stair or a [jam](super::jams), and takes single steps while it is hindered.
 
-use std::hint::black_box;
-
 use super::Walk;
 use super::step_time::advance_clock;
 use super::stride::dodges;
@@ -13,7 +11,7 @@ use crate::agent::Status;
 use crate::agent::board::{Board, Exits, Spot};
 use crate::agent::compass::{Direction, TRANSITION, opposite};
 use crate::agent::route::Bend;
-use crate::agent::table::{TICK, members};
+use crate::agent::table::TICK;
 use crate::ids::{AgentIndex, Id};
 use crate::path::{Moves, NavMap};
 use crate::tile::Coord;
@@ -41,23 +39,11 @@ struct Landing {
 impl Walk<'_> {
     /// Moves the far agents whose turn it is. Those that stay due then take a single step.
     pub(super) fn walk_far(&mut self) {
-        let mut from = 0;
-        while let Some(first) = self.table.agenda().due().next(from) {
-            let index = first.index() / 64;
-            from = (index + 1) * 64;
-            let far = self.table.agenda().due().word(index) & self.table.far().word(index);
-            // These loads are independent, so their cache misses overlap as they cannot below.
-            black_box(members(index, far).fold(0, |sum, agent| {
-                let (body, record) = (self.table.body(agent), self.table.record(agent));
-                let is_jammed = self.mover.jams.contains(self.board.compass(), body.tile);
-                let cells = self.board.warm(body.class, body.cell);
-                sum ^ cells
-                    ^ u32::from(body.route.warm())
-                    ^ record.owed as u32
-                    ^ u32::from(is_jammed)
-            }));
-            members(index, far).for_each(|agent| self.take_far_turn(agent));
-        }
+        let mut agents = std::mem::take(&mut self.mover.scratch.listed);
+        agents.extend(self.table.agenda().due().common(self.table.far()));
+        self.in_turn::<false>(&agents, Self::take_far_turn);
+        agents.clear();
+        self.mover.scratch.listed = agents;
     }
 
     fn take_far_turn(&mut self, agent: AgentIndex) {
@@ -103,7 +89,7 @@ impl Walk<'_> {
     fn next_turn(&self, agent: AgentIndex, first: u64) -> u64 {
         let (body, compass) = (self.table.body(agent), self.board.compass());
         let period = u64::from(self.table.period(agent).unwrap_or(1));
-        let ready = body.ready.saturating_sub(self.table.record(agent).owed);
+        let ready = body.ready.saturating_sub(self.table.owed(agent));
         let earliest = first.max(ready / TICK);
         // Agents take turns 64 at a time, which keeps their rows together.
         let phase = agent.index() as u64 / 64 % period;
@@ -126,8 +112,9 @@ impl Walk<'_> {
 
     /// Takes up to `most` of the steps that are due before `until`.
     fn take_batch(&mut self, agent: AgentIndex, until: u64, most: usize) -> Stop {
-        let (body, record) = self.table.rows_mut(agent);
-        body.ready = body.ready.saturating_sub(std::mem::take(&mut record.owed));
+        let owed = std::mem::take(self.table.owed_mut(agent));
+        let body = self.table.body_mut(agent);
+        body.ready = body.ready.saturating_sub(owed);
         let most = body.route.len().min(most);
         let time = until.saturating_sub(body.ready);
         let due = self.steps_within(agent, time).min(most);
@@ -152,6 +139,9 @@ impl Walk<'_> {
         if body.route.skip(along) | landing.bend.is_some_and(|it| body.route.bend(it)) {
             (body.stuck, body.alert) = (0, 0);
         }
+        if landing.bend.is_some() {
+            self.note_meeting(agent);
+        }
         self.table.outbox_mut().moved_mut().insert(agent);
         self.table.set_status(agent, Status::Following);
         stop
@@ -163,7 +153,7 @@ impl Walk<'_> {
         let (body, map, is_nimble) = (
             self.table.body(agent),
             self.map(agent),
-            self.is_nimble(agent),
+            self.can_be_nimble(agent),
         );
         let (start, class, ahead) = (body.spot(), body.class, &body.route.ahead()[..steps]);
         let jam = (self.mover.jams).first_on(self.board.compass(), start.tile, ahead);
@@ -171,7 +161,32 @@ impl Walk<'_> {
         let (are_plain, is_irregular) =
             (self.table.bearings().are_plain(), self.is_irregular(agent));
         let mut stop = jam.map_or(Stop::OnTime, |_| Stop::Hindered);
-        for (steps, &heading) in (1..).zip(&ahead[..jam.unwrap_or(steps)]) {
+        let (way, mut walked) = (&ahead[..jam.unwrap_or(steps)], 0);
+        // Whoever stands on the goal is not passed.
+        let easy = way.len().min(body.route.len().saturating_sub(1)) * usize::from(are_plain);
+        let passes_others = is_nimble && self.settings.step_aside;
+        while walked < way.len() {
+            if walked < easy {
+                let rest = &way[walked..easy];
+                let [end, clear] = self.board.run_over(class, at.cell, rest, passes_others);
+                let compass = self.board.compass();
+                let tile = compass.walk(at.tile, &rest[..clear.1]);
+                if clear.1 > 0 {
+                    (free, taken) = (
+                        Spot {
+                            tile,
+                            cell: clear.0,
+                        },
+                        walked + clear.1,
+                    );
+                }
+                (at.tile, at.cell) = (compass.walk(tile, &rest[clear.1..end.1]), end.0);
+                walked += end.1;
+            }
+            let Some(&heading) = way.get(walked) else {
+                break;
+            };
+            walked += 1;
             let exits = self.board.exits(map, class, at);
             if !exits.allows(heading) {
                 stop = Stop::Hindered;
@@ -183,13 +198,15 @@ impl Walk<'_> {
                 stop = Stop::Hindered;
                 break;
             } else if self.board.is_clear(at.cell) || at.cell == start.cell || is_irregular {
-                (free, taken) = (at, steps);
-            } else if self.is_fixture(at, agent) || steps == body.route.len() {
+                (free, taken) = (at, walked);
+            } else if self.is_fixture(at, agent) || walked == body.route.len() {
                 stop = Stop::Hindered;
                 break;
             } else if !has_room_beside(self.board, (map, class), exits, at, heading, is_nimble) {
                 let period = self.table.period(agent).unwrap_or(1);
-                (self.mover.jams).note_standstill(self.board.compass(), at.tile, period);
+                let stride = (u64::from(period) * TICK).div_ceil(self.table.plain_step_time(agent));
+                let stride = stride.min(period.into()) as u32;
+                (self.mover.jams).note_standstill(self.board.compass(), at.tile, stride);
                 stop = Stop::Hindered;
                 break;
             }
@@ -202,7 +219,7 @@ impl Walk<'_> {
         });
         // A dodge can stand for two steps, and must not end the route. Nor may it be the whole batch,
         // or the agent could dodge to and fro for ever in front of one that it ought to push.
-        let may_dodge = steps > 1 && steps + 2 <= body.route.len() && self.dodges_freely(agent);
+        let may_dodge = steps > 1 && steps + 2 <= body.route.len();
         match stop == Stop::OnTime && taken < steps && may_dodge {
             true => (self.land_aside(agent, at.tile, steps).or(on_route), stop),
             false => (on_route, stop),
@@ -226,6 +243,7 @@ impl Walk<'_> {
         let from = self.board.compass().step(taken, opposite(last));
         let from = self.spot(agent, from);
         let exits = self.exits(agent, from);
+        self.dodges_freely(agent, exits).then_some(())?;
         let dodges = dodges(self.map(agent).moves(), last).into_iter();
         dodges.filter(|&it| exits.allows(it)).find_map(|heading| {
             let at = self.board.beside(from, exits, heading);
@@ -255,6 +273,7 @@ fn has_room_beside(
     is_nimble: bool,
 ) -> bool {
     let beyond = board.exits(map, class, taken);
+    let is_nimble = is_nimble && !beyond.is_steep();
     let is_sideways = |&side: &Direction| match map.moves() {
         // A hex's other two sides lead back, to tiles that are not beside the way ahead.
         Moves::Hex => dodges(Moves::Hex, direction).contains(&side),

@@ -121,7 +121,7 @@ impl Walk<'_> {
         let (from, next, has_route) = (body.spot(), body.route.next(), body.status().has_route());
         let (exits, unit) = (self.exits(agent, from), self.step_price(agent));
         let moves = self.map(agent).moves();
-        let dodges_freely = self.dodges_freely(agent) && next < TRANSITION;
+        let dodges_freely = self.dodges_freely(agent, exits) && next < TRANSITION;
         let waited = self.table.body(root).stuck.min(32);
         let (most_delay, most_loss) = match motive {
             Motive::Advance if self.table.body(agent).route.is_guided() => (0, STEP / 2 - 1),

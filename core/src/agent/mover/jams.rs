@@ -1,11 +1,11 @@
 //! The places where agents lose turns to each other. Far agents take single steps there, as near
 //! ones do, so a door lets as many through whether or not anybody watches.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::agent::compass::{Block, Compass, TRANSITION};
-use crate::agent::route::outline;
 use crate::tile::Coord;
+use crate::util::bytes;
 
 /// A jam is judged for a block of 8 × 8 tiles.
 const BLOCK_BITS: u32 = 3;
@@ -21,7 +21,7 @@ const JAM: u16 = 32;
 const HOTTEST: u32 = 256;
 /// The heat of a lost turn, where a single step takes away one.
 const LOST_TURN: u32 = 8;
-/// The heat of a batch that is stopped, for each tick of its period.
+/// The heat of a batch that is stopped, for each step that a batch has.
 const STANDSTILL: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,9 +42,48 @@ fn raise(heat: &mut u16, by: u32) {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Jams {
     heats: HashMap<Block, Heat>,
-    /// It holds every [`district`] that has a jam or lies beside one, and may hold others.
-    /// So it only saves work, and is not saved.
-    districts: HashSet<Block>,
+    /// Every block with either heat of a jam, and every [`district`] that has one or lies beside one. They only save work, so
+    /// they are not saved.
+    jams: Sieve,
+    districts: Sieve,
+}
+
+/// A set of blocks that may hold others too, and is small enough to stay in the cache.
+#[derive(Clone, Debug, Default)]
+struct Sieve(Vec<u64>);
+
+impl Sieve {
+    /// So many bits for each member let about one other block in thirty through.
+    const BITS_EACH: usize = 32;
+
+    fn with_room_for(members: usize) -> Self {
+        Self(vec![
+            0;
+            (members * Self::BITS_EACH / 64)
+                .next_power_of_two()
+                .max(64)
+        ])
+    }
+
+    #[inline(always)]
+    fn place(&self, block: Block) -> (usize, u64) {
+        let hash = (block.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
+        ((hash / 64) & self.0.len().wrapping_sub(1), 1 << (hash % 64))
+    }
+
+    #[inline(always)]
+    fn may_contain(&self, block: Block) -> bool {
+        let (word, bit) = self.place(block);
+        self.0.get(word).is_some_and(|it| it & bit != 0)
+    }
+
+    fn insert(&mut self, block: Block) {
+        if self.0.is_empty() {
+            *self = Self::with_room_for(0);
+        }
+        let (word, bit) = self.place(block);
+        self.0[word] |= bit;
+    }
 }
 
 /// The square of blocks that holds a block, on all levels.
@@ -65,57 +104,59 @@ impl Jams {
         compass.block(tile, BLOCK_BITS)
     }
 
-    #[inline]
-    pub fn contains(&self, compass: &Compass, tile: Coord) -> bool {
-        let heat = self.heats.get(&Self::block(compass, tile));
-        heat.is_some_and(|heat| heat.all >= JAM)
-    }
-
     /// Whether a tile is in a jam that would be one if every agent were near.
     #[inline]
     pub fn is_contested(&self, compass: &Compass, tile: Coord) -> bool {
-        let heat = self.heats.get(&Self::block(compass, tile));
-        heat.is_some_and(|heat| heat.lost >= JAM)
+        let block = Self::block(compass, tile);
+        self.jams.may_contain(block) && self.heats.get(&block).is_some_and(|it| it.lost >= JAM)
     }
 
     /// The place of the first of these steps from a tile that enters a jam. Those after a transition
     /// do not count.
     #[inline]
     pub fn first_on(&self, compass: &Compass, from: Coord, steps: &[u8]) -> Option<usize> {
-        let mut last = Self::block(compass, from);
+        let (mut tile, mut last) = (from, Self::block(compass, from));
         let is_short = steps.len() <= 1 << DISTRICT_BITS;
-        if self.districts.is_empty()
-            || is_short && !self.districts.contains(&district(last, [0, 0]))
+        if self.heats.is_empty() || is_short && !self.districts.may_contain(district(last, [0, 0]))
         {
             return None;
         }
-        let enters_a_jam = |&(_, tile): &(usize, Coord)| {
+        let enters_a_jam = |&direction: &u8| {
+            tile = compass.step(tile, direction);
             let block = Self::block(compass, tile);
-            std::mem::replace(&mut last, block) != block && self.contains(compass, tile)
+            (std::mem::replace(&mut last, block) != block) & self.jams.may_contain(block)
+                && self.heats.get(&block).is_some_and(|it| it.all >= JAM)
         };
-        let walked = steps.split(|&it| it == TRANSITION).next()?;
-        let (place, _) = outline(compass, from, walked, BLOCK_BITS).find(enters_a_jam)?;
-        Some(place)
+        let mut walked = steps.iter().take_while(|&&it| it != TRANSITION);
+        walked.position(enters_a_jam)
     }
 
     /// Counts a far agent's turn on a tile, and returns whether that is in a jam.
     #[inline]
     pub fn note_turn(&mut self, compass: &Compass, tile: Coord) -> bool {
-        let heat = self.heats.get_mut(&Self::block(compass, tile));
-        heat.filter(|heat| heat.all >= JAM)
+        let block = Self::block(compass, tile);
+        let heat = self
+            .jams
+            .may_contain(block)
+            .then(|| self.heats.get_mut(&block));
+        (heat.flatten().filter(|heat| heat.all >= JAM))
             .map(|heat| heat.all -= 1)
             .is_some()
     }
 
     #[inline]
     pub fn note_loss(&mut self, compass: &Compass, tile: Coord) {
-        raise(&mut self.heat(compass, tile, LOST_TURN).lost, LOST_TURN);
+        let heat = self.heat(compass, tile, LOST_TURN);
+        raise(&mut heat.lost, LOST_TURN);
+        if heat.lost >= JAM {
+            self.jams.insert(Self::block(compass, tile));
+        }
     }
 
-    /// Counts a batch that could not get past an agent. Only one in `period` of those that pass a
+    /// Counts a batch that could not get past an agent. Only one in `stride` of those that pass a
     /// tile rests on it, so one such meeting stands for many.
-    pub fn note_standstill(&mut self, compass: &Compass, tile: Coord, period: u32) {
-        self.heat(compass, tile, period.saturating_mul(STANDSTILL));
+    pub fn note_standstill(&mut self, compass: &Compass, tile: Coord, stride: u32) {
+        self.heat(compass, tile, stride.saturating_mul(STANDSTILL));
     }
 
     #[inline]
@@ -125,7 +166,8 @@ impl Jams {
         let was_a_jam = heat.all >= JAM;
         raise(&mut heat.all, by);
         if heat.all >= JAM && !was_a_jam {
-            self.districts.extend(districts_around(block));
+            self.jams.insert(block);
+            districts_around(block).for_each(|it| self.districts.insert(it));
         }
         heat
     }
@@ -137,18 +179,24 @@ impl Jams {
                 *heat != Heat::default()
             });
             self.heats.shrink_to(4 * self.heats.len());
-            self.find_districts();
+            self.fill_sieves();
         }
     }
 
-    fn find_districts(&mut self) {
-        let jams = self.heats.iter().filter(|it| it.1.all >= JAM);
-        self.districts = jams.flat_map(|it| districts_around(*it.0)).collect();
+    fn fill_sieves(&mut self) {
+        let is_a_jam = |heat: &Heat| heat.all.max(heat.lost) >= JAM;
+        let jams = Vec::from_iter(self.heats.iter().filter(|it| is_a_jam(it.1)));
+        [self.jams, self.districts] = [1, 4].map(|each| Sieve::with_room_for(each * jams.len()));
+        for (&block, _) in jams {
+            self.jams.insert(block);
+            districts_around(block).for_each(|it| self.districts.insert(it));
+        }
     }
 
     pub fn bytes(&self) -> usize {
         self.heats.capacity() * size_of::<(Block, Heat)>()
-            + self.districts.capacity() * size_of::<Block>()
+            + bytes(&self.jams.0)
+            + bytes(&self.districts.0)
     }
 }
 
@@ -169,7 +217,7 @@ impl FromIterator<(Block, Heat)> for Jams {
     fn from_iter<I: IntoIterator<Item = (Block, Heat)>>(blocks: I) -> Self {
         let mut jams = Self::default();
         jams.heats.extend(blocks);
-        jams.find_districts();
+        jams.fill_sieves();
         jams
     }
 }

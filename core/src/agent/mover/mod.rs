@@ -32,9 +32,10 @@ use self::jams::Jams;
 use self::obstacles::Obstacles;
 use self::push::Link;
 use self::shove::RoomSearch;
+use self::step::TOLERANCE;
 use super::board::{Board, Exits, Spot};
 use super::motion::MOST_STEPS_PER_TICK;
-use super::rule::is_nimble;
+use super::rule::can_be_nimble;
 use super::table::{TICK, Table, TickSet};
 use super::{AgentSettings, LayerId, Maps};
 use crate::ids::AgentIndex;
@@ -46,8 +47,10 @@ use crate::util::IdSet;
 /// An agent that got on in its last turn ranks as if it had set out so many ticks earlier, which
 /// keeps a stream flowing. A larger bonus would starve those that wait beside it.
 const MOMENTUM: u32 = 20;
-/// The turns in a row that a [nimble](is_nimble) agent loses before it is ranked. Tuned on a city.
+/// The turns in a row that a [nimble](Walk::is_nimble) agent loses before it is ranked. Tuned on a city.
 const NIMBLE_PATIENCE: u16 = 8;
+/// The turns that it takes for memory to come that was asked for.
+const PREFETCH_LEAD: usize = 4;
 
 /// What the mover keeps from tick to tick.
 #[derive(Clone, Debug, Default)]
@@ -69,6 +72,8 @@ struct Scratch {
     /// Each agent after its rank. Lower goes first.
     ranked: Vec<(u64, AgentIndex)>,
     hindered: Vec<AgentIndex>,
+    /// Those whose turn it is in the present round.
+    listed: Vec<AgentIndex>,
     /// Agents of the tight loop that have run out of steps, or have none due in the next tick.
     resting: Vec<AgentIndex>,
     /// Fast agents that have another step due in this tick.
@@ -124,7 +129,7 @@ impl Mover {
 }
 
 impl<'a> Walk<'a> {
-    /// Takes every step that is due in this tick.
+    /// Takes every step that is due in this tick, and ends it.
     pub fn run(mut self) {
         span!("tierra::agents::walk");
         let tick = self.table.tick();
@@ -133,24 +138,14 @@ impl<'a> Walk<'a> {
         self.walk_far();
         self.lead_irregulars();
 
-        let mut next = self.mover.alert.next(0);
-        while let Some(agent) = next {
-            next = self.mover.alert.next(agent.get() as usize + 1);
-            if self.table.body(agent).alert == 0 {
-                self.mover.alert.remove(agent);
-            } else if self.table.agenda().due().contains(agent)
-                && !self.gets_by(agent)
-                && !self.is_irregular(agent)
-            {
-                self.rank(agent);
-            }
-        }
+        self.rank_the_alert();
         self.take_ranked_turns();
 
         self.step_unhindered();
         self.slip_past();
         let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
-        hindered.drain(..).for_each(|agent| self.take_turn(agent));
+        self.in_turn::<true>(&hindered, Self::take_turn);
+        hindered.clear();
         self.mover.scratch.hindered = hindered;
         self.retry_irregulars();
 
@@ -169,6 +164,46 @@ impl<'a> Walk<'a> {
         scratch.decided.clear();
         scratch.again.clear();
         scratch.crossed.clear();
+        self.table.end_tick();
+    }
+
+    /// Gives each agent its turn, while the memory that the next few will need is on its way. Each
+    /// stage reads what the one before it has asked for.
+    #[inline(always)]
+    fn in_turn<const ARE_HINDERED: bool>(
+        &mut self,
+        agents: &[AgentIndex],
+        mut turn: impl FnMut(&mut Self, AgentIndex),
+    ) {
+        for (place, &agent) in agents.iter().enumerate() {
+            let ahead = |stage: usize| agents.get(place + stage * PREFETCH_LEAD).copied();
+            let (table, board) = (&*self.table, &*self.board);
+            ahead(3).into_iter().for_each(|it| table.prefetch_turn(it));
+            if let Some(body) = ahead(2).map(|it| table.body(it)) {
+                body.route.prefetch();
+                board.prefetch_cell(body.class, body.cell);
+                board.prefetch_beside(body.class, body.cell, body.route.next());
+            }
+            if let Some(body) = ahead(1).filter(|_| ARE_HINDERED).map(|it| table.body(it)) {
+                let blocker = board.guess_beside(body.cell, body.route.next());
+                blocker.into_iter().for_each(|it| table.prefetch_body(it));
+            }
+            turn(self, agent);
+        }
+    }
+
+    /// Lists the alert agents that are due for ranked turns, unless they get by on their own.
+    fn rank_the_alert(&mut self) {
+        let mut agents = std::mem::take(&mut self.mover.scratch.listed);
+        agents.extend(self.table.agenda().due().common(&self.mover.alert));
+        for agent in agents.drain(..) {
+            if self.table.body(agent).alert == 0 {
+                self.mover.alert.remove(agent);
+            } else if !self.gets_by(agent) && !self.is_irregular(agent) {
+                self.rank(agent);
+            }
+        }
+        self.mover.scratch.listed = agents;
     }
 
     /// Lists an agent for a ranked turn. Whoever set out first goes first, but before them whoever
@@ -198,10 +233,11 @@ impl<'a> Walk<'a> {
     fn take_ranked_turns(&mut self) {
         let mut ranked = std::mem::take(&mut self.mover.scratch.ranked);
         ranked.sort_unstable();
-        for (_, agent) in ranked.drain(..) {
-            self.take_turn(agent);
-        }
-        self.mover.scratch.ranked = ranked;
+        let mut agents = std::mem::take(&mut self.mover.scratch.listed);
+        agents.extend(ranked.drain(..).map(|it| it.1));
+        self.in_turn::<true>(&agents, Self::take_turn);
+        agents.clear();
+        (self.mover.scratch.ranked, self.mover.scratch.listed) = (ranked, agents);
     }
 
     #[inline(always)]
@@ -221,8 +257,15 @@ impl<'a> Walk<'a> {
     }
 
     #[inline]
+    fn can_be_nimble(&self, agent: AgentIndex) -> bool {
+        can_be_nimble(self.settings, self.map(agent), self.table.body(agent))
+    }
+
+    /// Whether an agent swaps, and dodges without a thought for the cost.
+    #[inline]
     fn is_nimble(&self, agent: AgentIndex) -> bool {
-        is_nimble(self.settings, self.map(agent))
+        self.can_be_nimble(agent)
+            && (!self.map(agent).is_weighted() || self.table.body(agent).frustration >= TOLERANCE)
     }
 
     /// Whether an agent is nimble, and is neither held up for long nor in a jam. It then needs no

@@ -81,12 +81,15 @@ impl Walk<'_> {
         price + i64::from(is_wrong) * price / WRONG_WAY_PARTS
     }
 
-    /// Whether an agent can step off its route nearly for free, wherever there is room. Then
-    /// [`find_lane`](Self::find_lane) stands in for the dearer [`find_bend`](Self::find_bend).
+    /// Whether an agent can step off its route nearly for free, wherever a tile with these exits has
+    /// room. Then [`find_lane`](Self::find_lane) stands in for the dearer [`find_bend`](Self::find_bend).
     #[inline]
-    pub(super) fn dodges_freely(&self, agent: AgentIndex) -> bool {
+    pub(super) fn dodges_freely(&self, agent: AgentIndex, exits: Exits) -> bool {
         let map = self.map(agent);
-        map.moves().has_diagonals() && !map.is_weighted()
+        match map.is_weighted() {
+            false => map.moves().has_diagonals(),
+            true => self.is_nimble(agent) && !exits.is_steep(),
+        }
     }
 
     /// The way back to its route that keeps an agent in its lane for longest, which spreads a crowd

@@ -17,8 +17,11 @@ const ALERT_STEPS: u8 = 4;
 const LOSS: u8 = 8;
 /// The same for an agent that can both swap and dodge, and so gains less from guidance.
 const NIMBLE_LOSS: u8 = 2;
-/// The frustration at which an agent asks for guidance.
-const TOLERANCE: u8 = 24;
+/// The frustration at which an agent asks for guidance, or where costs differ becomes nimble.
+pub(super) const TOLERANCE: u8 = 24;
+/// The frustration that each meeting gives one that has become nimble. So it minds costs again when
+/// it has met nobody for about two trips.
+const CROWDED: u8 = 200;
 /// The frustration at which a guided agent asks again.
 const GUIDED_TOLERANCE: u8 = 240;
 
@@ -50,11 +53,14 @@ impl Walk<'_> {
         let map = self.map(agent);
         advance_clock(self.table, map, agent, from, step.direction);
         if step.direction == TRANSITION {
-            self.table.record_mut(agent).left = from;
+            self.table.set_departure(agent, from);
         }
         let is_progress = match step.course {
             Course::Along => self.table.body_mut(agent).route.advance(),
-            Course::Aside(bend) => self.table.body_mut(agent).route.bend(bend),
+            Course::Aside(bend) => {
+                self.note_meeting(agent);
+                self.table.body_mut(agent).route.bend(bend)
+            }
             _ if status.has_route() || self.must_return(agent) => {
                 let back = match step.direction {
                     TRANSITION => TRANSITION,
@@ -70,7 +76,7 @@ impl Walk<'_> {
         self.table.set_status(agent, Status::Following);
         self.table.wake(agent);
         let body = self.table.body_mut(agent);
-        let has_strayed = body.route.bent() > MOST_BENT;
+        let is_much_bent = body.route.bent() > MOST_BENT;
         if is_progress {
             (body.stuck, body.alert) = (0, body.alert.saturating_sub(1));
             body.frustration = body.frustration.saturating_sub(1);
@@ -78,8 +84,10 @@ impl Walk<'_> {
             self.mover.yields += u64::from(step.delay() > 0);
             self.lose_turn(agent, Cause::Crowd);
         }
-        if has_strayed || step.direction == TRANSITION && step.delay() > 0 {
+        if step.direction == TRANSITION && step.delay() > 0 {
             self.table.outbox_mut().notify(agent, Notice::Strayed);
+        } else if is_much_bent {
+            self.table.outbox_mut().notify(agent, Notice::Bent);
         }
         self.go_on(agent);
     }
@@ -143,7 +151,10 @@ impl Walk<'_> {
     /// this calls for.
     fn lose_turn(&mut self, agent: AgentIndex, cause: Cause) {
         self.make_alert(agent);
-        let is_nimble = self.is_nimble(agent);
+        let at = self.table.body(agent).spot();
+        let can_be_nimble = self.can_be_nimble(agent) && !self.exits(agent, at).is_steep();
+        let is_nimble = can_be_nimble && self.is_nimble(agent);
+        let is_weighted = self.map(agent).is_weighted();
         if !self.mover.obstacles.is_empty() && self.table.body(agent).stuck == 0 {
             self.mover.obstacles.remove(&agent);
         }
@@ -164,10 +175,13 @@ impl Walk<'_> {
             Cause::Fixture if stuck.is_power_of_two() => Some(Need::Detour),
             _ => is_overdue.then_some(Need::Detour),
         };
-        if cause == Cause::Crowd && has_lost_a_step && (!is_nimble || stuck >= NIMBLY_STUCK) {
+        let is_set_back = cause == Cause::Crowd && has_lost_a_step;
+        if cause == Cause::Crowd && can_be_nimble && !is_nimble {
+            self.note_meeting(agent);
+        } else if is_set_back && (!is_nimble || stuck >= NIMBLY_STUCK) {
             let rise = if is_nimble { NIMBLE_LOSS } else { LOSS };
             body.frustration = body.frustration.saturating_add(rise);
-            let limit = match body.route.is_guided() {
+            let limit = match body.route.is_guided() || is_nimble && is_weighted {
                 true => GUIDED_TOLERANCE,
                 false => TOLERANCE,
             };
@@ -191,6 +205,19 @@ impl Walk<'_> {
         }
     }
 
+    /// Counts a dodge or a lost turn. Where costs differ, a few in a row make an agent nimble, and
+    /// further ones keep it so.
+    #[inline]
+    pub(super) fn note_meeting(&mut self, agent: AgentIndex) {
+        if self.map(agent).is_weighted() && self.can_be_nimble(agent) {
+            let frustration = &mut self.table.body_mut(agent).frustration;
+            *frustration = match frustration.saturating_add(LOSS) {
+                raised @ ..TOLERANCE => raised,
+                _ => CROWDED.max(*frustration),
+            };
+        }
+    }
+
     #[inline]
     pub(super) fn make_alert(&mut self, agent: AgentIndex) {
         let steps = if self.gets_by(agent) { 1 } else { ALERT_STEPS };
@@ -206,14 +233,13 @@ impl Walk<'_> {
     #[inline(always)]
     pub fn bring_clock_to_now(&mut self, agent: AgentIndex) {
         let now = self.end - TICK;
-        if self.table.body(agent).ready < now {
-            let period = self.table.period(agent).unwrap_or(1);
-            let (body, record) = self.table.rows_mut(agent);
+        let body = self.table.body(agent);
+        if body.ready < now {
             if body.status().has_route() {
-                let most = u64::from(period - 1) * TICK;
-                record.owed = most.min(record.owed + now - body.ready);
+                let most = u64::from(self.table.period(agent).unwrap_or(1) - 1) * TICK;
+                *self.table.owed_mut(agent) = most.min(self.table.owed(agent) + now - body.ready);
             }
-            body.rest_until(now);
+            self.table.body_mut(agent).rest_until(now);
         }
     }
 }

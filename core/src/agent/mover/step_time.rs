@@ -153,9 +153,9 @@ impl Walk<'_> {
             {
                 self.catch_up(agent);
             }
-            let (body, record) = self.table.rows_mut(agent);
-            body.ready = stretch.about(now, body.ready);
-            record.owed = stretch.of(record.owed).min(body.ready);
+            let ready = stretch.about(now, self.table.body(agent).ready);
+            self.table.body_mut(agent).ready = ready;
+            *self.table.owed_mut(agent) = stretch.of(self.table.owed(agent)).min(ready);
             self.table.strides_mut().stretch(agent, now, stretch);
             self.table.wake(agent);
         }

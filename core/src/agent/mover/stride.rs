@@ -1,7 +1,5 @@
 //! The steps that need nothing but an agent's body and the board, which are most of them.
 
-use std::hint::black_box;
-
 use super::Walk;
 use super::choices::Move;
 use super::step_time::advance_clock;
@@ -33,14 +31,14 @@ impl Walk<'_> {
             let excused = scratch.decided.word(index) | table.bearings().irregular().word(index);
             let due = table.agenda().due().word(index) & !excused;
             // These loads are independent, so their cache misses overlap as they cannot below.
-            let (mut sum, mut turning) = (0, 0);
+            let mut turning = 0;
             for agent in members(index, due) {
                 let body = table.body(agent);
-                sum ^= board.warm(body.class, body.cell);
+                board.prefetch_beside(body.class, body.cell, body.route.next());
+                board.prefetch_cell(body.class, body.cell);
                 turning |= u64::from(body.route.may_turn()) << (agent.index() % 64);
             }
-            black_box(sum);
-            table.warm_routes(members(index, turning));
+            table.prefetch_routes(members(index, turning));
             let mut stepped = 0;
             for agent in members(index, due) {
                 let body = table.body_mut(agent);
@@ -87,9 +85,12 @@ impl Walk<'_> {
         let mut hindered = std::mem::take(&mut self.mover.scratch.hindered);
         // A queue that was met from its tail is now met from its head.
         hindered.reverse();
-        self.table.warm_routes(hindered.iter().copied());
-        hindered
-            .retain(|&agent| !(self.mover.scratch.decided.contains(agent) || self.slip(agent, 0)));
+        self.in_turn::<true>(&hindered, |walk, agent| {
+            if !walk.mover.scratch.decided.contains(agent) {
+                walk.slip(agent, 0);
+            }
+        });
+        hindered.retain(|&agent| !self.mover.scratch.decided.contains(agent));
         self.mover.scratch.hindered = hindered;
     }
 
@@ -149,7 +150,7 @@ impl Walk<'_> {
     }
 
     /// An agent's step in a direction that is its next or a dodge, if that adds at most so many
-    /// steps. Where costs differ it has to add none, and cost less than waiting.
+    /// steps. If it minds costs it has to add none, and cost less than waiting.
     #[inline(always)]
     fn free_step(
         &mut self,
@@ -161,7 +162,8 @@ impl Walk<'_> {
         if direction == self.table.body(agent).route.next() {
             return Some(Move::along(to, direction));
         }
-        let bend = match self.map(agent).is_weighted() {
+        let exits = self.exits(agent, self.table.body(agent).spot());
+        let bend = match self.map(agent).is_weighted() && !self.dodges_freely(agent, exits) {
             false => self.find_lane(agent, direction, to, (0, most_delay))?,
             true => {
                 let (bend, loss) = self.find_bend(agent, direction, to)?;

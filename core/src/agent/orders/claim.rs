@@ -83,7 +83,11 @@ impl Director<'_> {
                 self.request(agent, Desk::Watch)
             }
             Stage::Failed => {}
-            _ if self.standing(agent).ticket != 0 => {}
+            _ if self.standing(agent).ticket != 0 => {
+                if self.status(agent) == Status::Planning && !self.task(agent).has_handles {
+                    self.engine.table_mut().queuing_mut().insert(agent);
+                }
+            }
             _ => {
                 self.standing_mut(agent).stage = Stage::Fresh;
                 self.engine.hold(self.maps, agent);

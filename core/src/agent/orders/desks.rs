@@ -175,8 +175,10 @@ impl Director<'_> {
             spent += self.serve(desk, budget.saturating_sub(spent));
         }
         let desks = &mut self.book.desks;
-        desks.busy_rounds =
-            desks.busy_rounds.saturating_add(1) * u8::from(desks.is_busy(Desk::Long));
+        desks.busy_rounds = match desks.is_busy(Desk::Long) {
+            true => desks.busy_rounds.saturating_add(1),
+            false => 0,
+        };
         spent
     }
 

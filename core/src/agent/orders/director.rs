@@ -1,4 +1,4 @@
-//! Looks at every task twice in a tick, and does what all kinds of order have in common.
+//! Looks at tasks twice in a tick, and does what all kinds of order have in common.
 
 use std::sync::Arc;
 
@@ -89,9 +89,9 @@ impl<'a> Director<'a> {
     }
 
     fn look_at_all(&mut self, moment: Moment) {
-        let mut next = self.book.busy.next(0);
-        while let Some(agent) = next {
-            next = self.book.busy.next(agent.get() as usize + 1);
+        let mut from = 0;
+        while let Some(agent) = (self.book.busy).next_outside(self.engine.table().queuing(), from) {
+            from = agent.get() as usize + 1;
             self.look_at(agent, moment);
         }
     }
@@ -228,7 +228,10 @@ impl<'a> Director<'a> {
     pub(super) fn make_do(&mut self, agent: AgentIndex) {
         use Failure::{BlockedGoal, NoPath, OutOfBounds};
         let record = self.engine.table().record(agent);
-        let is_final = matches!(record.failure, Some(NoPath | BlockedGoal | OutOfBounds(_)));
+        let is_final = matches!(
+            record.failure(),
+            Some(NoPath | BlockedGoal | OutOfBounds(_))
+        );
         if is_final && self.leg(agent).or_closest {
             let may_reach = |goal| self.map(agent).may_reach(self.body(agent).tile, goal);
             let shortfall = match record.goal.as_ref().is_some_and(may_reach) {
@@ -324,6 +327,7 @@ impl<'a> Director<'a> {
 
     #[inline]
     fn task_mut(&mut self, agent: AgentIndex) -> &mut Task {
+        self.engine.table_mut().queuing_mut().remove(agent);
         let task = self.book.tasks[agent].as_mut();
         task.expect("the agent has a task")
     }

@@ -85,7 +85,7 @@ impl Director<'_> {
             }
             (Stage::Going | Stage::Leading, Some(slot)) if status == Status::Unreachable => {
                 self.standing_mut(agent).stage = Stage::Going;
-                let failure = self.engine.table().record(agent).failure;
+                let failure = self.engine.table().record(agent).failure();
                 // Its slot has been built on or walled off, and another may do.
                 if matches!(failure, Some(Failure::BlockedGoal | Failure::NoPath))
                     && self.map(agent).is_passable(self.body(agent).tile)

@@ -245,7 +245,7 @@ impl<'a> Placer<'a> {
     /// Has an agent on the board plan afresh, if it has a goal.
     pub fn start_over(&mut self, agent: AgentIndex) {
         self.table.outbox_mut().notify(agent, Notice::Stopped);
-        self.table.record_mut(agent).owed = 0;
+        *self.table.owed_mut(agent) = 0;
         match self.table.record(agent).goal {
             Some(_) => self.table.await_route(agent),
             None => self.table.set_status(agent, Status::Idle),

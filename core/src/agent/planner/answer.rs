@@ -6,7 +6,7 @@ use super::queue::Queue;
 use super::{Effort, Flaw, Planning};
 use crate::agent::compass::TRANSITION;
 use crate::agent::route::{Route, outline, push_step, trace};
-use crate::agent::rule::is_nimble;
+use crate::agent::rule::can_be_nimble;
 use crate::agent::table::{Need, Progress};
 use crate::agent::{EventKind, Failure, Status};
 use crate::ids::AgentIndex;
@@ -87,7 +87,7 @@ impl Planning<'_> {
     }
 
     /// Makes a draft start on its agent's tile, if that is on or next to its first steps.
-    fn start_where_it_stands(&self, agent: AgentIndex, draft: &mut Draft) -> bool {
+    pub(super) fn start_where_it_stands(&self, agent: AgentIndex, draft: &mut Draft) -> bool {
         let (here, map, compass) = (
             self.table.body(agent).tile,
             self.map(agent),
@@ -149,7 +149,7 @@ impl Planning<'_> {
         }
         self.planner.doors.stop_waiting(agent);
         self.set_out(agent, draft, job.need);
-        let is_nimble = is_nimble(self.settings, self.map(agent));
+        let is_nimble = can_be_nimble(self.settings, self.map(agent), self.table.body(agent));
         let client = &mut self.planner.clients[agent];
         let was_guided = std::mem::replace(&mut client.was_guided, draft.is_guided);
         if was_guided && draft.is_whole && !is_nimble {
@@ -254,6 +254,19 @@ impl Planning<'_> {
             .file(compass, agent, std::iter::once(body.tile).chain(tiles));
     }
 
+    /// Files the steps of an agent's route that it has bent, which costs less than all of it would.
+    pub(super) fn file_bends(&mut self, agent: AgentIndex) {
+        let (body, compass) = (self.table.body_mut(agent), self.board.compass());
+        let bent = usize::from(body.route.bent());
+        if bent == u8::MAX.into() {
+            return self.file_route(agent);
+        }
+        body.route.forget_bends();
+        let stretches = outline(compass, body.tile, body.route.ahead(), BLOCK_BITS);
+        let tiles = stretches.take_while(|it| it.0 <= bent).map(|it| it.1);
+        (self.planner.index).add(compass, agent, std::iter::once(body.tile).chain(tiles));
+    }
+
     /// Finds the first step of an agent's route that cannot be taken, and notes it as its flaw.
     /// Returns the work.
     pub(super) fn check_route(&mut self, agent: AgentIndex) -> u64 {
@@ -283,9 +296,7 @@ impl Planning<'_> {
 
     fn strand(&mut self, agent: AgentIndex, failure: Failure) {
         self.forget(agent);
-        if self.table.record_mut(agent).failure.replace(failure) != Some(failure) {
-            self.table.emit(agent, EventKind::Unreachable(failure));
-        }
+        self.table.report_failure(agent, failure);
         self.table.set_status(agent, Status::Unreachable);
         self.file_stranded(agent);
     }

@@ -46,7 +46,7 @@ impl Planning<'_> {
         suspects.extend(stranded.into_iter().map(|agent| (agent, 0)));
         suspects.sort_unstable();
         suspects.dedup();
-        self.table.warm_routes(suspects.iter().map(|it| it.0));
+        self.table.prefetch_routes(suspects.iter().map(|it| it.0));
 
         for own in suspects.chunk_by(|a, b| a.0 == b.0) {
             let (agent, body) = (own[0].0, self.table.body(own[0].0));

@@ -16,12 +16,17 @@ use crate::util::{IdVec, bytes};
 /// Blocks are 32 × 32 tiles. Smaller ones name fewer agents, but cost more memory for each route.
 pub(super) const BLOCK_BITS: u32 = 5;
 
+/// An agent, and the stamp that it had when it was filed. While it has another, the entry is void.
+/// Stamps wrap, which only names an agent in vain now and then.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, packed)]
+struct Entry(AgentIndex, u8);
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct RouteIndex {
-    /// Each agent with the stamp that it had when it was filed. With another stamp, it is void.
     /// Snapshots share the lists that have not changed.
-    blocks: HashMap<Block, Arc<Vec<(AgentIndex, u32)>>>,
-    stamps: IdVec<AgentIndex, u32>,
+    blocks: HashMap<Block, Arc<Vec<Entry>>>,
+    stamps: IdVec<AgentIndex, u8>,
     /// The number of blocks at which those that hold only void entries are next dropped.
     block_limit: usize,
 }
@@ -35,20 +40,45 @@ impl RouteIndex {
         tiles: impl Iterator<Item = Coord>,
     ) {
         self.remove(agent);
+        self.enter(compass, agent, tiles, |_, _| false);
+    }
+
+    /// Files an agent under the blocks of these tiles as well.
+    pub fn add(
+        &mut self,
+        compass: &Compass,
+        agent: AgentIndex,
+        tiles: impl Iterator<Item = Coord>,
+    ) {
+        self.enter(compass, agent, tiles, |list, entry| list.contains(&entry));
+    }
+
+    #[inline]
+    fn enter(
+        &mut self,
+        compass: &Compass,
+        agent: AgentIndex,
+        tiles: impl Iterator<Item = Coord>,
+        is_listed: impl Fn(&[Entry], Entry) -> bool,
+    ) {
+        let entry = Entry(agent, *self.stamps.grow_to(agent, 0));
         let (stamps, mut last) = (&self.stamps, None);
-        let is_valid = |&(agent, stamp): &(AgentIndex, u32)| stamps[agent] == stamp;
+        let is_valid = |&Entry(agent, stamp): &Entry| stamps[agent] == stamp;
         for tile in tiles {
             let block = compass.block(tile, BLOCK_BITS);
             if last.replace(block) == Some(block) {
                 continue;
             }
-            let (list, entry) = (
-                Arc::make_mut(self.blocks.entry(block).or_default()),
-                (agent, stamps[agent]),
-            );
+            let list = self.blocks.entry(block).or_default();
+            if is_listed(list, entry) {
+                continue;
+            }
+            let list = Arc::make_mut(list);
             if list.len() == list.capacity() {
                 list.retain(is_valid);
-                list.reserve_exact(list.len() / 2 + 4);
+                let room = list.len() / 3 + 4;
+                list.shrink_to(list.len() + 2 * room);
+                list.reserve_exact(room);
             }
             list.push(entry);
         }
@@ -66,7 +96,7 @@ impl RouteIndex {
     /// An agent whose route enters the block twice comes twice.
     pub fn agents_in(&self, block: Block) -> impl Iterator<Item = AgentIndex> {
         let entries = self.blocks.get(&block).into_iter().flat_map(|it| it.iter());
-        entries.filter_map(|&(agent, stamp)| (self.stamps[agent] == stamp).then_some(agent))
+        entries.filter_map(|&Entry(agent, stamp)| (self.stamps[agent] == stamp).then_some(agent))
     }
 
     pub fn bytes(&self) -> usize {

@@ -32,6 +32,7 @@ use self::openings::Openings;
 use self::queue::{Needs, Queue, Queues};
 use self::stranded::Stranded;
 use self::traffic::Traffic;
+pub(super) use self::wave::Steps;
 use super::board::Board;
 use super::compass::span as tile_span;
 use super::table::{Need, Notice, Table};
@@ -213,8 +214,9 @@ impl Planner {
 }
 
 impl<'a> Planning<'a> {
-    /// Spends one tick's budget, of which the orders have `spent` a part.
-    pub fn run(&mut self, spent: u64) -> Effort {
+    /// Spends one tick's budget, of which the orders have `spent` a part. If it searches on several
+    /// threads, it takes the `steps` meanwhile.
+    pub fn run(&mut self, spent: u64, steps: &mut Option<Steps<'_>>) -> Effort {
         span!("tierra::agents::plan");
         let whole = self.settings.budget;
         for tile in self.table.outbox_mut().take_released() {
@@ -246,13 +248,13 @@ impl<'a> Planning<'a> {
                 .filter(|&it| self.planner.backlog(it) > 0);
             // However small the budget, or far the others overdraw it, each queue gets a turn.
             let until = (budget - later.map(share).sum::<u64>()).max(effort.work + 1);
-            self.serve(queue, until, &mut effort);
+            self.serve(queue, until, &mut effort, steps);
             if self.planner.queues.owe_the_oldest(queue) {
-                self.serve(queue, effort.work + 1, &mut effort);
+                self.serve(queue, effort.work + 1, &mut effort, steps);
             }
         }
         for queue in Queue::ALL {
-            self.serve(queue, budget, &mut effort);
+            self.serve(queue, budget, &mut effort, steps);
         }
         for (rough, map) in self.planner.rough_maps.iter_mut().zip(self.maps) {
             if !rough.is_empty() {
@@ -263,14 +265,21 @@ impl<'a> Planning<'a> {
     }
 
     /// Works on a queue until it is empty, or the tick's work has come to `until`.
-    fn serve(&mut self, queue: Queue, until: u64, effort: &mut Effort) {
+    fn serve(
+        &mut self,
+        queue: Queue,
+        until: u64,
+        effort: &mut Effort,
+        steps: &mut Option<Steps<'_>>,
+    ) {
         let mut singles = 0;
         while effort.work < until && self.planner.backlog(queue) > 0 {
+            let answered = effort.answered;
             if queue == Queue::Long
                 && singles == 0
-                && let Some(left) = self.run_wave(until - effort.work, effort)
+                && let Some(left) = self.run_wave(until - effort.work, effort, steps)
             {
-                singles = left.max(1);
+                singles = left + usize::from(effort.answered == answered);
                 continue;
             }
             singles = singles.saturating_sub(1);

@@ -13,6 +13,8 @@ const OLDEST_EVERY: u8 = 4;
 
 /// The void entries that a heap may hold, beyond as many as its queue has tickets.
 const SPARE_ENTRIES: usize = 64;
+/// The room that a heap keeps when it is empty.
+const KEPT_ENTRIES: usize = 2048;
 
 /// Each queue has a search and a share of the budget of its own, so no request ever waits behind
 /// one of another kind.
@@ -96,6 +98,11 @@ impl Queues {
         self.tickets.get(agent).copied().flatten()
     }
 
+    #[inline]
+    pub fn prefetch(&self, agent: AgentIndex) {
+        self.tickets.prefetch(agent);
+    }
+
     /// Files an agent's request. One that is filed already keeps its age.
     pub fn file(&mut self, agent: AgentIndex, queue: Queue, tier: Tier, estimate: u32) {
         let number = self.withdraw(agent).map_or_else(
@@ -136,16 +143,22 @@ impl Queues {
         Some(ticket)
     }
 
-    /// Takes the oldest request of the nearest tier, or now and then the oldest of all.
-    pub fn take(&mut self, queue: Queue) -> Option<(AgentIndex, Ticket)> {
+    /// Who is next: the oldest request of the nearest tier, or now and then the oldest of all.
+    pub fn peek(&mut self, queue: Queue) -> Option<AgentIndex> {
         self.drop_void_fronts(queue);
         let heaps = &self.waiting[queue as usize];
         let mut fronts = heaps.iter().filter_map(|heap| Some(heap.peek()?.0));
-        let served = &mut self.counters.served[queue as usize];
+        let served = self.counters.served[queue as usize];
         let (_, agent) = match served.wrapping_add(1).is_multiple_of(OLDEST_EVERY) {
             true => fronts.min()?,
             false => fronts.next_back()?,
         };
+        Some(agent)
+    }
+
+    pub fn take(&mut self, queue: Queue) -> Option<(AgentIndex, Ticket)> {
+        let agent = self.peek(queue)?;
+        let served = &mut self.counters.served[queue as usize];
         *served = served.wrapping_add(1);
         Some((agent, self.withdraw(agent)?))
     }
@@ -177,6 +190,10 @@ impl Queues {
                 .is_some_and(|it| !is_valid(&self.tickets, queue, tier, it.0))
             {
                 heap.pop();
+            }
+            // One burst of orders would otherwise hold its memory for good.
+            if heap.capacity() > 4 * heap.len() + KEPT_ENTRIES {
+                heap.shrink_to(2 * heap.len());
             }
         }
     }

@@ -14,22 +14,31 @@ use crate::util::trim;
 const SHORT_TRIP: u32 = 32;
 /// An agent stays in a hurry for as long as its orders are at most so many ticks apart.
 const HURRY_TICKS: u32 = 4;
+/// The notices that are read while an agent's rows are on their way from memory.
+const PREFETCH_LEAD: usize = 4;
 
 impl Planning<'_> {
     /// Takes in what has happened to agents since the last call.
     pub fn read_notices(&mut self) {
         let mut notices = std::mem::take(&mut self.planner.notices);
         self.table.outbox_mut().swap_notices(&mut notices);
-        for (agent, notice) in notices.drain(..) {
+        for (place, &(agent, notice)) in notices.iter().enumerate() {
+            if let Some(&(later, _)) = notices.get(place + PREFETCH_LEAD) {
+                self.table.prefetch_rows(later);
+                self.planner.clients.prefetch(later);
+                self.planner.queues.prefetch(later);
+            }
             match notice {
                 Notice::Needs(need) => self.request(agent, need),
                 Notice::Ordered => self.take_order(agent),
                 Notice::Chasing => self.take_chase(agent),
                 Notice::Stopped => self.forget(agent),
                 Notice::Strayed => self.file_route(agent),
+                Notice::Bent => self.file_bends(agent),
                 Notice::Reranked => self.enqueue(agent),
             }
         }
+        notices.clear();
         trim(&mut notices);
         self.planner.notices = notices;
     }

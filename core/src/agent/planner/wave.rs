@@ -1,38 +1,57 @@
-//! Answers many long requests at once, on all threads.
+//! Answers many long requests at once, on all threads, while one of them takes the tick's steps.
 //!
 //! Who is in a wave, and what each search may spend, follows from the queue and the budget alone.
-//! The searches only read, and their answers are handed over in the queue's order. So the number of
-//! threads changes nothing.
+//! The searches only read the maps, and their answers are handed over in the queue's order once the
+//! steps are taken. So the number of threads changes nothing.
 
-use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
+use super::answer::STEPS_PER_UNIT;
 use super::job::{Draft, EXACT_TICKS, Job, Method, Stage, WORK_PER_JOB};
 use super::queue::{Queue, Ticket};
 use super::{Effort, Planning};
-use crate::agent::Status;
+use crate::agent::board::Board;
+use crate::agent::compass::Compass;
 use crate::agent::route::push_path;
-use crate::agent::table::Need;
+use crate::agent::table::{Need, Table};
+use crate::agent::{Maps, Status};
 use crate::ids::AgentIndex;
-use crate::path::{Quality, RoughOutcome, RoughSearch};
+use crate::path::{Quality, RoughMap, RoughOutcome, RoughSearch};
 use crate::space::spread_over;
 use crate::util::lock;
 
 /// The most work of one search in a wave: several times that of a trip across 512² tiles. One that
 /// needs more is left to the queue's own job.
 const MOST_WORK: u64 = 2048;
-/// Fewer searches than this do not repay waking the threads, and more gain nothing.
-const SIZES: RangeInclusive<usize> = 16..=1024;
-/// The searches that one thread takes at a time.
-const SHARE: usize = 8;
+/// A little less than the work of a short trip's search. A wave has as many members as that allows.
+const LEAST_WORK: u64 = 128;
+/// Less work than this, or fewer requests than one share, does not repay waking the threads.
+const LEAST_BUDGET: u64 = 16 * MOST_WORK;
+/// The searches that one thread takes at a time, within their share of the budget.
+const SHARE: usize = 16;
+/// More members gain nothing, and their drafts would leave the cache.
+const MOST_MEMBERS: u64 = 4096;
 /// Before a wave, up to one of so many parts of its budget goes to preparing the rough maps.
 const PREPARATION_PARTS: u64 = 4;
+
+/// Takes the steps of a tick and ends it.
+pub(in crate::agent) type Steps<'a> = &'a mut (dyn FnMut(&mut Table, &mut Board) + Send);
 
 /// A request in a wave.
 struct Member {
     job: Job,
+    class: u8,
     ticket: Ticket,
-    quality: Option<Quality>,
+    answer: Answer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    /// The searches before it have spent its share of the budget.
+    Unserved,
+    /// It needs a job of its own.
+    TooLong,
+    Drafted(Quality),
 }
 
 /// The memory of the waves' searches, which any thread borrows. It means nothing between waves.
@@ -46,16 +65,15 @@ impl Clone for Searches {
 }
 
 impl Planning<'_> {
-    /// Runs a wave within `budget`, if the long queue calls for one. Returns how many requests it
-    /// has left at the head of the queue, to be served singly.
-    pub(super) fn run_wave(&mut self, budget: u64, effort: &mut Effort) -> Option<usize> {
-        let size = |budget: u64| (budget / MOST_WORK).min(*SIZES.end() as u64) as usize;
-        let queues = &self.planner.queues;
-        let is_called_for = size(budget).min(queues.len(Queue::Long)) >= *SIZES.start()
-            && queues.load() > self.settings.budget.saturating_mul(EXACT_TICKS)
-            && !self.settings.exact_routes
-            && !self.planner.workers[Queue::Long as usize].is_busy();
-        if !is_called_for {
+    /// Runs a wave within `budget`, if the long queue calls for one, and beside it any `steps` that
+    /// are still to take. Returns how many requests it has left to be served singly.
+    pub(super) fn run_wave(
+        &mut self,
+        budget: u64,
+        effort: &mut Effort,
+        steps: &mut Option<Steps<'_>>,
+    ) -> Option<usize> {
+        if budget < LEAST_BUDGET || !self.calls_for_a_wave() {
             return None;
         }
         let mut spent = 0;
@@ -65,44 +83,61 @@ impl Planning<'_> {
             }
         }
         effort.work += spent;
+        let budget = budget.saturating_sub(spent);
+        let (mut members, mut singles) = self.enlist((budget / LEAST_WORK).min(MOST_MEMBERS));
 
-        let (mut members, mut left) = (Vec::new(), Vec::new());
-        for _ in 0..size(budget.saturating_sub(spent)) {
-            let Some((agent, ticket)) = self.planner.queues.take(Queue::Long) else {
-                break;
-            };
+        let searcher = Searcher {
+            rough_maps: &self.planner.rough_maps,
+            maps: self.maps,
+            compass: *self.board.compass(),
+            spares: &self.planner.wave_searches,
+        };
+        let (table, board, steps) = (&mut *self.table, &mut *self.board, steps.take());
+        join(
+            || steps.into_iter().for_each(|take| take(table, board)),
+            || searcher.search_all(&mut members, budget),
+        );
+        self.read_notices();
+        for member in &members {
+            self.table.prefetch_rows(member.job.agent);
+            self.planner.clients.prefetch(member.job.agent);
+        }
+        for member in members {
+            singles += usize::from(member.answer == Answer::TooLong);
+            self.hand_out(member, effort);
+        }
+        self.read_notices();
+        Some(singles)
+    }
+
+    fn calls_for_a_wave(&mut self) -> bool {
+        let queues = &mut self.planner.queues;
+        queues.len(Queue::Long) >= SHARE
+            && queues.load() > self.settings.budget.saturating_mul(EXACT_TICKS)
+            && !self.settings.exact_routes
+            && !self.planner.workers[Queue::Long as usize].is_busy()
+            && (queues.peek(Queue::Long)).is_some_and(|agent| self.job_for_wave(agent).is_some())
+    }
+
+    /// Takes the members out of so many requests, and counts the others, which keep their places.
+    fn enlist(&mut self, requests: u64) -> (Vec<Member>, usize) {
+        let taken = (0..requests).map_while(|_| self.planner.queues.take(Queue::Long));
+        let (mut members, mut others) = (Vec::new(), 0);
+        for (agent, ticket) in Vec::from_iter(taken) {
             match self.job_for_wave(agent) {
                 Some(job) => members.push(Member {
                     job,
+                    class: self.table.body(agent).class,
                     ticket,
-                    quality: None,
+                    answer: Answer::Unserved,
                 }),
-                None => left.push((agent, ticket)),
+                None => {
+                    self.planner.queues.insert(agent, ticket);
+                    others += 1;
+                }
             }
         }
-        self.search_all(&mut members);
-        for member in members {
-            let (agent, job) = (member.job.agent, member.job);
-            let client = &mut self.planner.clients[agent];
-            effort.work += job.work + WORK_PER_JOB;
-            let Some(quality) = member.quality else {
-                client.is_long = true;
-                left.push((agent, member.ticket));
-                continue;
-            };
-            client.needs.remove(Need::Route);
-            if quality == Quality::Coarse {
-                client.plan_again_after(Need::Route);
-            }
-            let handing = self.conclude(Queue::Long, job, Stage::Drafted);
-            effort.work += handing.work;
-            effort.answered += handing.answered;
-        }
-        for &(agent, ticket) in &left {
-            self.planner.queues.insert(agent, ticket);
-        }
-        self.read_notices();
-        Some(left.len())
+        (members, others)
     }
 
     /// The job of an agent that waits for a route which a plain rough search would give it.
@@ -130,24 +165,82 @@ impl Planning<'_> {
         })
     }
 
+    /// Gives a member its route, or else its place in the queue back.
+    fn hand_out(&mut self, mut member: Member, effort: &mut Effort) {
+        let agent = member.job.agent;
+        effort.work += member.job.work;
+        // The steps may have pushed it away from its draft, and it may have asked again for that.
+        self.planner.queues.withdraw(agent);
+        match member.answer {
+            _ if self.table.body(agent).status() != Status::Planning => self.enqueue(agent),
+            Answer::Drafted(quality)
+                if self.start_where_it_stands(agent, &mut member.job.draft) =>
+            {
+                let client = &mut self.planner.clients[agent];
+                client.needs.remove(Need::Route);
+                if quality == Quality::Coarse {
+                    client.plan_again_after(Need::Route);
+                }
+                let handing = self.conclude(Queue::Long, member.job, Stage::Drafted);
+                effort.work += handing.work + WORK_PER_JOB;
+                effort.answered += handing.answered;
+            }
+            answer => {
+                self.planner.clients[agent].is_long = answer == Answer::TooLong;
+                self.planner.queues.insert(agent, member.ticket);
+            }
+        }
+    }
+}
+
+/// All that the searches of a wave may touch.
+struct Searcher<'a> {
+    rough_maps: &'a [RoughMap],
+    maps: Maps<'a>,
+    compass: Compass,
+    spares: &'a Searches,
+}
+
+impl Searcher<'_> {
     /// Fills in the drafts of the members whose route is found.
-    fn search_all(&self, members: &mut [Member]) {
-        let (table, maps, compass) = (&*self.table, self.maps, self.board.compass());
-        let (rough_maps, spares) = (&self.planner.rough_maps, &self.planner.wave_searches.0);
+    fn search_all(&self, members: &mut [Member], budget: u64) {
+        let each = budget / members.len().max(1) as u64;
         let mut shares: Vec<_> = members.chunks_mut(SHARE).collect();
         spread_over(&mut shares, |share| {
-            let mut search = lock(spares).pop().unwrap_or_default();
-            for Member { job, quality, .. } in share.iter_mut() {
-                let class = usize::from(table.body(job.agent).class);
-                search.begin(job.draft.start, &job.goal);
-                let outcome = search.resume_shared(&rough_maps[class], maps[class], MOST_WORK);
-                job.work = search.work();
-                if let RoughOutcome::Found(path, found) = outcome {
-                    push_path(&mut job.draft.steps, compass, &path);
-                    *quality = Some(found);
+            let mut search = lock(&self.spares.0).pop().unwrap_or_default();
+            let mut left = each * share.len() as u64;
+            for member in share.iter_mut() {
+                if left >= LEAST_WORK {
+                    left = left.saturating_sub(self.search(member, &mut search, left));
                 }
             }
-            lock(spares).push(search);
+            lock(&self.spares.0).push(search);
         });
     }
+
+    /// Returns the work, with that of handing the route over.
+    fn search(&self, member: &mut Member, search: &mut RoughSearch, budget: u64) -> u64 {
+        let (job, class) = (&mut member.job, usize::from(member.class));
+        search.begin(job.draft.start, &job.goal);
+        let (rough, map) = (&self.rough_maps[class], self.maps[class]);
+        let outcome = search.resume_shared(rough, map, budget.min(MOST_WORK));
+        job.work = search.work();
+        member.answer = match outcome {
+            RoughOutcome::Found(path, quality) => {
+                push_path(&mut job.draft.steps, &self.compass, &path);
+                Answer::Drafted(quality)
+            }
+            _ if budget < MOST_WORK && job.work >= budget => Answer::Unserved,
+            _ => Answer::TooLong,
+        };
+        job.work + WORK_PER_JOB + job.draft.steps.len() as u64 / STEPS_PER_UNIT
+    }
+}
+
+/// Does two things at once on the current rayon pool, or one after the other without `threads`.
+fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    #[cfg(feature = "threads")]
+    rayon::join(first, second);
+    #[cfg(not(feature = "threads"))]
+    (first(), second());
 }

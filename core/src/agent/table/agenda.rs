@@ -28,6 +28,11 @@ impl Agenda {
         self.turns.get(agent).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, agent: AgentIndex) {
+        self.turns.prefetch(agent);
+    }
+
     #[inline]
     pub fn wake(&mut self, agent: AgentIndex) {
         if !self.due.contains(agent) {

@@ -5,6 +5,7 @@
 
 mod agenda;
 mod bearings;
+mod handles;
 mod outbox;
 mod rows;
 #[cfg(feature = "serde")]
@@ -15,6 +16,8 @@ use foldhash::HashMap;
 
 use self::agenda::Agenda;
 use self::bearings::Bearings;
+pub(super) use self::handles::GONE;
+use self::handles::Handles;
 pub(super) use self::outbox::{Need, Notice, Outbox};
 pub(crate) use self::rows::Arrival;
 pub(super) use self::rows::{Body, Placement, Progress, RESTING, Record, TICK};
@@ -22,15 +25,15 @@ pub(super) use self::tick_set::{TickSet, members};
 use super::bearing::Bearing;
 use super::motion::{Between, Strides};
 use super::route::Route;
-use super::{AgentSettings, EventKind, LayerId, Status};
+use super::{AgentSettings, EventKind, Failure, LayerId, Status};
 use crate::ids::{AgentIndex, EntityId};
 use crate::path::Cost;
 use crate::tier::Tier;
 use crate::tile::Coord;
 use crate::util::{FreeList, IdSet, IdVec};
 
-/// The handle of an agent whose entity a restore did not find. No host has such a handle.
-pub(super) const GONE: u64 = u64::MAX;
+/// How many groups of 64 agents ahead a walk through a set asks for their rows.
+const PREFETCHED_WORDS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(super) struct Table {
@@ -40,19 +43,26 @@ pub(super) struct Table {
     periods: [Option<u32>; 4],
     bodies: IdVec<AgentIndex, Body>,
     records: IdVec<AgentIndex, Record>,
-    handles: IdVec<AgentIndex, u64>,
-    by_handle: HashMap<u64, AgentIndex>,
+    /// The time that a far agent could not use because it met others, and makes up for later.
+    /// Every batch reads it, and none reads the record.
+    owed: IdVec<AgentIndex, u64>,
+    handles: Handles,
     live: IdSet<AgentIndex>,
     vacant: FreeList<AgentIndex>,
     /// The agents that have a route.
     walking: IdSet<AgentIndex>,
     /// The agents whose period is more than one tick.
     far: IdSet<AgentIndex>,
+    /// Agents that only wait for a search of their order's, so that it need not look at them. One
+    /// is taken out when anything happens to it. It only saves work, and is not saved.
+    queuing: IdSet<AgentIndex>,
     /// It lists exactly the agents that have a route and are not frozen.
     agenda: Agenda,
     statuses: [usize; Status::ALL.len()],
     outbox: Outbox,
     strides: Strides,
+    /// The tile on which each agent's latest step by stair or portal began, if it has taken one.
+    departures: HashMap<AgentIndex, Coord>,
     bearings: Bearings,
     /// It is empty except in a snapshot.
     #[cfg(feature = "serde")]
@@ -66,16 +76,18 @@ impl Table {
             periods: settings.periods,
             bodies: IdVec::default(),
             records: IdVec::default(),
-            handles: IdVec::default(),
-            by_handle: HashMap::default(),
+            owed: IdVec::default(),
+            handles: Handles::default(),
             live: IdSet::default(),
             vacant: FreeList::default(),
             walking: IdSet::default(),
             far: IdSet::default(),
+            queuing: IdSet::default(),
             agenda: Agenda::default(),
             statuses: [0; Status::ALL.len()],
             outbox: Outbox::default(),
             strides: Strides::new(settings.smooth_positions),
+            departures: HashMap::default(),
             bearings: Bearings::default(),
             #[cfg(feature = "serde")]
             packed_routes: Vec::new(),
@@ -128,10 +140,42 @@ impl Table {
         (&mut self.bodies[agent], &mut self.records[agent])
     }
 
-    /// Brings the next steps of these agents into the cache. Here their misses overlap.
+    #[inline(always)]
+    pub fn owed(&self, agent: AgentIndex) -> u64 {
+        self.owed[agent]
+    }
+
+    #[inline(always)]
+    pub fn owed_mut(&mut self, agent: AgentIndex) -> &mut u64 {
+        &mut self.owed[agent]
+    }
+
+    #[inline(always)]
+    pub fn prefetch_body(&self, agent: AgentIndex) {
+        self.bodies.prefetch(agent);
+    }
+
+    /// Starts to load an agent's body and clocks.
+    #[inline(always)]
+    pub fn prefetch_turn(&self, agent: AgentIndex) {
+        self.bodies.prefetch(agent);
+        if self.far.contains(agent) {
+            self.owed.prefetch(agent);
+            self.agenda.prefetch(agent);
+        }
+    }
+
+    /// Starts to load an agent's body and record.
+    #[inline(always)]
+    pub fn prefetch_rows(&self, agent: AgentIndex) {
+        self.bodies.prefetch(agent);
+        self.records.prefetch(agent);
+    }
+
+    /// Starts to load the next steps of these agents. Here their misses overlap.
     #[inline]
-    pub fn warm_routes(&self, agents: impl Iterator<Item = AgentIndex>) {
-        std::hint::black_box(agents.fold(0, |sum, it| sum ^ self.bodies[it].route.warm()));
+    pub fn prefetch_routes(&self, agents: impl Iterator<Item = AgentIndex>) {
+        agents.for_each(|agent| self.bodies[agent].route.prefetch());
     }
 
     /// The ticks since an agent got its order.
@@ -161,17 +205,17 @@ impl Table {
 
     #[inline(always)]
     pub fn handle(&self, agent: AgentIndex) -> u64 {
-        self.handles[agent]
+        self.handles.of(agent)
     }
 
     #[inline]
     pub fn find(&self, handle: u64) -> Option<AgentIndex> {
-        self.by_handle.get(&handle).copied()
+        self.handles.find(handle)
     }
 
     /// Every agent's handle, in no order.
     pub fn handles(&self) -> impl Iterator<Item = u64> {
-        self.by_handle.keys().copied()
+        self.handles.all()
     }
 
     /// The number of rows, vacant ones included.
@@ -190,6 +234,16 @@ impl Table {
     #[inline]
     pub fn far(&self) -> &IdSet<AgentIndex> {
         &self.far
+    }
+
+    #[inline]
+    pub fn queuing(&self) -> &IdSet<AgentIndex> {
+        &self.queuing
+    }
+
+    #[inline]
+    pub fn queuing_mut(&mut self) -> &mut IdSet<AgentIndex> {
+        &mut self.queuing
     }
 
     #[inline]
@@ -220,6 +274,14 @@ impl Table {
     #[inline]
     pub fn strides_mut(&mut self) -> &mut Strides {
         &mut self.strides
+    }
+
+    pub fn departure(&self, agent: AgentIndex) -> Option<Coord> {
+        self.departures.get(&agent).copied()
+    }
+
+    pub fn set_departure(&mut self, agent: AgentIndex, tile: Coord) {
+        self.departures.insert(agent, tile);
     }
 
     #[inline(always)]
@@ -265,6 +327,7 @@ impl Table {
         let rows = self.rows().max(self.live.len() + newcomers);
         self.bodies.reserve_rows(rows);
         self.records.reserve_rows(rows);
+        self.owed.reserve_rows(rows);
         self.handles.reserve_rows(rows);
     }
 
@@ -273,10 +336,8 @@ impl Table {
         let agent = self.vacant.take().unwrap_or(self.bodies.next_id());
         self.bodies.put(agent, Body::new());
         self.records.put(agent, Record::new(id));
-        self.handles.put(agent, handle);
-        if handle != GONE {
-            self.by_handle.insert(handle, agent);
-        }
+        self.owed.put(agent, 0);
+        self.handles.insert(agent, handle);
         self.live.insert(agent);
         self.statuses[Status::Parked as usize] += 1;
         self.outbox.make_room(self.bodies.len());
@@ -289,9 +350,10 @@ impl Table {
     pub fn remove(&mut self, agent: AgentIndex) {
         self.records[agent].goal = None;
         self.statuses[Status::Parked as usize] -= 1;
-        self.by_handle.remove(&self.handles[agent]);
+        self.handles.remove(agent);
         self.live.remove(agent);
         self.outbox.forget(agent);
+        self.departures.remove(&agent);
         self.strides.set_timed(agent, false);
         self.bearings.set(agent, Bearing::PLAIN, false);
         self.bearings.passing.remove(agent);
@@ -299,14 +361,25 @@ impl Table {
     }
 
     pub fn emit(&mut self, agent: AgentIndex, kind: EventKind) {
-        let (id, handle) = (self.records[agent].id, self.handles[agent]);
+        let (id, handle) = (self.records[agent].id, self.handles.of(agent));
         self.outbox.emit(id, handle, kind);
+    }
+
+    /// Notes why an agent has no route, and tells the game unless it knows.
+    pub fn report_failure(&mut self, agent: AgentIndex, failure: Failure) {
+        if self.records[agent].failure() != Some(failure) {
+            self.records[agent].failure = Some(Box::new(failure));
+            self.emit(agent, EventKind::Unreachable(failure));
+        }
     }
 
     /// Sets a status, and drops the route unless the status has one.
     #[inline]
     pub fn set_status(&mut self, agent: AgentIndex, status: Status) {
         let old = std::mem::replace(&mut self.bodies[agent].status, status);
+        if old == Status::Planning {
+            self.queuing.remove(agent);
+        }
         if old == status {
             return;
         }
@@ -363,7 +436,7 @@ impl Table {
     /// Ends an agent's trip on the tile where it stands.
     pub fn arrive(&mut self, agent: AgentIndex) {
         let (tile, record) = (self.bodies[agent].tile, &mut self.records[agent]);
-        (record.end, record.failure, record.owed) = (tile, None, 0);
+        (record.end, record.failure, self.owed[agent]) = (tile, None, 0);
         (record.progress, record.has_sought_room) = (Progress::NONE, false);
         if std::mem::replace(&mut record.arrival, Arrival::Holding) == Arrival::NotYet {
             self.emit(agent, EventKind::Arrived(tile));
@@ -381,12 +454,10 @@ impl Table {
 
     #[cfg(feature = "serde")]
     pub fn rename(&mut self, renames: &crate::util::Renames) {
-        let found =
-            (renames.0.iter()).filter_map(|(old, &new)| Some((new, self.by_handle.remove(old)?)));
-        for (handle, agent) in Vec::from_iter(found) {
-            self.handles[agent] = handle;
-            self.by_handle.insert(handle, agent);
-        }
+        let found = |(&old, &new)| Some((self.handles.find(old)?, new));
+        let found = Vec::from_iter(renames.0.iter().filter_map(found));
+        found.iter().for_each(|it| self.handles.remove(it.0));
+        found.iter().for_each(|it| self.handles.insert(it.0, it.1));
         self.outbox.rename(renames);
     }
 
@@ -399,7 +470,7 @@ impl Table {
     /// Visits the agents whose status is not the one that their component holds, by handle.
     pub fn take_statuses(&mut self, mut visit: impl FnMut(u64, Status, &mut Record)) {
         self.outbox.take_restated(|agent| {
-            let (status, handle) = (self.bodies[agent].status, self.handles[agent]);
+            let (status, handle) = (self.bodies[agent].status, self.handles.of(agent));
             if self.records[agent].shown.replace(status) != Some(status) && handle != GONE {
                 visit(handle, status, &mut self.records[agent]);
             }
@@ -410,11 +481,20 @@ impl Table {
     #[inline]
     pub fn for_each_move(&self, mut visit: impl FnMut(u64, Coord, Option<&Between>)) {
         let (bodies, handles) = (&self.bodies, &self.handles);
+        let mut later = self.outbox.moved().words().skip(PREFETCHED_WORDS);
         for (index, word) in self.outbox.moved().words() {
+            for agent in later.next().into_iter().flat_map(|it| members(it.0, it.1)) {
+                bodies.prefetch(agent);
+                handles.prefetch(agent);
+            }
             let gliding = word & self.strides.gliding().word(index);
             for agent in members(index, word) {
                 let glide = (gliding != 0).then(|| self.strides.glide(agent, self.now()));
-                visit(handles[agent], bodies[agent].tile, glide.flatten().as_ref());
+                visit(
+                    handles.of(agent),
+                    bodies[agent].tile,
+                    glide.flatten().as_ref(),
+                );
             }
         }
     }
@@ -423,8 +503,9 @@ impl Table {
         let routes = self.live.iter().map(|it| self.bodies[it].route.bytes());
         self.bodies.bytes()
             + self.records.bytes()
+            + self.owed.bytes()
             + self.handles.bytes()
-            + self.by_handle.capacity() * size_of::<(u64, AgentIndex)>()
+            + self.departures.capacity() * size_of::<(AgentIndex, Coord)>()
             + self.agenda.bytes()
             + self.strides.bytes()
             + self.bearings.bytes()

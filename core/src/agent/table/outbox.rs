@@ -48,8 +48,10 @@ pub(in crate::agent) enum Notice {
     Chasing,
     /// It withdraws all that it has asked for.
     Stopped,
-    /// Its route has strayed too far from the one that the planner has on file.
+    /// Its route is not the one that the planner has on file.
     Strayed,
+    /// Many of its next steps are not those that the planner has on file.
+    Bent,
     /// Its tier or its urgency has changed.
     Reranked,
 }

@@ -192,12 +192,9 @@ pub(in crate::agent) struct Record {
     pub goal: Option<Goal>,
     /// The tile on which its route ends, or on which it has arrived.
     pub end: Coord,
-    /// The tile that its latest step by stair or portal began on.
-    pub left: Coord,
-    /// The time that a far agent could not use because it met others, and makes up for later.
-    pub owed: u64,
     pub progress: Progress,
-    pub failure: Option<Failure>,
+    /// Few agents have one, so it takes little room here.
+    pub failure: Option<Box<Failure>>,
     pub arrival: Arrival,
     pub placement: Placement,
     /// Whether it is enabled and in the agents' realm.
@@ -213,13 +210,16 @@ pub(in crate::agent) struct Record {
 }
 
 impl Record {
+    #[inline]
+    pub fn failure(&self) -> Option<Failure> {
+        self.failure.as_deref().copied()
+    }
+
     pub(super) fn new(id: EntityId) -> Self {
         Self {
             id,
             goal: None,
             end: Coord::default(),
-            left: Coord::default(),
-            owed: 0,
             progress: Progress::NONE,
             failure: None,
             arrival: Arrival::NotYet,

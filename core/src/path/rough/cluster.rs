@@ -10,6 +10,7 @@ use super::table::{BATCH, Costs, Sweep, Table, mean_cost};
 use crate::path::cost::STRAIGHT;
 use crate::path::topology::Pos;
 use crate::path::{Moves, NavMap};
+use crate::util::prefetch_all;
 
 /// The weight of a step of cost 1. Weights steer the search between clusters. They are whole
 /// numbers, which a save stores in few bytes, held as floats, which are compared several at once.
@@ -109,6 +110,30 @@ impl Cluster {
     #[inline]
     pub fn costs(&self) -> &Costs {
         self.costs.as_deref().unwrap_or(&[0; TILES])
+    }
+
+    /// Starts to load what a search reads when it first comes here.
+    #[inline]
+    pub fn prefetch_for_search(&self) {
+        prefetch_all(&self.exits);
+        prefetch_all(&self.rows);
+        prefetch_all(&self.between);
+    }
+
+    /// Starts to load what the walk to a gate reads.
+    #[inline]
+    pub fn prefetch_way_to(&self, tile: u8) {
+        if let Some(gate) = self.gate(tile) {
+            prefetch_all(self.tables.get(gate..=gate).unwrap_or_default());
+        }
+        prefetch_all(self.costs());
+    }
+
+    /// The same for the walks to every gate.
+    #[inline]
+    pub fn prefetch_all_ways(&self) {
+        prefetch_all(&self.tables);
+        prefetch_all(self.costs());
     }
 
     /// The place of a tile among the gates.

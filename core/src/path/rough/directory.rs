@@ -6,7 +6,7 @@ use super::cluster::Cluster;
 use super::layout::Layout;
 use crate::path::map::grid::Grid;
 use crate::path::topology::Pos;
-use crate::util::Bulk;
+use crate::util::{Bulk, prefetch_all};
 
 /// Each cell's place in the list plus one, or 0.
 #[derive(Clone, Debug)]
@@ -54,6 +54,14 @@ impl Directory {
             Places::Sparse(places) => *places.get(&cell)?,
         };
         (entry as usize).checked_sub(1)
+    }
+
+    /// Starts to load the cluster in a cell, but none of its tables.
+    #[inline(always)]
+    pub fn prefetch(&self, cell: Pos) {
+        if let Some(place) = self.find(cell) {
+            prefetch_all(&self.list[place..=place]);
+        }
     }
 
     /// The cluster that holds a position, and the gate there.

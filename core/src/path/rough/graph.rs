@@ -168,9 +168,13 @@ impl Graph {
             self.queue(visit);
             meter.charge(meter::VISIT + goals.len() as u64, 1);
             if let Some(place) = place {
-                let cluster = &rough.clusters.list[place];
+                let (cluster, visits) = (&rough.clusters.list[place], self.visits.len());
                 if self.expand(map, (place, cluster), best, meter) && cells.contains(&cell) {
                     self.reach_goals(map, cluster, best, goals, meter);
+                }
+                if self.visits.len() > visits {
+                    let around = cluster.exits.iter().map(|exit| layout.cell(exit.to));
+                    around.for_each(|cell| rough.clusters.prefetch(cell));
                 }
             }
         }
@@ -211,6 +215,7 @@ impl Graph {
             // An edit may have blocked the tile since the node was made.
             None if cluster.costs()[usize::from(tile)] == 0 => return false,
             None => {
+                cluster.prefetch_all_ways();
                 let to_gate = |gate| cluster.weight_to(moves, tile, gate, meter);
                 walked = (0..cluster.gates.len()).map(to_gate).collect();
                 &walked
@@ -287,6 +292,7 @@ impl Graph {
         {
             return self.latest[place];
         }
+        cluster.prefetch_for_search();
         let (first, steering) = (self.nodes.len() as u32, &self.steering);
         let (gates, plain) = (&cluster.gates[..], cluster.plain);
         self.nodes.extend(cluster.exits.iter().map(|exit| Node {

@@ -54,7 +54,14 @@ impl Refiner {
                 _ if meter.is_spent() => return Err(Spent),
                 // Only a damaged save can hold a loop.
                 _ if self.ahead.len() > nodes.len() => return Ok(None),
-                Some(&node @ 1..) => self.ahead.push(nodes[node as usize].parent),
+                Some(&node @ 1..) => {
+                    let Node { parent, via, .. } = nodes[node as usize];
+                    let cell = Layout::of(map.grid.moves).cell(nodes[parent as usize].at);
+                    if let Some(place) = rough.clusters.find(cell) {
+                        rough.clusters.list[place].prefetch_way_to(via);
+                    }
+                    self.ahead.push(parent);
+                }
                 _ => (self.path, self.written_on) = (Some(Path::on(start)), Some(map.revision)),
             }
             meter.charge(meter::COMPARE, 1);

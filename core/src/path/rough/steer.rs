@@ -248,6 +248,7 @@ fn tile_weight(map: &NavMap) -> f32 {
 pub(super) fn row_of(cluster: &Cluster, moves: Moves, pos: Pos, meter: &mut Meter) -> Row {
     let tile = Layout::of(moves).tile(pos);
     let mut row = [f32::INFINITY; LANES];
+    cluster.prefetch_all_ways();
     for (gate, known) in cluster.rows.iter().enumerate() {
         let back = cluster.weight_to(moves, tile, gate, meter);
         let weight = cluster.reversed(back, [tile, cluster.gates[gate]]);

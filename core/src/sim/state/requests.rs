@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Roster;
 use crate::ids::{Id, Slot};
 use crate::sim::Sweep;
-use crate::util::lock;
+use crate::util::{fit, lock};
 
 /// The variants are in the order in which they apply, so a wake overrides a sleep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,6 +93,9 @@ impl Requests {
     pub fn take(&mut self, sweep: Sweep, roster: &Roster, to_check: &mut Vec<u64>) {
         let mut posted = lock(&self.inbox.0);
         by_slot(not_cancelled(&posted), roster, &mut self.taken);
+        // One burst would otherwise hold its memory for good.
+        fit(&mut posted);
+        fit(&mut self.taken);
         posted.clear();
         drop(posted);
         let moved = &self.taken[..self.taken.partition_point(|it| it.0 == Request::Moved)];

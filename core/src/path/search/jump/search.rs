@@ -7,10 +7,10 @@ use super::scan::{EVERY_WAY, Reach, sweeps};
 use crate::path::cost::{STRAIGHT, octile};
 use crate::path::route::PathWriter;
 use crate::path::search::estimate::{Estimate, FEW_GOALS};
-use crate::path::search::processor::prefetch;
 use crate::path::search::queue::Queue;
 use crate::path::topology::{FIRST_DIAGONAL, Pos};
 use crate::path::{NavMap, Path};
+use crate::util::prefetch;
 
 /// The parent of what is reached straight from the start.
 const START: u32 = u32::MAX;

@@ -4,8 +4,9 @@ use super::scale::{Scale, share};
 use super::{Landmarks, Row};
 use crate::path::NavMap;
 use crate::path::search::estimate::FEW_GOALS;
-use crate::path::search::processor::{Ranges, gaps, prefetch};
+use crate::path::search::processor::{Ranges, gaps};
 use crate::path::topology::Pos;
+use crate::util::prefetch;
 
 /// Goals that lie this near to the first, as those beside one tile do, are bounded as one.
 const CLUSTER: u32 = 4;

@@ -3,8 +3,8 @@
 use super::Row;
 use super::scale::Scale;
 use crate::path::NavMap;
-use crate::path::search::processor::prefetch;
 use crate::path::search::queue::Queue;
+use crate::util::prefetch;
 
 /// Dijkstra's search over one table, in slices. Edits between slices do no harm.
 #[derive(Debug, Default)]
