@@ -101,6 +101,12 @@ impl<S: AgentHost> Exchange<'_, S> {
         for agent in Vec::from_iter(gone) {
             self.engine.remove(agent);
         }
+        // Tiers come before orders, as they do when the log is whole.
+        for agent in Vec::from_iter(self.engine.table().live().iter()) {
+            if let Some(tracked) = self.sim.tracked(self.engine.table().handle(agent)) {
+                follow_tier(self.engine, self.marked, agent, tracked);
+            }
+        }
         let tracked = self.sim.subscribed(self.lease).into_iter();
         let all = (tracked.map(|it| S::to_bits(it.1))).chain(self.engine.table().handles());
         let suspects = all.map(|handle| (AgentIndex::NONE, handle));

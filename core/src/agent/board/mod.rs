@@ -195,13 +195,14 @@ impl Board {
         }
     }
 
-    /// Takes as many of these steps from `at` as need no closer look: each is known to be legal, and
-    /// leads onto a cell that is clear, or if it `passes_others` onto open ground without a reservation.
+    /// Takes as many of these steps from `cell` as need no closer look, for an agent that stands on
+    /// `own`: each is known to be legal, and leads onto a cell that is clear, or if it `passes_others`
+    /// onto open ground without a reservation.
     /// Returns where they end, and the last clear cell among them, each with the number of steps there.
     #[inline]
     pub fn run_over(
         &self,
-        class: u8,
+        (class, own): (u8, u32),
         mut cell: u32,
         steps: &[Direction],
         passes_others: bool,
@@ -216,7 +217,7 @@ impl Board {
             let (claims, beyond) = (self.claims[next as usize / 64], table.get(next));
             exits = beyond.unwrap_or_default();
             let barring = select_unpredictable(passes_others & exits.is_open(), 0, claims.taken);
-            if (claims.reserved | barring) >> (next % 64) & 1 == 1 {
+            if (claims.reserved | barring) >> (next % 64) & 1 == 1 || next == own {
                 break;
             }
             (cell, taken) = (next, taken + 1);

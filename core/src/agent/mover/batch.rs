@@ -140,7 +140,7 @@ impl Walk<'_> {
             (body.stuck, body.alert) = (0, 0);
         }
         if landing.bend.is_some() {
-            self.note_meeting(agent);
+            self.note_dodge(agent);
         }
         self.table.outbox_mut().moved_mut().insert(agent);
         self.table.set_status(agent, Status::Following);
@@ -168,17 +168,13 @@ impl Walk<'_> {
         while walked < way.len() {
             if walked < easy {
                 let rest = &way[walked..easy];
-                let [end, clear] = self.board.run_over(class, at.cell, rest, passes_others);
+                let [end, clear] =
+                    self.board
+                        .run_over((class, start.cell), at.cell, rest, passes_others);
                 let compass = self.board.compass();
                 let tile = compass.walk(at.tile, &rest[..clear.1]);
                 if clear.1 > 0 {
-                    (free, taken) = (
-                        Spot {
-                            tile,
-                            cell: clear.0,
-                        },
-                        walked + clear.1,
-                    );
+                    (free.tile, free.cell, taken) = (tile, clear.0, walked + clear.1);
                 }
                 (at.tile, at.cell) = (compass.walk(tile, &rest[clear.1..end.1]), end.0);
                 walked += end.1;

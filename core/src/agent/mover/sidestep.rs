@@ -16,6 +16,9 @@ use crate::tile::Coord;
 
 /// The frustration for which an agent overlooks one more unit of a tile's cost.
 const FRUSTRATION_PER_COST: u8 = 8;
+/// Where costs differ, the frustration for which an agent stays one more step in a lane. So it
+/// leaves a road for long only in a crowd.
+const FRUSTRATION_PER_STEP: u8 = 6;
 /// How far ahead a route is searched for a turn into the lane. Looking further gained no flow.
 const LOOKAHEAD: usize = 24;
 /// The most steps of a lane on uniform ground.
@@ -110,7 +113,11 @@ impl Walk<'_> {
             direction,
             ahead.first().copied().unwrap_or(NOWHERE),
         );
-        let mut steps = ahead.get(skipped..ahead.len().min(LANE))?;
+        let longest = match map.is_weighted() {
+            true => usize::from(body.frustration / FRUSTRATION_PER_STEP).clamp(SHORT_LANE, LANE),
+            false => LANE,
+        };
+        let mut steps = ahead.get(skipped..ahead.len().min(longest))?;
         let may_add_a_step = 2 - skipped as u8 <= most_delay;
         if !may_add_a_step {
             let last = (steps.iter()).rposition(|&it| difference(it, offset) != NOWHERE)?;

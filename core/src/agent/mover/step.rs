@@ -19,8 +19,10 @@ const LOSS: u8 = 8;
 const NIMBLE_LOSS: u8 = 2;
 /// The frustration at which an agent asks for guidance, or where costs differ becomes nimble.
 pub(super) const TOLERANCE: u8 = 24;
-/// The frustration that each meeting gives one that has become nimble. So it minds costs again when
-/// it has met nobody for about two trips.
+/// Where costs differ, the frustration of each dodge or wait of an agent that can be nimble. So it
+/// is that while it meets another in about every so many steps.
+const MEETING: u8 = 16;
+/// The most frustration that meetings alone give.
 const CROWDED: u8 = 200;
 /// The frustration at which a guided agent asks again.
 const GUIDED_TOLERANCE: u8 = 240;
@@ -38,6 +40,11 @@ pub(super) enum Cause {
     Fixture,
     /// The map no longer allows its next step.
     Map,
+}
+
+#[inline]
+fn after_a_meeting(frustration: u8) -> u8 {
+    (frustration.saturating_add(MEETING).min(CROWDED)).max(frustration)
 }
 
 impl Walk<'_> {
@@ -58,7 +65,7 @@ impl Walk<'_> {
         let is_progress = match step.course {
             Course::Along => self.table.body_mut(agent).route.advance(),
             Course::Aside(bend) => {
-                self.note_meeting(agent);
+                self.note_dodge(agent);
                 self.table.body_mut(agent).route.bend(bend)
             }
             _ if status.has_route() || self.must_return(agent) => {
@@ -153,7 +160,6 @@ impl Walk<'_> {
         self.make_alert(agent);
         let at = self.table.body(agent).spot();
         let can_be_nimble = self.can_be_nimble(agent) && !self.exits(agent, at).is_steep();
-        let is_nimble = can_be_nimble && self.is_nimble(agent);
         let is_weighted = self.map(agent).is_weighted();
         if !self.mover.obstacles.is_empty() && self.table.body(agent).stuck == 0 {
             self.mover.obstacles.remove(&agent);
@@ -176,13 +182,16 @@ impl Walk<'_> {
             _ => is_overdue.then_some(Need::Detour),
         };
         let is_set_back = cause == Cause::Crowd && has_lost_a_step;
-        if cause == Cause::Crowd && can_be_nimble && !is_nimble {
-            self.note_meeting(agent);
-        } else if is_set_back && (!is_nimble || stuck >= NIMBLY_STUCK) {
-            let rise = if is_nimble { NIMBLE_LOSS } else { LOSS };
+        let is_meeting = cause == Cause::Crowd && (stuck == 1 || has_lost_a_step);
+        if is_meeting && can_be_nimble && is_weighted {
+            body.frustration = after_a_meeting(body.frustration);
+        }
+        if is_set_back && (!can_be_nimble || stuck >= NIMBLY_STUCK) {
+            let rise = if can_be_nimble { NIMBLE_LOSS } else { LOSS };
             body.frustration = body.frustration.saturating_add(rise);
-            let limit = match body.route.is_guided() || is_nimble && is_weighted {
+            let limit = match body.route.is_guided() {
                 true => GUIDED_TOLERANCE,
+                false if can_be_nimble && is_weighted => CROWDED + LOSS,
                 false => TOLERANCE,
             };
             if body.frustration >= limit {
@@ -205,16 +214,12 @@ impl Walk<'_> {
         }
     }
 
-    /// Counts a dodge or a lost turn. Where costs differ, a few in a row make an agent nimble, and
-    /// further ones keep it so.
+    /// Counts a dodge. Where costs differ, meetings make an agent nimble.
     #[inline]
-    pub(super) fn note_meeting(&mut self, agent: AgentIndex) {
+    pub(super) fn note_dodge(&mut self, agent: AgentIndex) {
         if self.map(agent).is_weighted() && self.can_be_nimble(agent) {
-            let frustration = &mut self.table.body_mut(agent).frustration;
-            *frustration = match frustration.saturating_add(LOSS) {
-                raised @ ..TOLERANCE => raised,
-                _ => CROWDED.max(*frustration),
-            };
+            let body = self.table.body_mut(agent);
+            body.frustration = after_a_meeting(body.frustration);
         }
     }
 
