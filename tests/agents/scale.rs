@@ -189,3 +189,26 @@ fn a_slow_crowd_gets_as_far_in_every_tier() {
         },
     );
 }
+
+#[test]
+fn a_change_of_tier_and_an_order_in_one_tick_are_taken_alike_after_a_load() {
+    each(1..6, |wait| {
+        let saves = [false, true].map(|reloads| {
+            let settings = AgentSettings::new().step_aside(false);
+            let mut stage = Stage::<Micro>::with(&Land::open([9, 1]), PLAIN, settings);
+            let blocker = stage.spawn([2, 0], 1.0);
+            stage.tick();
+            stage.trip([0, 0], [5, 0]);
+            stage.ticks(wait);
+            stage.send(blocker, [8, 0]);
+            stage.set_tier(Tier::Reduced);
+            if reloads {
+                stage = stage.reloaded();
+            }
+            stage.tick();
+            let saved = (stage.agents).save(&mut stage.sim, &mut stage.world, &stage.tiles);
+            tierra::save::to_bytes("agents", &saved.unwrap()).unwrap()
+        });
+        assert!(saves[0] == saves[1]);
+    });
+}

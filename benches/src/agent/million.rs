@@ -3,13 +3,13 @@
 use std::cell::LazyCell;
 
 use fastrand::Rng;
-use tierra::agent::{Agent, Agents, ClassId, Destination};
+use tierra::agent::{Agents, ClassId};
 use tierra::path::{Moves, RoughMap};
 use tierra::prelude::*;
 use tierra::sim::Sim;
 use tierra_support::town;
 
-use super::{Host, Site, Streets};
+use super::{COMPONENT_BYTES, Host, Site, Streets};
 use crate::board::{Board, Figure, timed};
 use crate::tier::{DT, Entity, Plain, Population, Pos, TickTime, World};
 
@@ -190,7 +190,7 @@ fn run<H: Host>(site: &Site) -> Run {
         worst: times[TIMED - 1],
         arrivals: arrivals / TIMED,
         most_waiting,
-        bytes: (heap / AGENTS + size_of::<(Agent, Destination, Status)>()) as f64,
+        bytes: (heap / AGENTS + COMPONENT_BYTES) as f64,
     }
 }
 

@@ -60,3 +60,8 @@ pub fn rows(board: &mut Board) {
     #[cfg(feature = "flecs")]
     million::rows::<tier::Flecs>(board);
 }
+
+/// What an agent's components take in the columns of a host.
+const COMPONENT_BYTES: usize = size_of::<tierra::agent::Agent>()
+    + size_of::<tierra::agent::Destination>()
+    + size_of::<tierra::agent::Status>();

@@ -3,11 +3,10 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use tierra::agent::{Agent, Destination};
 use tierra::prelude::*;
 
 use super::window::{AGENTS, Ticks, WINDOW, WINDOWS, assert_steady, median, ratio, window};
-use super::{Crowd, Host, Plain, Site};
+use super::{COMPONENT_BYTES, Crowd, Host, Plain, Site};
 use crate::board::{Board, Figure};
 
 /// A host's name, and its measure of `agent.bytes`.
@@ -138,10 +137,7 @@ fn bytes<H: Host>(folder: &Path) -> [f64; 2] {
         crowd
     });
     assert!(crowd.planning() < AGENTS / 20);
-    let (agents, components) = (
-        crowd.positions().len(),
-        size_of::<(Agent, Destination, Status)>(),
-    );
+    let (agents, components) = (crowd.positions().len(), COMPONENT_BYTES);
     let ours = crowd.into_bytes() + agents * components;
     [ours, heap.net_bytes as usize].map(|bytes| bytes as f64 / agents as f64)
 }

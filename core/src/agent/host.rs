@@ -364,12 +364,14 @@ pub struct Relocation<'a> {
 
 impl Relocation<'_> {
     /// The position to write in place of `old`, unless it is the same.
-    #[inline]
+    #[inline(always)]
     pub fn replace<P: Point>(self, old: P) -> Option<P> {
         let new = match self.glide {
             None => self.layout.centre(self.tile, old),
             Some(&glide) => self.layout.between(glide, old),
         };
-        Some(new).filter(|&new| new != old)
+        // Which axis has changed cannot be predicted, so all are compared at once.
+        let ([a, b, c], [x, y, z]) = (new.widen(), old.widen());
+        ((a != x) | (b != y) | (c != z)).then_some(new)
     }
 }

@@ -69,29 +69,21 @@ impl Layout {
     }
 
     /// `point`, moved to the centre of `tile`.
-    #[inline]
+    #[inline(always)]
     pub fn centre<P: Point>(&self, tile: Coord, point: P) -> P {
-        let (old, Coord { x, y, z }) = (point.widen(), tile);
-        let centre = |source: usize| match self.hexes {
-            Some((hexes, plane)) if plane.contains(&source) => {
-                hexes.centre(plane.map(|it| tile.to_array()[it]))[usize::from(source == plane[1])]
-            }
-            // Indexing an array here would take the tile through memory.
-            _ => {
-                f64::from(if source == 0 {
-                    x
-                } else if source == 1 {
-                    y
-                } else {
-                    z
-                }) + 0.5
-            }
+        let [x, y, z] = match self.hexes {
+            None => [tile.x, tile.y, tile.z].map(|index| f64::from(index) + 0.5),
+            Some((hexes, plane)) => hex_centre(hexes, plane, tile),
         };
-        let along = |axis: usize| match self.written[axis] {
-            true => centre(self.sources[axis]) * self.size + self.origin[axis],
-            false => old[axis],
+        // Indexing an array here would take the centre through memory.
+        let place = |axis: usize, old: f64| match (self.written[axis], self.sources[axis]) {
+            (false, _) => old,
+            (_, 0) => x * self.size + self.origin[axis],
+            (_, 1) => y * self.size + self.origin[axis],
+            _ => z * self.size + self.origin[axis],
         };
-        P::narrow([along(0), along(1), along(2)])
+        let old = point.widen();
+        P::narrow([place(0, old[0]), place(1, old[1]), place(2, old[2])])
     }
 
     /// `point`, moved to between two centres.
@@ -138,4 +130,13 @@ impl Layout {
         }
         point.is_finite().then_some(tile.into())
     }
+}
+
+/// The centre of a hex, in tiles along each axis of its world.
+#[inline(never)]
+fn hex_centre(hexes: Hexes, [a, b]: [usize; 2], tile: Coord) -> [f64; 3] {
+    let tile = tile.to_array();
+    let mut centre = tile.map(|index| f64::from(index) + 0.5);
+    [centre[a], centre[b]] = hexes.centre([tile[a], tile[b]]);
+    centre
 }

@@ -13,10 +13,10 @@ pub(super) const MOST_BENT: u8 = 32;
 /// The bytes of a transition: its marker, and the tile that it leads to.
 const TRANSITION_BYTES: usize = 13;
 /// Bytes that are left free in front of a route, for the steps back from being pushed.
-const HEADROOM: usize = 8;
+const HEADROOM: usize = 4;
 /// A route gives back the memory of the steps behind it once they are more than these, and more than
 /// those ahead.
-const MOST_WALKED: usize = 48;
+const MOST_WALKED: usize = 32;
 /// How far along its route an agent reads in a usual turn.
 const PREFETCHED: usize = 24;
 
@@ -336,15 +336,18 @@ pub(super) fn outline<'a>(
     block_bits: u32,
 ) -> impl Iterator<Item = (usize, Coord)> + use<'a> {
     let mut start = 0;
-    std::iter::from_fn(move || {
-        let rest = &bytes[start..];
-        let step = trace(compass, from, rest).next()?;
-        let room = compass.steps_within_block(step.to, step.direction, block_bits);
-        let repeats = room.min((Run::of(rest).0 / Run::REPEAT).into());
-        from = (step.to).offset(compass.offset(step.direction).map(|it| it * repeats));
-        let next = start + step.end + repeats as usize;
-        Some((std::mem::replace(&mut start, next), from))
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let rest = &bytes[start..];
+            let step = trace(compass, from, rest).next()?;
+            let room = compass.steps_within_block(step.to, step.direction, block_bits);
+            let repeats = room.min((Run::of(rest).0 / Run::REPEAT).into());
+            from = (step.to).offset(compass.offset(step.direction).map(|it| it * repeats));
+            let next = start + step.end + repeats as usize;
+            Some((std::mem::replace(&mut start, next), from))
+        },
+    )
 }
 
 /// As [`trace`], but only the steps that begin or end in or next to an area. It is quick, because

@@ -34,9 +34,10 @@ impl<S: AgentHost> Exchange<'_, S> {
             self.suspect_everybody();
         }
         for (handle, change) in changes.drain(..) {
+            let known = self.engine.table().find(handle);
             if change != EntityChange::Activity {
-                self.suspect(handle);
-            } else if let Some(agent) = self.engine.table().find(handle)
+                (self.batches.suspects).push((known.unwrap_or(AgentIndex::NONE), handle));
+            } else if let Some(agent) = known
                 && let Some(tracked) = self.sim.tracked(handle)
             {
                 follow_tier(self.engine, self.marked, agent, tracked);
@@ -46,9 +47,7 @@ impl<S: AgentHost> Exchange<'_, S> {
                 EntityChange::Listed if is_ours() => self.batches.listed.push(S::from_bits(handle)),
                 _ => {}
             }
-            if matches!(change, EntityChange::Listed | EntityChange::Dropped)
-                && self.engine.table().find(handle).is_none()
-            {
+            if matches!(change, EntityChange::Listed | EntityChange::Dropped) && known.is_none() {
                 self.batches.outsiders.push(handle);
             }
         }
@@ -60,7 +59,7 @@ impl<S: AgentHost> Exchange<'_, S> {
 
         let (table, mut leavers) = (self.engine.table(), Vec::new());
         self.batches.suspects.retain_mut(|(agent, handle)| {
-            *agent = table.find(*handle).unwrap_or(AgentIndex::NONE);
+            *agent = (agent.some().or_else(|| table.find(*handle))).unwrap_or(AgentIndex::NONE);
             let is_ours = self.sim.answers_for(self.lease, *handle);
             leavers.extend(agent.some().filter(|_| !is_ours));
             is_ours
@@ -90,10 +89,6 @@ impl<S: AgentHost> Exchange<'_, S> {
         self.batches.suspects.dedup();
     }
 
-    fn suspect(&mut self, handle: u64) {
-        self.batches.suspects.push((AgentIndex::NONE, handle));
-    }
-
     fn suspect_everybody(&mut self) {
         // A restore found no entity for these, which had been despawned before the save.
         let table = self.engine.table();
@@ -121,7 +116,8 @@ impl<S: AgentHost> Exchange<'_, S> {
         let row = round.checked_rem(table.rows() as u64);
         let agent = row.map(|it| AgentIndex::new(it as u32));
         if let Some(agent) = agent.filter(|&it| turn == place as u64 && table.live().contains(it)) {
-            self.suspect(table.handle(agent));
+            let handle = table.handle(agent);
+            self.batches.suspects.push((AgentIndex::NONE, handle));
         }
     }
 }

@@ -95,8 +95,7 @@ impl ExitTable {
 
     #[inline(always)]
     pub fn get(&self, cell: u32) -> Option<Exits> {
-        let is_open = self.is_open(cell);
-        let exits = self.exits[std::hint::select_unpredictable(is_open, 0, cell as usize + 1)];
+        let exits = self.exits[self.place(cell)];
         (exits != 0).then_some(Exits(exits))
     }
 
@@ -104,6 +103,17 @@ impl ExitTable {
     pub fn prefetch(&self, cell: u32) {
         prefetch(&self.open, cell as usize / 64);
         prefetch(&self.exits, cell as usize + 1);
+    }
+
+    /// As [`prefetch`](Self::prefetch), but it waits to see whether the small table will do.
+    #[inline(always)]
+    pub fn prefetch_unless_open(&self, cell: u32) {
+        prefetch(&self.exits, self.place(cell));
+    }
+
+    #[inline(always)]
+    fn place(&self, cell: u32) -> usize {
+        std::hint::select_unpredictable(self.is_open(cell), 0, cell as usize + 1)
     }
 
     pub fn set(&mut self, cell: u32, exits: Option<Exits>) {

@@ -243,7 +243,16 @@ impl Board {
         prefetch(&self.occupants, cell as usize);
     }
 
-    /// Who may stand on that cell. It is only a guess, for a prefetch.
+    /// Starts to load all that one unhindered step needs, and no more.
+    #[inline(always)]
+    pub fn prefetch_step(&self, class: u8, from: u32, direction: Direction) {
+        let to = self.cells.step(from, direction) as usize;
+        self.exits[usize::from(class)].prefetch_unless_open(from);
+        prefetch(&self.claims, to / 64);
+        prefetch(&self.occupants, to);
+    }
+
+    /// Who may stand on the next cell in a direction. It is only a guess, for a prefetch.
     #[inline(always)]
     pub fn guess_beside(&self, from: u32, direction: Direction) -> Option<AgentIndex> {
         let cell = self.cells.step(from, direction) as usize;

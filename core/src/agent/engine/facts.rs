@@ -50,7 +50,7 @@ impl Engine {
             goal_age: self.table.tick().min(self.table.age(agent).into()),
             arrival: record.arrival,
             arrived_on: (body.status() == Status::Arrived).then_some(record.end),
-            failure: record.failure(),
+            failure: self.table.failure(agent),
         }
     }
 
@@ -107,13 +107,14 @@ impl Engine {
     pub(super) fn start_agent(&mut self, agent: AgentIndex, facts: &AgentFacts, goals: &[Goal]) {
         let (now, tick) = (self.table.now(), self.table.tick());
         self.table.set_status(agent, facts.status);
+        self.table.restore_failure(agent, facts.failure);
         *self.table.owed_mut(agent) = facts.due_in.min(0).unsigned_abs();
         let (body, record) = self.table.rows_mut(agent);
         (body.class, body.interval) = (facts.class.get(), facts.interval);
         body.ready = now + facts.due_in.max(0).unsigned_abs();
         body.since = (tick - facts.goal_age) as u32;
         record.goal = facts.goal.map(|it| goals[it as usize].clone());
-        (record.arrival, record.failure) = (facts.arrival, facts.failure.map(Box::new));
+        record.arrival = facts.arrival;
         (record.is_present, record.end) = (facts.is_present, facts.arrived_on.unwrap_or_default());
         record.placement = match facts.placement {
             facts::Placement::OnBoard(tile) => {

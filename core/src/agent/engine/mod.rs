@@ -124,7 +124,8 @@ impl Engine {
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         // The same goal again changes nothing for one that is on its way, and repeats the outcome
         // for one that is not.
-        let is_on_its_way = record.arrival == Arrival::NotYet && record.failure.is_none();
+        let is_on_its_way =
+            record.arrival == Arrival::NotYet && self.table.failure(agent).is_none();
         let goal = orders.goal.map(GoalKey);
         let is_new_goal =
             record.goal.clone().map(GoalKey) != goal || orders.is_new_goal && !is_on_its_way;
@@ -141,6 +142,9 @@ impl Engine {
         }
 
         self.set_speed(agent, Speed(orders.interval));
+        if is_new_goal {
+            self.table.forget_failure(agent);
+        }
         let (body, record) = self.table.rows_mut(agent);
         let has_returned =
             !std::mem::replace(&mut record.is_present, orders.is_present) && orders.is_present;
@@ -148,7 +152,7 @@ impl Engine {
             !std::mem::replace(&mut record.is_urgent, orders.is_urgent) && orders.is_urgent;
         if is_new_goal {
             (record.goal, record.arrival) = (goal.map(|it| it.0), Arrival::NotYet);
-            (record.failure, record.progress) = (None, Progress::NONE);
+            record.progress = Progress::NONE;
             body.since = tick as u32;
         }
         // Each order hears of a blockage.

@@ -34,8 +34,7 @@ impl Walk<'_> {
             let mut turning = 0;
             for agent in members(index, due) {
                 let body = table.body(agent);
-                board.prefetch_beside(body.class, body.cell, body.route.next());
-                board.prefetch_cell(body.class, body.cell);
+                board.prefetch_step(body.class, body.cell, body.route.next());
                 turning |= u64::from(body.route.may_turn()) << (agent.index() % 64);
             }
             table.prefetch_routes(members(index, turning));

@@ -229,7 +229,7 @@ impl<'a> Director<'a> {
         use Failure::{BlockedGoal, NoPath, OutOfBounds};
         let record = self.engine.table().record(agent);
         let is_final = matches!(
-            record.failure(),
+            self.engine.table().failure(agent),
             Some(NoPath | BlockedGoal | OutOfBounds(_))
         );
         if is_final && self.leg(agent).or_closest {
@@ -238,7 +238,7 @@ impl<'a> Director<'a> {
                 true => Shortfall::BySearch,
                 false => Shortfall::ByRegions,
             };
-            self.engine.table_mut().record_mut(agent).failure = None;
+            self.engine.table_mut().forget_failure(agent);
             self.seek_closest(agent, shortfall);
         }
     }

@@ -85,7 +85,7 @@ impl Director<'_> {
             }
             (Stage::Going | Stage::Leading, Some(slot)) if status == Status::Unreachable => {
                 self.standing_mut(agent).stage = Stage::Going;
-                let failure = self.engine.table().record(agent).failure();
+                let failure = self.engine.table().failure(agent);
                 // Its slot has been built on or walled off, and another may do.
                 if matches!(failure, Some(Failure::BlockedGoal | Failure::NoPath))
                     && self.map(agent).is_passable(self.body(agent).tile)
@@ -93,7 +93,7 @@ impl Director<'_> {
                 {
                     self.set_slot(agent, None);
                     self.standing_mut(agent).stage = Stage::Fresh;
-                    self.engine.table_mut().record_mut(agent).failure = None;
+                    self.engine.table_mut().forget_failure(agent);
                     self.engine.hold(self.maps, agent);
                 }
             }

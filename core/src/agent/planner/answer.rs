@@ -199,10 +199,11 @@ impl Planning<'_> {
 
     pub(super) fn set_out(&mut self, agent: AgentIndex, draft: &Draft, need: Need) {
         let (now, patience) = (self.table.now(), self.settings.patience);
+        self.table.forget_failure(agent);
         let (body, record) = self.table.rows_mut(agent);
         let old = std::mem::replace(&mut body.route, Route::new(&draft.steps));
         body.route.set_guided(draft.is_guided);
-        (record.failure, record.has_sought_room) = (None, false);
+        record.has_sought_room = false;
         let (had_route, len) = (body.status().has_route(), draft.steps.len());
         if had_route && need != Need::NewEnd {
             // A new route does not wipe out the ground that was lost on the old one.

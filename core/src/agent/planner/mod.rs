@@ -89,6 +89,7 @@ impl Client {
 /// A step of a route that an edit has touched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C, packed)]
 struct Flaw {
     /// The length of the route from that step on, which walking does not change.
     rest: u32,

@@ -79,7 +79,7 @@ impl Planning<'_> {
     pub fn file_stranded(&mut self, agent: AgentIndex) {
         let (body, record) = (self.table.body(agent), self.table.record(agent));
         let Some(goal) = &record.goal else { return };
-        let is_uncertain = matches!(record.failure(), Some(Failure::Unloaded(_)))
+        let is_uncertain = matches!(self.table.failure(agent), Some(Failure::Unloaded(_)))
             || self.map(agent).may_reach(body.tile, goal);
         let stranded = &mut self.planner.stranded;
         stranded.all.insert(agent);
@@ -136,7 +136,7 @@ impl Planning<'_> {
     /// Has a stranded agent try again, if an edit may have opened a way.
     pub(super) fn check_stranded(&mut self, agent: AgentIndex, areas: &[Bounds]) {
         let (tile, record) = (self.table.body(agent).tile, self.table.record(agent));
-        let awaited = match record.failure() {
+        let awaited = match self.table.failure(agent) {
             Some(Failure::Unloaded(chunk)) => self.board.shape().chunk_bounds(chunk),
             _ => None,
         };

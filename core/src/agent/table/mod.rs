@@ -8,6 +8,7 @@ mod bearings;
 mod handles;
 mod outbox;
 mod rows;
+mod status;
 #[cfg(feature = "serde")]
 mod stow;
 mod tick_set;
@@ -24,8 +25,7 @@ pub(super) use self::rows::{Body, Placement, Progress, RESTING, Record, TICK};
 pub(super) use self::tick_set::{TickSet, members};
 use super::bearing::Bearing;
 use super::motion::{Between, Strides};
-use super::route::Route;
-use super::{AgentSettings, EventKind, Failure, LayerId, Status};
+use super::{AgentSettings, Failure, LayerId, Status};
 use crate::ids::{AgentIndex, EntityId};
 use crate::path::Cost;
 use crate::tier::Tier;
@@ -61,6 +61,8 @@ pub(super) struct Table {
     statuses: [usize; Status::ALL.len()],
     outbox: Outbox,
     strides: Strides,
+    /// Why an agent has found no route, as it was last told to the game.
+    failures: HashMap<AgentIndex, Failure>,
     /// The tile on which each agent's latest step by stair or portal began, if it has taken one.
     departures: HashMap<AgentIndex, Coord>,
     bearings: Bearings,
@@ -87,6 +89,7 @@ impl Table {
             statuses: [0; Status::ALL.len()],
             outbox: Outbox::default(),
             strides: Strides::new(settings.smooth_positions),
+            failures: HashMap::default(),
             departures: HashMap::default(),
             bearings: Bearings::default(),
             #[cfg(feature = "serde")]
@@ -353,47 +356,12 @@ impl Table {
         self.handles.remove(agent);
         self.live.remove(agent);
         self.outbox.forget(agent);
+        self.forget_failure(agent);
         self.departures.remove(&agent);
         self.strides.set_timed(agent, false);
         self.bearings.set(agent, Bearing::PLAIN, false);
         self.bearings.passing.remove(agent);
         self.vacant.release(agent);
-    }
-
-    pub fn emit(&mut self, agent: AgentIndex, kind: EventKind) {
-        let (id, handle) = (self.records[agent].id, self.handles.of(agent));
-        self.outbox.emit(id, handle, kind);
-    }
-
-    /// Notes why an agent has no route, and tells the game unless it knows.
-    pub fn report_failure(&mut self, agent: AgentIndex, failure: Failure) {
-        if self.records[agent].failure() != Some(failure) {
-            self.records[agent].failure = Some(Box::new(failure));
-            self.emit(agent, EventKind::Unreachable(failure));
-        }
-    }
-
-    /// Sets a status, and drops the route unless the status has one.
-    #[inline]
-    pub fn set_status(&mut self, agent: AgentIndex, status: Status) {
-        let old = std::mem::replace(&mut self.bodies[agent].status, status);
-        if old == Status::Planning {
-            self.queuing.remove(agent);
-        }
-        if old == status {
-            return;
-        }
-        self.statuses[old as usize] -= 1;
-        self.statuses[status as usize] += 1;
-        self.outbox.note_status(agent);
-        if status.has_route() {
-            self.walking.insert(agent);
-        } else if old.has_route() {
-            self.walking.remove(agent);
-            let body = &mut self.bodies[agent];
-            (body.route, body.stuck, body.alert) = (Route::default(), 0, 0);
-            self.agenda.cancel(agent);
-        }
     }
 
     /// Has the mover look at an agent in the next tick, if it can walk.
@@ -427,31 +395,6 @@ impl Table {
         }
     }
 
-    /// Has an agent on the board stand until the planner gives it a route.
-    pub fn await_route(&mut self, agent: AgentIndex) {
-        self.set_status(agent, Status::Planning);
-        self.outbox.ask(agent, Need::Route);
-    }
-
-    /// Ends an agent's trip on the tile where it stands.
-    pub fn arrive(&mut self, agent: AgentIndex) {
-        let (tile, record) = (self.bodies[agent].tile, &mut self.records[agent]);
-        (record.end, record.failure, self.owed[agent]) = (tile, None, 0);
-        (record.progress, record.has_sought_room) = (Progress::NONE, false);
-        if std::mem::replace(&mut record.arrival, Arrival::Holding) == Arrival::NotYet {
-            self.emit(agent, EventKind::Arrived(tile));
-            self.outbox.note_arrival(agent);
-        }
-        self.set_status(agent, Status::Arrived);
-        self.outbox.notify(agent, Notice::Stopped);
-    }
-
-    /// The status that an agent's component holds.
-    #[cfg(feature = "serde")]
-    pub fn shown(&self, agent: AgentIndex) -> Option<Status> {
-        self.records[agent].shown
-    }
-
     #[cfg(feature = "serde")]
     pub fn rename(&mut self, renames: &crate::util::Renames) {
         let found = |(&old, &new)| Some((self.handles.find(old)?, new));
@@ -459,22 +402,6 @@ impl Table {
         found.iter().for_each(|it| self.handles.remove(it.0));
         found.iter().for_each(|it| self.handles.insert(it.0, it.1));
         self.outbox.rename(renames);
-    }
-
-    /// Has an agent's status written even if it is unchanged.
-    pub fn show_again(&mut self, agent: AgentIndex) {
-        self.records[agent].shown = None;
-        self.outbox.note_status(agent);
-    }
-
-    /// Visits the agents whose status is not the one that their component holds, by handle.
-    pub fn take_statuses(&mut self, mut visit: impl FnMut(u64, Status, &mut Record)) {
-        self.outbox.take_restated(|agent| {
-            let (status, handle) = (self.bodies[agent].status, self.handles.of(agent));
-            if self.records[agent].shown.replace(status) != Some(status) && handle != GONE {
-                visit(handle, status, &mut self.records[agent]);
-            }
-        });
     }
 
     /// Visits the handle and the tile of each agent that has moved, and where it is short of that.
@@ -505,6 +432,7 @@ impl Table {
             + self.records.bytes()
             + self.owed.bytes()
             + self.handles.bytes()
+            + self.failures.capacity() * size_of::<(AgentIndex, Failure)>()
             + self.departures.capacity() * size_of::<(AgentIndex, Coord)>()
             + self.agenda.bytes()
             + self.strides.bytes()

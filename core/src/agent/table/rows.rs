@@ -1,10 +1,10 @@
 //! What is known of one agent. Both halves are plain data.
 
+use crate::agent::Status;
 use crate::agent::board::Spot;
 use crate::agent::compass::{Direction, NOWHERE, TRANSITION};
 use crate::agent::motion::Speed;
 use crate::agent::route::Route;
-use crate::agent::{Failure, Status};
 use crate::ids::EntityId;
 use crate::path::Goal;
 use crate::tier::Tier;
@@ -193,8 +193,6 @@ pub(in crate::agent) struct Record {
     /// The tile on which its route ends, or on which it has arrived.
     pub end: Coord,
     pub progress: Progress,
-    /// Few agents have one, so it takes little room here.
-    pub failure: Option<Box<Failure>>,
     pub arrival: Arrival,
     pub placement: Placement,
     /// Whether it is enabled and in the agents' realm.
@@ -210,18 +208,12 @@ pub(in crate::agent) struct Record {
 }
 
 impl Record {
-    #[inline]
-    pub fn failure(&self) -> Option<Failure> {
-        self.failure.as_deref().copied()
-    }
-
     pub(super) fn new(id: EntityId) -> Self {
         Self {
             id,
             goal: None,
             end: Coord::default(),
             progress: Progress::NONE,
-            failure: None,
             arrival: Arrival::NotYet,
             placement: Placement::Unplaced,
             is_present: false,
