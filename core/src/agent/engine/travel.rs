@@ -64,7 +64,7 @@ impl Engine {
         }
         if facts.due_in < 0 && facts.goal.is_some() {
             let owed = facts.due_in.unsigned_abs();
-            self.table.record_mut(agent).owed = owed.min(self.table.now());
+            *self.table.owed_mut(agent) = owed.min(self.table.now());
             self.overdue.insert(agent);
         }
     }
