@@ -91,6 +91,41 @@ fn steps_that_are_taken_during_a_wave_are_the_same_on_any_number_of_threads() {
     assert!(busy_town(1, false) == busy_town(3, true));
 }
 
+/// Calls `test` with 150 agents in the west of a map whose hierarchy is ready, under a budget that has waves.
+fn under_waves(test: impl FnOnce(&mut Stage<Micro>)) {
+    let (land, settings) = (Land::terrain(128), AgentSettings::new().budget(BUDGET));
+    let mut stage = Stage::<Micro>::with(&land, PLAIN.eight_way(), settings);
+    (0..150).for_each(|it| _ = stage.trip([it % 5 * 4, it / 5 * 4], [127, it % 128]));
+    stage.ticks(3);
+    test(&mut stage);
+}
+
+#[test]
+fn agents_that_get_a_new_order_in_every_tick_walk_while_waves_run() {
+    under_waves(|stage| {
+        let before = Vec::from_iter(stage.everyone().map(|it| stage.moves(it)));
+        for tick in 0..10 {
+            (stage.everyone()).for_each(|it| stage.send(it, [127, tick % 2 * 127]));
+            stage.tick();
+        }
+        let steps = stage.everyone().map(|it| stage.moves(it) - before[it]);
+        assert!(steps.sum::<usize>() > 150 * 7);
+    });
+}
+
+#[test]
+fn a_group_sets_out_abreast_while_a_wave_runs() {
+    under_waves(|stage| {
+        let group = [0, 1, 2].map(|it| stage.spawn([36, 36 + 2 * it], 1.0));
+        stage.ticks(6);
+        (0..150).for_each(|it| stage.send(it, [127 - it as i32 % 9, 127 - it as i32 % 128]));
+        let members = group.map(|it| stage.members[it].entity);
+        stage.agents.order_group(&members, [44, 38]).unwrap();
+        stage.ticks(4);
+        assert_eq!(group.map(|it| stage.at(it)), [36, 38, 40].map(|y| [40, y]));
+    });
+}
+
 /// A road with a verge on each side, and beyond those ground of another cost.
 fn road(verge: u8, beyond: u8) -> Land {
     Land::new([60, 9], |[_, y]| {

@@ -29,7 +29,7 @@ use crate::util::{bytes, prefetch};
 const SPARE_PAGES: usize = 256;
 /// Ground is steep where a neighbour costs more than so many times as much. Roads, grass and mud
 /// differ by less, and what a game means as a hazard by more.
-const STEEP_RATIO: u16 = 8;
+pub(super) const STEEP_RATIO: u16 = 8;
 
 /// A bit for each of 64 cells. These stay in the cache, where the occupants do not.
 #[derive(Clone, Copy, Debug, Default)]

@@ -95,20 +95,24 @@ impl Engine {
         });
         let (mover, settings) = (&mut self.mover, &self.settings);
         let mut walk = |table: &mut _, board: &mut _| mover.on(table, board, maps, settings).run();
-        let mut steps = time_passes.then_some::<Steps<'_>>(&mut walk);
+        // A group's route is copied from its leader's, who must not have set out by then.
+        let may_walk_early = time_passes && self.book.as_ref().is_none_or(|it| !it.has_leaders());
+        let mut steps = may_walk_early.then_some::<Steps<'_>>(&mut walk);
         let mut planning = (self.planner).on(&mut self.table, &mut self.board, maps, settings);
         let mut effort = planning.run(spent, &mut steps);
-        let has_yet_to_walk = steps.is_some();
-        let (more, led_later) = self.direct(maps, sight, |director| {
-            director.call_convoys();
-            let left = whole.saturating_sub(spent + effort.work);
-            (director.work(left), director.routes_given())
-        });
-        effort.work += spent + more;
-        effort.answered += led + led_later;
-        self.catch_up(maps);
-        if has_yet_to_walk {
-            self.walk(maps).run();
+        let has_walked = may_walk_early && steps.is_none();
+        (effort.work, effort.answered) = (effort.work + spent, effort.answered + led);
+        if !has_walked {
+            let (more, led) = self.direct(maps, sight, |director| {
+                director.call_convoys();
+                let left = whole.saturating_sub(effort.work);
+                (director.work(left), director.routes_given())
+            });
+            (effort.work, effort.answered) = (effort.work + more, effort.answered + led);
+            self.catch_up(maps);
+            if time_passes {
+                self.walk(maps).run();
+            }
         }
         if time_passes {
             self.tidy_up();

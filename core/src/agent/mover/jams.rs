@@ -42,8 +42,8 @@ fn raise(heat: &mut u16, by: u32) {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Jams {
     heats: HashMap<Block, Heat>,
-    /// Every block with either heat of a jam, and every [`district`] that has one or lies beside one. They only save work, so
-    /// they are not saved.
+    /// These two only save work, so they are not saved. One has every block with either heat at
+    /// [`JAM`], and the other every [`district`] that has a jam or lies beside one.
     jams: Sieve,
     districts: Sieve,
 }

@@ -4,7 +4,7 @@
 //! that lane, the two steps have only changed places, and nothing is lost.
 
 use super::Walk;
-use crate::agent::board::{Exits, Spot};
+use crate::agent::board::{Exits, STEEP_RATIO, Spot};
 use crate::agent::compass::{
     Direction, FIRST_DIAGONAL, NOWHERE, STILL, TRANSITION, difference, opposite,
 };
@@ -59,8 +59,13 @@ impl Walk<'_> {
     #[inline(always)]
     fn indifference(&self, agent: AgentIndex) -> u16 {
         let is_guided = self.settings.guides_traffic() && self.map(agent).is_weighted();
-        1 + u16::from(is_guided)
-            * u16::from(self.table.body(agent).frustration / FRUSTRATION_PER_COST)
+        let overlooked = self.table.body(agent).frustration / FRUSTRATION_PER_COST;
+        let alike = 1 + u16::from(is_guided) * u16::from(overlooked);
+        // Mere meetings frustrate one that can be nimble, and they must not lead it into a hazard.
+        match self.can_be_nimble(agent) {
+            true => alike.min(STEEP_RATIO),
+            false => alike,
+        }
     }
 
     #[inline(always)]

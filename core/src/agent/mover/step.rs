@@ -12,7 +12,7 @@ use crate::ids::AgentIndex;
 /// The steps of progress for which a hindered agent keeps moving before the unhindered. It has to
 /// gain more in that time than it can lose when that lapses.
 const ALERT_STEPS: u8 = 4;
-/// The frustration of a lost step, where a step of progress takes away one. This and the three
+/// The frustration of a lost step, where a step of progress takes away one. This and the
 /// values below were tuned on the crowd scenes.
 const LOSS: u8 = 8;
 /// The same for an agent that can both swap and dodge, and so gains less from guidance.

@@ -153,6 +153,11 @@ impl OrderBook {
         self.task(agent)?.standing.claim
     }
 
+    /// Whether a group waits for a route that the planner may find in this tick.
+    pub fn has_leaders(&self) -> bool {
+        !self.leaders.is_empty()
+    }
+
     /// Whether there is anything to look at in a tick.
     pub fn is_in_use(&self) -> bool {
         self.busy.len() > 0 || !self.paces.is_empty()

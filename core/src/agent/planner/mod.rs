@@ -59,6 +59,8 @@ struct Client {
     needs: Needs,
     /// Whether its order replaced one that had not been answered, or came soon after one that did.
     is_hurried: bool,
+    /// Whether its order came soon after the one before, answered or not.
+    is_restless: bool,
     /// Whether its goal keeps moving, so that a rough route is as good as an exact one.
     is_chasing: bool,
     /// The low bits of the tick of its order.
@@ -215,8 +217,8 @@ impl Planner {
 }
 
 impl<'a> Planning<'a> {
-    /// Spends one tick's budget, of which the orders have `spent` a part. If it searches on several
-    /// threads, it takes the `steps` meanwhile.
+    /// Spends one tick's budget, of which the orders have `spent` a part. A wave may take the
+    /// `steps` beside its searches, and the rest of the planning is then for the next tick.
     pub fn run(&mut self, spent: u64, steps: &mut Option<Steps<'_>>) -> Effort {
         span!("tierra::agents::plan");
         let whole = self.settings.budget;

@@ -61,7 +61,8 @@ impl Planning<'_> {
         // If orders keep coming before the last is answered, the agent would never set out unless
         // it made do with an answer to an earlier one. How near two sets are is not known.
         let (mut client, tick) = (self.planner.clients[agent], self.table.tick() as u32);
-        client.is_hurried &= tick.wrapping_sub(client.ordered_in) <= HURRY_TICKS;
+        let is_soon = tick.wrapping_sub(client.ordered_in) <= HURRY_TICKS;
+        client.is_hurried &= is_soon;
         let will_do = |is_near: bool| match client.is_hurried {
             true => is_near || anchor(goal).is_none(),
             false => is_near && !self.settings.exact_routes,
@@ -91,7 +92,7 @@ impl Planning<'_> {
         self.planner.stranded.remove(agent);
         let client = &mut self.planner.clients[agent];
         (client.is_hurried, client.ordered_in) = (is_hurried, tick);
-        client.is_chasing = false;
+        (client.is_chasing, client.is_restless) = (false, is_soon);
         if walks_on || is_nearly_planned {
             self.request(agent, Need::NewEnd);
         } else {
@@ -111,6 +112,7 @@ impl Planning<'_> {
             }
             *client = Client {
                 is_hurried: client.is_hurried,
+                is_restless: client.is_restless,
                 ordered_in: client.ordered_in,
                 was_guided: client.was_guided,
                 ..Client::default()

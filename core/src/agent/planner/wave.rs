@@ -23,14 +23,16 @@ use crate::util::lock;
 /// The most work of one search in a wave: several times that of a trip across 512² tiles. One that
 /// needs more is left to the queue's own job.
 const MOST_WORK: u64 = 2048;
-/// A little less than the work of a short trip's search. A wave has as many members as that allows.
-const LEAST_WORK: u64 = 128;
+/// A rough search takes about the first of these, and the second for each tile of its distance.
+const USUAL_WORK: [u64; 2] = [64, 2];
+/// What a share keeps back, for the last piece of a search and for handing its route over.
+const RESERVE: u64 = 256;
 /// Less work than this, or fewer requests than one share, does not repay waking the threads.
 const LEAST_BUDGET: u64 = 16 * MOST_WORK;
 /// The searches that one thread takes at a time, within their share of the budget.
 const SHARE: usize = 16;
 /// More members gain nothing, and their drafts would leave the cache.
-const MOST_MEMBERS: u64 = 4096;
+const MOST_MEMBERS: usize = 4096;
 /// Before a wave, up to one of so many parts of its budget goes to preparing the rough maps.
 const PREPARATION_PARTS: u64 = 4;
 
@@ -84,7 +86,10 @@ impl Planning<'_> {
         }
         effort.work += spent;
         let budget = budget.saturating_sub(spent);
-        let (mut members, mut singles) = self.enlist((budget / LEAST_WORK).min(MOST_MEMBERS));
+        let (mut members, mut singles) = self.enlist(budget);
+        // A route that comes after the steps would be dropped by the next order before it is walked.
+        let is_restless = |it: &Member| self.planner.clients[it.job.agent].is_restless;
+        let steps = steps.take_if(|_| !members.iter().any(is_restless));
 
         let searcher = Searcher {
             rough_maps: &self.planner.rough_maps,
@@ -92,7 +97,7 @@ impl Planning<'_> {
             compass: *self.board.compass(),
             spares: &self.planner.wave_searches,
         };
-        let (table, board, steps) = (&mut *self.table, &mut *self.board, steps.take());
+        let (table, board) = (&mut *self.table, &mut *self.board);
         join(
             || steps.into_iter().for_each(|take| take(table, board)),
             || searcher.search_all(&mut members, budget),
@@ -119,11 +124,20 @@ impl Planning<'_> {
             && (queues.peek(Queue::Long)).is_some_and(|agent| self.job_for_wave(agent).is_some())
     }
 
-    /// Takes the members out of so many requests, and counts the others, which keep their places.
-    fn enlist(&mut self, requests: u64) -> (Vec<Member>, usize) {
-        let taken = (0..requests).map_while(|_| self.planner.queues.take(Queue::Long));
+    /// Takes as many requests as `budget` should do for. Returns the members among them, and the
+    /// number of the others, which keep their places.
+    fn enlist(&mut self, mut budget: u64) -> (Vec<Member>, usize) {
+        let mut taken = Vec::new();
+        while budget > 0
+            && taken.len() < MOST_MEMBERS
+            && let Some((agent, ticket)) = self.planner.queues.take(Queue::Long)
+        {
+            let distance = u64::from(ticket.estimate.isqrt());
+            budget = budget.saturating_sub(USUAL_WORK[0] + USUAL_WORK[1] * distance);
+            taken.push((agent, ticket));
+        }
         let (mut members, mut others) = (Vec::new(), 0);
-        for (agent, ticket) in Vec::from_iter(taken) {
+        for (agent, ticket) in taken {
             match self.job_for_wave(agent) {
                 Some(job) => members.push(Member {
                     job,
@@ -171,8 +185,8 @@ impl Planning<'_> {
         effort.work += member.job.work;
         // The steps may have pushed it away from its draft, and it may have asked again for that.
         self.planner.queues.withdraw(agent);
+        debug_assert_eq!(self.table.body(agent).status(), Status::Planning);
         match member.answer {
-            _ if self.table.body(agent).status() != Status::Planning => self.enqueue(agent),
             Answer::Drafted(quality)
                 if self.start_where_it_stands(agent, &mut member.job.draft) =>
             {
@@ -205,12 +219,17 @@ impl Searcher<'_> {
     /// Fills in the drafts of the members whose route is found.
     fn search_all(&self, members: &mut [Member], budget: u64) {
         let each = budget / members.len().max(1) as u64;
-        let mut shares: Vec<_> = members.chunks_mut(SHARE).collect();
+        // They are dealt in turn, so that those who go unserved are the last of the queue.
+        let count = members.len().div_ceil(SHARE);
+        let mut shares = Vec::from_iter((0..count).map(|_| Vec::with_capacity(SHARE)));
+        for (place, member) in members.iter_mut().enumerate() {
+            shares[place % count].push(member);
+        }
         spread_over(&mut shares, |share| {
             let mut search = lock(&self.spares.0).pop().unwrap_or_default();
-            let mut left = each * share.len() as u64;
+            let mut left = (each * share.len() as u64).saturating_sub(RESERVE);
             for member in share.iter_mut() {
-                if left >= LEAST_WORK {
+                if left >= USUAL_WORK[0] {
                     left = left.saturating_sub(self.search(member, &mut search, left));
                 }
             }
