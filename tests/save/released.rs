@@ -120,6 +120,8 @@ fn this_release_opens_its_own_scenes() -> Outcome {
         }
         game.play_on()
     }
+    #[cfg(feature = "hecs")]
+    write_and_open::<crate::scenes::raid::Raid>()?;
     write_and_open::<realms::Realms>()?;
     write_and_open::<slots::Slots>()?;
     write_and_open::<tiles::Tiles>()?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fastrand::Rng;
-use tierra::agent::{Agent, Agents, Destination};
+use tierra::agent::{Agent, Agents, Destination, LayerId};
 use tierra::conformance::agents::Host;
 use tierra::conformance::{Entity, World};
 use tierra::delta::{Collector, EntityReader, Reader};
@@ -17,6 +17,8 @@ pub use tierra_support::cli::Outcome;
 schema! { struct Land { Wall: bool } }
 
 const CAVE: RealmId = RealmId::new(1);
+/// The categories of drifters, agents and observers. Agents claim the first, and flee the last.
+const CATEGORIES: [u32; 3] = [2, 1, 4];
 
 /// Drifters, agents and observers, each with its id and position.
 type Cast = [Vec<(EntityId, [f32; 3])>; 3];
@@ -106,10 +108,30 @@ impl<H: Host> Churn<H> {
         let (at, world) = (self.point(role), &mut self.game.world);
         let entity = H::spawn(world, at);
         self.spawns += 1;
-        H::request(world, entity, Tracking::new().key(self.spawns));
-        H::set_agent(world, entity, (role == 1).then(Agent::new));
+        let tracking = Tracking::new().categories(CATEGORIES[role]);
+        H::request(world, entity, tracking.key(self.spawns));
+        let agent = match self.spawns % 8 {
+            0 => Agent::new().with_team(1),
+            1 => Agent::new().with_layer(LayerId::AIR),
+            2 => Agent::new().with_tiles_per_second(12.0).unwrap(),
+            _ => Agent::new(),
+        };
+        H::set_agent(world, entity, (role == 1).then_some(agent));
         H::set_observer(world, entity, rings(role));
         entity
+    }
+
+    /// A plain goal half of the time, and otherwise an order of any kind.
+    fn order(&mut self) -> Destination {
+        let other = self.cast[1][self.rng.usize(..self.cast[1].len())];
+        let ([here, there], other) = ([self.tile(), self.tile()], self.game.sim.id(other));
+        match (self.rng.u32(..8), other) {
+            (0, Ok(other)) => Destination::follow(other).or_closest(),
+            (1, _) => Destination::flee_category(CATEGORIES[2], 12),
+            (2, _) => Destination::claim_nearest(CATEGORIES[0]).then(here),
+            (3, _) => Destination::patrol([here, there]),
+            _ => Destination::new(here),
+        }
     }
 
     /// Changes one entity of each of a few kinds, and one tile.
@@ -118,7 +140,7 @@ impl<H: Host> Churn<H> {
             let cast = &self.cast[role];
             cast[self.rng.usize(..cast.len())]
         });
-        let (point, tile) = (self.point(0), self.tile());
+        let (point, tile, order) = (self.point(0), self.tile(), self.order());
         let Game {
             world, sim, agents, ..
         } = &mut self.game;
@@ -148,7 +170,12 @@ impl<H: Host> Churn<H> {
             {
                 _ = edits.set::<Wall>(tile, self.rng.u32(..6) == 0);
             }
-            _ => H::set_destination(world, agent, Some(Destination::new(tile))),
+            12 if self.rng.u32(..16) == 0 => {
+                let first = self.rng.usize(..self.cast[1].len() - 8);
+                // It is refused if one of them is parked.
+                _ = agents.order_group(&self.cast[1][first..][..8], tile);
+            }
+            _ => H::set_destination(world, agent, Some(order)),
         }
         Ok(())
     }

@@ -4,6 +4,8 @@
 //! Released files hold each scene's `Saved` struct, so those structs must not change.
 
 pub mod agents;
+#[cfg(feature = "hecs")]
+pub mod raid;
 pub mod realms;
 pub mod slots;
 pub mod tiles;

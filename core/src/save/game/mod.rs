@@ -55,6 +55,9 @@ pub trait Stores<C>: SaveHost {
 /// named here. A load despawns those of the running game and spawns the saved ones, under their
 /// old [`EntityId`]s and with new handles. It leaves all other entities alone.
 ///
+/// So an observer is saved only if it is tracked. One that is not is yours to keep or spawn again,
+/// and the run goes on tick for tick only if it is where it was.
+///
 /// Names tie the file to the code. A name that only one of the two has is passed over, so a patch
 /// can add and drop components. To change a component's fields, give it a new name, and convert the
 /// old one through [`with`](Self::with).
