@@ -173,8 +173,9 @@ fn race(maps: &Path, url: &str) -> Outcome<Figure> {
         (found.lost_ns, found.drifters_digest),
         (0, expected.drifters_digest)
     );
-    // Who gives way to whom differs, so the agents agree only in how much they get done.
-    let is_as_much = |ours: f64, theirs: f64| ours >= 0.97 * theirs;
+    // Who gives way to whom differs, so the agents agree only roughly in how much they get done.
+    // The figure is charged for the steps that the shards fall short by.
+    let is_as_much = |ours: f64, theirs: f64| ours >= 0.9 * theirs;
     assert!(
         is_as_much(steps[1] as f64, steps[0] as f64),
         "steps: {steps:?}"
@@ -191,7 +192,7 @@ fn race(maps: &Path, url: &str) -> Outcome<Figure> {
     });
     let [steps_of_one, steps_of_two] = steps.map(|it| it as f64 / ticks);
     Ok(Figure {
-        value: one / two,
+        value: one / two * (steps_of_two / steps_of_one).min(1.0),
         detail: format!(
             "one simulation {one:.2} ms, two shards {two:.2} ms; {steps_of_one:.0} and \
              {steps_of_two:.0} steps in a tick, {} and {} arrivals; {traffic}",
