@@ -1,5 +1,8 @@
 //! Agents that leave for another simulation, come from one, or stand for one of another shard.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::agents::maps;
@@ -31,6 +34,9 @@ pub(crate) struct Room<'a, P> {
     pub radius: u8,
     /// Numbers the areas, by the centres of their tiles. It stays in the one that it is in.
     pub owner: &'a dyn Fn(P) -> u32,
+    /// The tiles near which a class and bearing has found no room. Tiles are only taken while this
+    /// value lasts, so a crowd that waits at one door costs one search.
+    pub full: RefCell<BTreeSet<(Coord, u8, Bearing)>>,
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
@@ -190,7 +196,11 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         tile: Coord,
         room: &Room<'_, S::Point>,
     ) -> bool {
-        let layout = self.layout;
+        let (layout, table) = (self.layout, self.engine.table());
+        let kind = (tile, table.body(agent).class, table.bearings().of(agent));
+        if !table.record(agent).is_present || room.full.borrow().contains(&kind) {
+            return false;
+        }
         let owner = |tile| (room.owner)(layout.centre(tile, Sealed::narrow([0.0; 3])));
         let Ok(maps) = maps(&mut self.pathfinders, tiles) else {
             return false;
@@ -198,6 +208,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let is_allowed = |it| owner(it) == owner(tile);
         let has_landed = (self.engine.placer(&maps)).land(agent, (tile, room.radius), &is_allowed);
         self.engine.settle(&maps);
+        room.full.borrow_mut().extend((!has_landed).then_some(kind));
         has_landed
     }
 

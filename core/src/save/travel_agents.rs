@@ -55,6 +55,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let room = Room {
             radius: LANDING_RADIUS,
             owner: &|_| 0,
+            full: Default::default(),
         };
         if !self.take_in(sim, world, tiles, entity, saved, &room)? {
             self.give_up_on(tiles, entity);

@@ -125,6 +125,7 @@ impl<S: SaveHost> Border<'_, S> {
         let room = Room {
             radius: LANDING_RADIUS,
             owner: &|centre| partition.owner(centre).get(),
+            full: Default::default(),
         };
         if let Some(ground) = &mut self.ground {
             waiting.retain(|&id| {
