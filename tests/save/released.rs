@@ -85,6 +85,20 @@ fn format_1_whole_game() {
 }
 
 #[test]
+fn format_2_simulation_tiles_and_agents() -> Outcome {
+    as_a_file_and_as_json::<realms::Realms>(2)?;
+    as_a_file::<slots::Slots>(2)?;
+    as_a_file_and_as_json::<tiles::Tiles>(2)?;
+    as_a_file_and_as_json::<agents::Walkers>(2)
+}
+
+#[cfg(feature = "hecs")]
+#[test]
+fn format_2_whole_game_with_orders_bodies_and_realms() -> Outcome {
+    as_a_file::<crate::scenes::raid::Raid>(2)
+}
+
+#[test]
 fn a_file_of_this_release_resumes_tick_for_tick() {
     let mut played = Game::at_the_saved_tick();
     let bytes = save::to_bytes(LABEL, &Game::at_the_saved_tick().save()).unwrap();

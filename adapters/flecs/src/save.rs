@@ -1,7 +1,7 @@
 //! Saves and loads a world's game in one call.
 #![allow(unsafe_code, reason = "the safe API's queries skip what is disabled")]
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::path::Path;
 
 use flecs_ecs::prelude::*;
@@ -12,7 +12,7 @@ use tierra_core::sim::HostError;
 
 use crate::agent::InstalledAgents;
 use crate::raw::Host;
-use crate::{Agent, Saver, Simulation, Storage, TierObserver, Track};
+use crate::{Agent, Saver, Sim, Simulation, Storage, TierObserver, Track};
 
 /// Saves and loads the world's [`Simulation`], with its [`Navigation`](crate::Navigation) if it has
 /// one. Call these between frames.
@@ -106,8 +106,16 @@ impl Job<'_> {
 
 pub(crate) const BORROWED: HostError =
     HostError::Refused("the simulation, the agents or the tiles are borrowed already");
-pub(crate) const NOT_INSTALLED: HostError =
+const NOT_INSTALLED: HostError =
     HostError::Refused("the world has no `Simulation` with the saver's position type");
+
+/// Gives a simulation and a saver their types back, after a call through the installed agents.
+pub(crate) fn typed<'a, P: PositionComponent<M> + ComponentId, M: 'static>(
+    sim: &'a mut dyn Any,
+    saver: &'a dyn Any,
+) -> Result<(&'a mut Sim<P, M>, &'a Saver<P, M>), HostError> {
+    (sim.downcast_mut().zip(saver.downcast_ref())).ok_or(NOT_INSTALLED)
+}
 
 fn run<P, M>(world: &World, saver: &Saver<P, M>, job: Job<'_>) -> Result<(), SaveError>
 where

@@ -18,8 +18,7 @@ use crate::simulation::borrowed;
 use crate::{Agents, Sim, Simulation};
 #[cfg(feature = "save")]
 use {
-    crate::Saver,
-    crate::save::{BORROWED, Job, NOT_INSTALLED},
+    crate::save::{BORROWED, Job, typed},
     tierra_core::save::SaveError,
 };
 
@@ -177,10 +176,7 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker for Sh
         saver: &dyn Any,
         job: Job<'_>,
     ) -> Result<(), SaveError> {
-        let typed = sim
-            .downcast_mut::<Sim<P, M>>()
-            .zip(saver.downcast_ref::<Saver<P, M>>());
-        let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
+        let (sim, saver) = typed::<P, M>(sim, saver)?;
         let agents = &mut borrowed(self.agents.try_write()).or(Err(BORROWED))?;
         let tiles = &mut borrowed(self.tiles.try_write()).or(Err(BORROWED))?;
         job.run(saver, world, (sim, &mut **agents, &mut **tiles).into())

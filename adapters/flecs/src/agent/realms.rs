@@ -15,8 +15,7 @@ use crate::Boards;
 use crate::simulation::borrowed;
 #[cfg(feature = "save")]
 use {
-    crate::save::{BORROWED, Job, NOT_INSTALLED},
-    crate::{Saver, Sim},
+    crate::save::{BORROWED, Job, typed},
     tierra_core::save::SaveError,
 };
 
@@ -72,10 +71,7 @@ impl<T: Schema, P: PositionComponent<M> + ComponentId, M: 'static> Walker
         saver: &dyn Any,
         job: Job<'_>,
     ) -> Result<(), SaveError> {
-        let typed = sim
-            .downcast_mut::<Sim<P, M>>()
-            .zip(saver.downcast_ref::<Saver<P, M>>());
-        let (sim, saver) = typed.ok_or(NOT_INSTALLED)?;
+        let (sim, saver) = typed::<P, M>(sim, saver)?;
         let boards = &mut borrowed(self.try_write()).or(Err(BORROWED))?;
         job.run(saver, world, (sim, &mut **boards).into())
     }
