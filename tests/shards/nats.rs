@@ -1,7 +1,7 @@
 //! The same shards over a NATS server of the test's own.
 
-use std::io::Write;
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -110,6 +110,44 @@ fn a_second_claim_is_refused_even_if_the_owner_is_busy() {
     open(&server, "another").unwrap();
     drop(owner);
     open(&server, "test").unwrap();
+}
+
+#[test]
+fn a_process_whose_shard_was_taken_during_a_restart_stops_and_spoils_no_checkpoint() {
+    let Some(mut server) = server("") else {
+        return;
+    };
+    let (mut first, _) = open(&server, "test").unwrap();
+    first.checkpoint(b"first", PATIENCE).unwrap();
+    server.kill();
+    server.restart().unwrap();
+    // The first reconnects only when it is called.
+    let (mut second, checkpoint) = open(&server, "test").unwrap();
+    assert_eq!(checkpoint.unwrap(), b"first");
+    second.checkpoint(b"second", PATIENCE).unwrap();
+    let mut calls = (0..200).map(|_| first.receive(Duration::from_millis(50)));
+    assert!(calls.any(|it| matches!(it, Err(TransportError::Claimed(SHARD)))));
+    let refusal = first.checkpoint(b"stale", PATIENCE);
+    assert!(matches!(refusal, Err(TransportError::Claimed(SHARD))));
+    drop((first, second));
+    assert_eq!(open(&server, "test").unwrap().1.unwrap(), b"second");
+}
+
+#[test]
+fn a_wildcard_subscriber_holds_no_claim() {
+    let Some(server) = server("") else {
+        return;
+    };
+    let mut monitor = TcpStream::connect(server.url().trim_start_matches("nats://")).unwrap();
+    monitor
+        .write_all(b"CONNECT {}\r\nSUB tierra.> 1\r\nPING\r\n")
+        .unwrap();
+    assert!(
+        BufReader::new(&monitor)
+            .lines()
+            .any(|it| it.unwrap() == "PONG")
+    );
+    assert_eq!(open(&server, "test").unwrap().1, None);
 }
 
 #[test]

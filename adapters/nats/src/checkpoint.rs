@@ -9,11 +9,13 @@ use std::time::Duration;
 use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
 use tierra_core::shard::{ShardId, TransportError};
 
+use crate::fence::Fence;
 use crate::server::{Server, Store};
 
 pub struct Checkpoints {
     stream: Stream,
     shard: ShardId,
+    pub fence: Fence,
 }
 
 impl Checkpoints {
@@ -23,7 +25,13 @@ impl Checkpoints {
         patience: Duration,
     ) -> Result<Self, TransportError> {
         let stream = server.stream(shard, Store::State, patience).await?;
-        Ok(Self { stream, shard })
+        // From here on, no earlier owner can replace the checkpoint that is about to be loaded.
+        let fence = Fence::raise(server, stream.clone(), shard, patience).await?;
+        Ok(Self {
+            stream,
+            shard,
+            fence,
+        })
     }
 
     /// The position in the inbox and the state, if there is a checkpoint.
@@ -61,34 +69,29 @@ impl Checkpoints {
     }
 
     pub async fn store(
-        &self,
+        &mut self,
         server: &Server,
         position: u64,
         state: &[u8],
         patience: Duration,
     ) -> Result<(), TransportError> {
         const PURPOSE: &str = "to store a checkpoint";
-        let append = async |topic: &str, bytes: &[u8]| {
-            let publish = || async {
-                let subject = server.subject(self.shard, topic);
-                server
-                    .jetstream
-                    .publish(subject, bytes.to_vec().into())
-                    .await?
-                    .await
-            };
-            Ok::<_, TransportError>(server.persist(PURPOSE, patience, publish).await?.sequence)
-        };
         let mut head = vec![position];
         for piece in state.chunks(server.max_message()) {
-            let number = append("state.piece", piece).await?;
+            let number = self
+                .fence
+                .append(server, "state.piece", piece, patience)
+                .await?;
             match &mut head[1..] {
                 [.., end] if *end == number => *end += 1,
                 _ => head.extend([number, number + 1]),
             }
         }
         let bytes = Vec::from_iter(head.iter().flat_map(|it| it.to_le_bytes()));
-        let last = append("state.head", &bytes).await?;
+        let last = self
+            .fence
+            .append(server, "state.head", &bytes, patience)
+            .await?;
         let first = head.get(1).copied().unwrap_or(last);
         if first > 1 {
             let purge = || self.stream.purge().sequence(first).into_future();

@@ -11,6 +11,7 @@
 mod checkpoint;
 mod claim;
 mod driver;
+mod fence;
 mod inbox;
 mod outbox;
 mod server;
@@ -62,13 +63,6 @@ impl Nats {
         })
     }
 
-    /// How many servers of a cluster hold each stream that this shard creates; 1 by default.
-    #[must_use]
-    pub fn replicas(mut self, replicas: usize) -> Self {
-        self.server.replicas = replicas;
-        self
-    }
-
     /// Deletes the inbox and the checkpoint of a shard whose world is over.
     pub fn delete(&mut self, shard: ShardId) -> Result<(), TransportError> {
         let mut stores = [Store::Inbox, Store::State].into_iter();
@@ -115,8 +109,14 @@ impl Transport for Nats {
     }
 
     fn receive(&mut self, patience: Duration) -> Result<Option<Vec<u8>>, TransportError> {
-        let (inbox, _) = self.open.as_mut().ok_or_else(unopened)?;
-        let message = (self.driver).run(async || inbox.next(&self.server, patience).await)?;
+        let (inbox, checkpoints) = self.open.as_mut().ok_or_else(unopened)?;
+        let message = self.driver.run(async || {
+            (checkpoints
+                .fence
+                .check_after_reconnect(&self.server, patience))
+            .await?;
+            inbox.next(&self.server, patience).await
+        })?;
         if message.is_none() {
             // The neighbours are not to blame if the server is.
             self.server.check_connection()?;

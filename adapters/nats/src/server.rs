@@ -40,7 +40,6 @@ pub struct Server {
     pub client: Client,
     pub jetstream: jetstream::Context,
     pub world: String,
-    pub replicas: usize,
     /// Without any user and password.
     address: String,
 }
@@ -72,7 +71,6 @@ impl Server {
             client,
             jetstream,
             world: world.to_owned(),
-            replicas: 1,
             address,
         })
     }
@@ -105,7 +103,7 @@ impl Server {
         let config = stream::Config {
             name: self.stream_name(shard, store),
             subjects: vec![self.subject(shard, topic)],
-            num_replicas: self.replicas,
+            num_replicas: 1,
             // If an account's limit is reached, a publish must fail and not drop an unread letter.
             discard: stream::DiscardPolicy::New,
             ..stream::Config::default()
