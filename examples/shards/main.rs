@@ -107,6 +107,10 @@ fn persist(args: &Args, id: ShardId, mut call: impl FnMut() -> Result<(), ShardE
         match call() {
             Err(
                 error @ (ShardError::Stalled { .. }
+                | ShardError::Lost { .. }
+                // Such a message stays in the inbox, so every restart would meet it again.
+                | ShardError::Damaged(_)
+                | ShardError::Mismatch { .. }
                 | ShardError::Transport(TransportError::Unreachable(_))),
             ) if started.elapsed().as_secs() < args.give_up => eprintln!("{id}: {error}"),
             outcome => return outcome.map_err(|error| format!("{id}: {error}").into()),

@@ -12,7 +12,8 @@ use tierra::shard::{Channels, Shard, ShardError};
 
 use crate::game::{Game, Life, Paint, Rules, Wall, centre, grid, saver};
 use crate::hosts::Micro;
-use crate::shards::{IsHere, STRIP};
+use crate::shards::{IsHere, STRIP, Shards};
+use crate::travel::carry;
 
 type Plan = crate::shards::Plan<Micro>;
 type Storage = <Micro as tierra::conformance::Host>::Storage;
@@ -279,8 +280,8 @@ fn two_crowds_pass_each_other_in_a_corridor_across_the_line() {
     }
 }
 
-#[test]
-fn an_agent_waits_while_there_is_no_room_beyond_the_line() {
+/// Agent 0 waits in shard 1 for the tile of the guard that is returned.
+fn waiting_for_room() -> (Shards<Micro>, tierra::conformance::Entity<Micro>) {
     // Beyond the line there is one open tile, and a guard is put on it as the agent steps there.
     let mut plan = Plan::new(|game, is_here| {
         if is_here(centre([29, 5])) {
@@ -303,6 +304,76 @@ fn an_agent_waits_while_there_is_no_room_beyond_the_line() {
     );
     let waiting = shards.run(5).seen(0);
     assert_eq!((waiting.shard, waiting.tile), (1, None));
+    (shards, guard)
+}
+
+#[test]
+fn an_agent_that_waits_for_room_belongs_to_the_shard_of_the_tile_that_it_wants() {
+    let (mut shards, guard) = waiting_for_room();
+    let (game, agent) = shards.find(0);
+    Micro::set_position(&mut game.world, agent, Some(centre([29, 5])));
+    assert_eq!(shards.run(3).seen(0).shard, 1);
+    Micro::despawn(&mut shards.nodes[1].game.world, guard);
+    assert_eq!(shards.run(1).seen(0).tile, Some([32, 5]));
+}
+
+#[test]
+fn an_agent_that_waits_for_room_lands_where_it_is_imported() {
+    let (mut shards, mut other) = (waiting_for_room().0, Game::<Micro>::new(&Rules::default()));
+    let (game, agent) = shards.find(0);
+    let agent = carry(game, &mut other, agent);
+    assert_eq!(other.tile(agent), Some([32, 5]));
+}
+
+#[test]
+fn an_entity_may_take_a_portal_again_after_it_has_walked_back() {
+    let mut shards = Plan::new(|game, is_here| {
+        if is_here(centre([20, 5])) {
+            game.walker(0, [20, 5], Agent::new(), None);
+        }
+    })
+    .start();
+    for _ in 0..3 {
+        let id = shards.run(1).seen(0).id;
+        let [west, east] = &mut shards.nodes[..] else {
+            unreachable!()
+        };
+        let agent = west.game.sim.entity(id).unwrap();
+        let agent = carry(&mut west.game, &mut east.game, agent);
+        assert_eq!(east.game.sim.id(agent), Ok(id));
+        // Its tile is still the west's, so it is handed back.
+        assert_eq!(shards.run(2).seen(0).shard, 0);
+    }
+}
+
+#[test]
+fn an_echo_does_not_undo_a_later_edit_of_a_foreign_tile() {
+    let mut plan = Plan::new(|_, _| {}).on([4, 1]);
+    plan.checkpoint_period = 5;
+    plan.script = |game, shard| {
+        if shard == 0 && game.sim.current_tick() < 20 {
+            for tile in [[20, 0], [63, 0]] {
+                let damage = game.tiles.get::<Paint>(tile).unwrap();
+                game.tiles.set::<Paint>(tile, damage + 1).unwrap();
+            }
+        }
+        if (shard, game.sim.current_tick()) == (2, 30) {
+            game.tiles.set::<Paint>([63, 0], 99).unwrap();
+        }
+    };
+    let mut shards = plan.start();
+    shards.run(12).kill(0);
+    for (ticks, expected) in [(16, [20, 20]), (10, [20, 99])] {
+        for node in &shards.run(ticks).nodes {
+            let found = [20, 63].map(|x| node.game.tiles.get::<Paint>([x, 0]).unwrap());
+            assert_eq!(found, expected);
+        }
+    }
+}
+
+#[test]
+fn an_agent_waits_while_there_is_no_room_beyond_the_line() {
+    let (mut shards, guard) = waiting_for_room();
     Micro::despawn(&mut shards.nodes[1].game.world, guard);
     assert_eq!(shards.run(1).seen(0).tile, Some([32, 5]));
 }

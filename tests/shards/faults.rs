@@ -160,7 +160,15 @@ fn a_letter_that_is_lost_comes_again_when_its_sender_replays() {
     for at in [0, 1, 0, 1, 0] {
         _ = shards.advance(at);
     }
-    assert!((0..2).all(|at| matches!(shards.advance(at), Err(ShardError::Stalled { .. }))));
+    assert!(matches!(
+        shards.advance(0),
+        Err(ShardError::Stalled { tick: 7, .. })
+    ));
+    let error = shards.advance(1).unwrap_err();
+    assert!(
+        matches!(error, ShardError::Lost { shard, tick: 6 } if shard.get() == 0),
+        "{error}"
+    );
     shards.kill(0);
     assert_same(&outcome(shards.run(0)), &outcome(calm().run(10)));
 }

@@ -29,7 +29,7 @@ fn take_turns(mut frame: impl FnMut(usize) -> Result<(), ShardError>) {
 fn an_agent_walks_from_one_app_to_another() {
     use tierra::bevy::bevy_app::App;
     use tierra::bevy::bevy_time::{TimePlugin, TimeUpdateStrategy};
-    use tierra::bevy::{Navigation, TierraPlugin, Tiles, WithShardParts};
+    use tierra::bevy::{Navigation, TierraPlugin, Tiles, WithParts};
 
     use crate::hosts::Bevy;
 
@@ -40,7 +40,7 @@ fn an_agent_walks_from_one_app_to_another() {
         app.add_plugins((TimePlugin, plugin))
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
             .update();
-        let shard = app.world_mut().with_shard_parts(|world, parts| {
+        let shard = app.world_mut().with_game_parts(|world, parts| {
             Shard::join(
                 plan.settings(id),
                 saver::<Bevy>("test"),
@@ -56,8 +56,7 @@ fn an_agent_walks_from_one_app_to_another() {
     tiles.set::<Wall>([35, 4], true).unwrap();
     take_turns(|at| {
         let (app, shard) = &mut nodes[at];
-        (app.world_mut())
-            .with_shard_parts(|world, parts| shard.exchange(world, parts).map(drop))?;
+        (app.world_mut()).with_game_parts(|world, parts| shard.exchange(world, parts).map(drop))?;
         app.update();
         Ok(())
     });

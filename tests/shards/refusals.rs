@@ -1,11 +1,12 @@
 //! What a partition and a shard refuse.
 
 use tierra::prelude::*;
+use tierra::save::SaveError;
 use tierra::shard::{
     Channels, Partition, Shard, ShardError, ShardId, ShardSettings, TransportError,
 };
 
-use crate::game::{Game, Rules, grid, saver};
+use crate::game::{Game, Rules, grid, on_foot, saver};
 use crate::hosts::Micro;
 use crate::shards::join;
 
@@ -67,7 +68,11 @@ fn a_second_claim_is_refused_until_the_first_ends() {
     let channels = Channels::new();
     let first = plain(&channels, 1).unwrap();
     let refusal = plain(&channels, 1).err().unwrap();
-    assert_eq!(refusal.to_string(), "shard 1 is running already");
+    assert!(
+        refusal
+            .to_string()
+            .starts_with("shard 1 is running already")
+    );
     assert!(matches!(
         refusal,
         ShardError::Transport(TransportError::Claimed(_))
@@ -228,5 +233,79 @@ fn a_checkpoint_of_another_game_or_none_at_all_is_not_resumed() {
             .err()
             .unwrap();
         assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_peer_with_other_dispatches_classes_or_layout_is_named_at_the_first_exchange() {
+    let shifted = Rules {
+        agents: AgentSettings::new().tile_size(0.5),
+        ..Rules::default()
+    };
+    let mut peers = [&Rules::default(), &Rules::default(), &shifted].map(Game::<Micro>::new);
+    let [busy, classy, _] = &mut peers;
+    busy.sim
+        .dispatch("more", Rates::new().every(Tier::Full, 1))
+        .unwrap();
+    classy.agents.add_class(&classy.tiles, on_foot()).unwrap();
+    for (mut game, cause) in peers.into_iter().zip(["dispatches", "classes", "layout"]) {
+        let channels = Channels::new();
+        let shard = join(&mut game, plan().settings(1), "test", channels.clone()).unwrap();
+        assert!(matches!(
+            exchange(&mut (game, shard)),
+            Err(ShardError::Stalled { .. })
+        ));
+        let refusal = exchange(&mut plain(&channels, 0).unwrap())
+            .unwrap_err()
+            .to_string();
+        assert!(
+            refusal.starts_with("shard 1 has another") && refusal.contains(cause),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
+fn an_entity_that_needs_a_later_dispatch_waits_for_it_and_its_sender_is_named() {
+    let (mut shards, rates) = (plan().start(), || {
+        Rates::new().every(Tier::Full, 64).catch_up()
+    });
+    let game = &mut shards.run(0).nodes[1].game;
+    game.sim.dispatch("late", rates()).unwrap();
+    game.drifter(0, [34.0, 4.0], [-16.0, 0.0]);
+    let refusal = shards.try_run(8).unwrap_err();
+    assert!(
+        matches!(&refusal, ShardError::Unfit { shard, cause: SaveError::Sim(SimError::NoSuchDispatch(_)) } if shard.get() == 1),
+        "{refusal}"
+    );
+    shards.nodes[0].game.sim.dispatch("late", rates()).unwrap();
+    assert_eq!(shards.run(0).seen(0).shard, 0);
+}
+
+#[test]
+fn the_right_peer_can_follow_one_with_another_dt_whenever_its_letter_comes() {
+    for is_early in [false, true] {
+        // Shard 1 lies between the others, and waits for shard 2 before it opens any letter.
+        let mut shards = plan().on([3, 1]).start();
+        let wrong = &mut shards.run(0).nodes[0];
+        wrong.game.sim.tick(&mut wrong.game.world, 0.5).unwrap();
+        assert!(matches!(wrong.exchange(), Err(ShardError::Stalled { .. })));
+        shards.tick = 1;
+        let replace = |shards: &mut crate::shards::Shards<Micro>| {
+            shards.kill(0);
+            (0..2).for_each(|_| _ = shards.advance(0));
+        };
+        if is_early {
+            replace(&mut shards);
+        }
+        assert!(matches!(shards.advance(2), Err(ShardError::Stalled { .. })));
+        let refusal = shards.advance(1).unwrap_err();
+        assert!(matches!(refusal, ShardError::Mismatch { shard, .. } if shard.get() == 0));
+        if !is_early {
+            assert!(matches!(shards.advance(1), Err(ShardError::Stalled { .. })));
+            replace(&mut shards);
+        }
+        shards.advance(1).unwrap();
+        assert_eq!(shards.run(3).nodes[0].game.sim.current_tick(), 4);
     }
 }

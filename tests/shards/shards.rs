@@ -276,7 +276,8 @@ impl<H: Host> Shards<H> {
                 match outcome {
                     Ok(_) => {}
                     // The limit only keeps a test that has failed from hanging.
-                    Err(ShardError::Stalled { .. }) if started.elapsed().as_secs() < 120 => {}
+                    Err(ShardError::Stalled { .. } | ShardError::Lost { .. })
+                        if started.elapsed().as_secs() < 120 => {}
                     Err(ShardError::Transport(TransportError::Other(it))) if it.is::<Killed>() => {
                         self.kill(at)
                     }

@@ -48,7 +48,7 @@ fn import<H: Host>(game: &mut Game<H>, (saved, at, life): &Parcel) -> Result<Ent
     Ok(entity)
 }
 
-fn carry<H: Host>(from: &mut Game<H>, to: &mut Game<H>, entity: Entity<H>) -> Entity<H> {
+pub fn carry<H: Host>(from: &mut Game<H>, to: &mut Game<H>, entity: Entity<H>) -> Entity<H> {
     import(to, &export(from, &[entity])[0]).unwrap()
 }
 

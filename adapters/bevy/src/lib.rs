@@ -30,6 +30,8 @@ mod agent;
 mod claim;
 mod columns;
 mod components;
+#[cfg(feature = "save")]
+mod game_parts;
 mod param;
 mod plugin;
 mod position;
@@ -44,8 +46,6 @@ mod rows;
 #[cfg(feature = "save")]
 mod save;
 mod scope;
-#[cfg(feature = "save")]
-mod shard;
 mod source;
 mod storage;
 mod tracked;
@@ -67,8 +67,6 @@ pub use report::storage_report;
 pub use rollback::WithParts;
 #[cfg(feature = "save")]
 pub use save::SaveGame;
-#[cfg(feature = "save")]
-pub use shard::WithShardParts;
 pub use source::Filtered;
 pub use storage::Storage;
 pub use tracked::Tracked;
@@ -100,5 +98,5 @@ pub mod prelude {
         TierraPlugin, TierraSystems, Tiles, Track, Tracked, WorldTransform,
     };
     #[cfg(feature = "save")]
-    pub use crate::{SaveGame as _, WithParts as _, WithShardParts as _};
+    pub use crate::{SaveGame as _, WithParts as _};
 }

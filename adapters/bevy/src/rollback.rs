@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use tierra_core::rollback::{Parts, RollbackError};
+use tierra_core::save::{GameParts, SaveError};
 use tierra_core::tile::Schema;
 
 use crate::agent::{restore_positions, with_agents, with_boards};
@@ -9,15 +10,22 @@ use crate::save::{MISSING, Sealed};
 use crate::scope::scope;
 use crate::{Position, Simulation, Storage};
 
-/// Gives [`Checksums`](tierra_core::rollback::Checksums) and
-/// [`Snapshots`](tierra_core::rollback::Snapshots) the game of a
-/// [`TierraPlugin`](crate::TierraPlugin). Call it from an exclusive system or a command.
+/// Gives [`Checksums`](tierra_core::rollback::Checksums),
+/// [`Snapshots`](tierra_core::rollback::Snapshots) and a [`Shard`](tierra_core::shard::Shard) the
+/// game of a [`TierraPlugin`](crate::TierraPlugin). Call it between updates, or from an exclusive
+/// system or a command.
 pub trait WithParts: Sealed {
     /// Runs `body` on the world's simulation, with its agents and tiles if it has any.
     fn with_parts<P: Position, R>(
         &mut self,
         body: impl FnOnce(Parts<'_, Storage<P>>) -> Result<R, RollbackError>,
     ) -> Result<R, RollbackError>;
+
+    /// Runs `body` on the world and on the same parts, in the form that a shard and a saver take.
+    fn with_game_parts<P: Position, R, E: From<SaveError>>(
+        &mut self,
+        body: impl FnOnce(&mut World, GameParts<'_, Storage<P>>) -> Result<R, E>,
+    ) -> Result<R, E>;
 }
 
 impl WithParts for World {
@@ -39,6 +47,13 @@ impl WithParts for World {
             }),
         };
         result
+    }
+
+    fn with_game_parts<P: Position, R, E: From<SaveError>>(
+        &mut self,
+        body: impl FnOnce(&mut World, GameParts<'_, Storage<P>>) -> Result<R, E>,
+    ) -> Result<R, E> {
+        crate::game_parts::lend(self, body)
     }
 }
 

@@ -15,7 +15,7 @@ use super::{Agent, AgentHost, Agents, ClassId, LayerId, Status};
 use crate::ids::AgentIndex;
 use crate::sim::{EntityId, RealmId, Sim};
 use crate::space::Sealed;
-use crate::tile::{Coord, Schema, World};
+use crate::tile::{Coord, Schema, Shape, World};
 use crate::util::ensure;
 
 /// What other agents meet of one.
@@ -39,7 +39,27 @@ pub(crate) struct Room<'a, P> {
     pub full: RefCell<BTreeSet<(Coord, u8, Bearing)>>,
 }
 
+/// The tile that a traveller stood on, or was waiting for.
+fn tile_to_land_on(saved: &AgentFacts) -> Option<Coord> {
+    match saved.placement {
+        facts::Placement::OnBoard(tile) => Some(tile),
+        facts::Placement::Suspended(tile) if saved.is_present => Some(tile),
+        _ => None,
+    }
+}
+
 impl<S: AgentHost, T: Schema> Agents<S, T> {
+    /// What two boards must have in common to trade agents: the number of movement classes, and
+    /// the shape of the tiles with where they lie.
+    pub(crate) fn terms(&self) -> (usize, (Shape, [[f64; 3]; 4])) {
+        let probes = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]];
+        let centres = probes.map(|it: [i32; 3]| self.centre_of(it).widen());
+        (
+            self.pathfinders.len(),
+            (*self.engine.board().shape(), centres),
+        )
+    }
+
     pub(crate) fn are_of_main_realm(&self, sim: &Sim<S>) -> bool {
         sim.serves(&self.lease) && self.engine.settings().realm == RealmId::MAIN
     }
@@ -121,8 +141,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let has_goal = agents.iter().any(|it| it.goal.is_some());
         (facts.orders.open(&facts.goals)?).check_one(&facts.orders, has_goal)?;
         let is_stranger = |it: &AgentFacts| {
-            let is_on_board = matches!(it.placement, facts::Placement::OnBoard(_));
-            is_on_board && usize::from(it.class.get()) >= self.pathfinders.len()
+            tile_to_land_on(it).is_some() && usize::from(it.class.get()) >= self.pathfinders.len()
         };
         match agents.iter().any(is_stranger) {
             true => Err(Unfit::Mismatch("the number of movement classes")),
@@ -154,7 +173,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             (self.engine.book_mut()).take_up(agent, &facts.orders, &orders);
         }
         let mut has_its_place = true;
-        if let facts::Placement::OnBoard(tile) = saved.placement {
+        if let Some(tile) = tile_to_land_on(saved) {
             has_its_place = self.land(tiles, agent, tile, room);
             let maps = maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
             (self.engine).resume_traveller(&maps, agent, &facts.board, way);
@@ -171,10 +190,16 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         entity: S::Entity,
         room: &Room<'_, S::Point>,
     ) -> bool {
-        let (table, agent) = (self.engine.table(), self.index(entity).ok());
-        let waiting = agent.filter(|&it| table.record(it).placement == Placement::Suspended);
-        let wanted = waiting.map(|agent| (agent, table.body(agent).tile));
+        let wanted = self.index(entity).ok().zip(self.wanted_tile(entity));
         wanted.is_some_and(|(agent, tile)| !self.land(tiles, agent, tile, room))
+    }
+
+    /// The tile at which an agent waits for room.
+    pub(crate) fn wanted_tile(&self, entity: S::Entity) -> Option<Coord> {
+        let (table, agent) = (self.engine.table(), self.index(entity).ok()?);
+        let record = table.record(agent);
+        let waits = record.placement == Placement::Suspended && record.is_present;
+        waits.then(|| table.body(agent).tile)
     }
 
     /// Tells the game why an agent has found no tile, as for any that it spawns.

@@ -35,7 +35,7 @@ pub(crate) use facts::FactReader;
 pub use file::{
     FORMAT_VERSION, from_bytes, read, to_bytes, to_bytes_checked, write, write_checked,
 };
-pub(crate) use game::{Cargo, Unpacked};
+pub(crate) use game::{Cargo, Change, Ground, Known, Unpacked};
 pub use game::{GameParts, SaveHost, Saver, Stores};
 pub use migration::Migration;
 pub use sim::SavedSim;

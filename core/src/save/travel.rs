@@ -119,6 +119,16 @@ impl<S: AgentStorage> Sim<S> {
         journeys.insert(saved.id(), saved.0.journey);
     }
 
+    /// Keeps the count of a handed-over entity's journeys. The handover is not one itself, so an
+    /// entity that was never exported costs nothing.
+    pub(crate) fn keep_journeys(&mut self, saved: &SavedEntity) {
+        if saved.0.journey > 1 {
+            let journeys = &mut self.state_mut().roster.travels.journeys;
+            let latest = journeys.entry(saved.id()).or_default();
+            *latest = (*latest).max(saved.0.journey - 1);
+        }
+    }
+
     /// What an export would return. It changes no result.
     pub(crate) fn describe(
         &mut self,

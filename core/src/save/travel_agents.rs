@@ -39,6 +39,8 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
     ///
     /// If the tile is taken, it gets the nearest that is free, and the next tick reports it as
     /// `Displaced`. Only if it can walk to none within 128 tiles is it parked, and `Refused`.
+    ///
+    /// The time that it is owed for steps is cut to the time that these agents have run.
     pub fn import(
         &mut self,
         sim: &mut Sim<S>,

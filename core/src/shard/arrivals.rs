@@ -3,11 +3,11 @@
 use std::fmt::Display;
 
 use super::border::Border;
-use super::edits::{Edit, Known};
+use super::edits::{Edit, Requests};
 use super::letter::{Letter, Mirror};
 use super::{Handover, ShardError, ShardId};
 use crate::agent::travel::Room;
-use crate::save::{SaveError, SaveHost, SavedEntity, Unpacked};
+use crate::save::{Known, SaveError, SaveHost, SavedEntity, Unpacked};
 use crate::sim::EntityId;
 use crate::sim::travel::Outlook;
 
@@ -25,16 +25,10 @@ pub(super) struct Opened<S: SaveHost> {
 }
 
 impl<S: SaveHost> Border<'_, S> {
-    /// Refuses letters that could not be acted on in full. It changes nothing.
-    pub fn open_all<'l>(
-        &self,
-        letters: impl Iterator<Item = (ShardId, &'l [u8])>,
-        known: Option<&Known>,
-    ) -> Result<Vec<Opened<S>>, ShardError> {
-        let opened = letters.map(|(from, bytes)| self.open(from, bytes, known));
-        let opened = opened.collect::<Result<Vec<_>, _>>()?;
+    /// Refuses letters that name an entity twice, or one of this shard's own.
+    pub fn check_ids(&self, opened: &[Opened<S>]) -> Result<(), ShardError> {
         let mut ids = Vec::new();
-        for letter in &opened {
+        for letter in opened {
             ids.extend(letter.mirrors.0.iter().map(|it| it.id));
             ids.extend(letter.handovers.0.iter().map(SavedEntity::id));
         }
@@ -44,11 +38,12 @@ impl<S: SaveHost> Border<'_, S> {
         let mut same = ids.chunk_by(|a, b| a == b);
         match same.find(|it| it.len() > 1 || is_own(it[0])) {
             Some(same) => Err(SaveError::IdInUse(same[0]).into()),
-            None => Ok(opened),
+            None => Ok(()),
         }
     }
 
-    fn open(
+    /// Refuses a letter that could not be acted on in full. It changes nothing.
+    pub fn open(
         &self,
         from: ShardId,
         bytes: &[u8],
@@ -63,7 +58,8 @@ impl<S: SaveHost> Border<'_, S> {
             return Err(ShardError::Mismatch { shard, what });
         }
         let tiles = self.ground.as_ref().zip(known);
-        let is_an_edit = |edit| tiles.is_some_and(|(ground, known)| ground.accepts(known, edit));
+        let is_an_edit =
+            |edit: &Edit| tiles.is_some_and(|(ground, known)| ground.accepts(known, &edit.change));
         let is_a_place = |(centre, _): &Outlook| centre.iter().all(|it| it.is_finite());
         let (mirrors, handovers) = (letter.mirrors, letter.handovers);
         if !(letter.edits.iter().all(is_an_edit)
@@ -73,11 +69,14 @@ impl<S: SaveHost> Border<'_, S> {
             return Err(damaged(&"it holds what no shard could"));
         }
         for saved in &handovers.0 {
-            self.sim.check_arrival(saved)?;
-            match &self.ground {
-                Some(ground) => ground.check_arrival(saved)?,
-                None => saved.check_is_no_agent()?,
-            }
+            let checked = (self.sim.check_arrival(saved)).and_then(|_| match &self.ground {
+                Some(ground) => ground.check_arrival(saved),
+                None => saved.check_is_no_agent(),
+            });
+            checked.map_err(|cause| match cause {
+                SaveError::Invalid(_) => damaged(&cause),
+                _ => ShardError::Unfit { shard: from, cause },
+            })?;
         }
         let saver = &self.charter.saver;
         let unpack = |cargo, count| saver.unpack(cargo, count).map_err(|it| damaged(&it));
@@ -97,14 +96,16 @@ impl<S: SaveHost> Border<'_, S> {
         &mut self,
         letters: &mut [Opened<S>],
         known: &mut Option<Known>,
+        requests: &mut Requests,
     ) -> Vec<Edit> {
         let mut edits = Vec::from_iter(letters.iter_mut().flat_map(|it| it.edits.drain(..)));
         for edit in &mut edits {
-            edit.is_decided |= self.owner_of_tile(edit.tile) == self.charter.id;
+            edit.is_decided |= self.owner_of_tile(edit.change.tile) == self.charter.id;
             if let Some((known, ground)) = known.as_mut().zip(self.ground.as_mut())
                 && edit.is_decided
+                && requests.admit(edit, self.charter.id)
             {
-                ground.apply(known, edit);
+                ground.apply(known, &edit.change);
             }
         }
         edits
@@ -160,6 +161,7 @@ impl<S: SaveHost> Border<'_, S> {
         room: &Room<'_, S::Point>,
     ) -> Result<bool, SaveError> {
         self.sim.take_in(self.world, entity, saved)?;
+        self.sim.keep_journeys(saved);
         match &mut self.ground {
             Some(ground) => ground.take_in((self.sim, self.world), (entity, saved), room),
             None => Ok(true),

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::edits::{Edit, Known};
+use super::edits::Edit;
 use super::letter::{Letter, Mirror};
 use super::partition::Area;
-use super::parts::Ground;
-use super::{Handover, Partition, ShardError, ShardId, ShardParts};
+use super::{Handover, Partition, ShardError, ShardId};
 use crate::agent::travel::Figure;
-use crate::save::{Cargo, SaveError, SaveHost, SavedEntity, Saver};
+use crate::save::{
+    Cargo, Change, GameParts, Ground, Known, SaveError, SaveHost, SavedEntity, Saver,
+};
 use crate::sim::Sim;
 use crate::sim::travel::{Outlook, Whereabouts};
 use crate::tier::Tier;
@@ -50,7 +51,7 @@ impl<'a, S: SaveHost> Border<'a, S> {
     pub fn new(
         charter: &'a Charter<S>,
         world: &'a mut S::World,
-        parts: &'a mut ShardParts<'_, S>,
+        parts: &'a mut GameParts<'_, S>,
     ) -> Self {
         let (sim, ground) = parts.split();
         Self {
@@ -82,11 +83,12 @@ impl<'a, S: SaveHost> Border<'a, S> {
         let Some((known, ground)) = known.as_mut().zip(self.ground.as_ref()) else {
             return Vec::new();
         };
-        let mut edits = ground.take_edits(known);
-        for edit in &mut edits {
-            edit.is_decided = self.owner_of_tile(edit.tile) == self.charter.id;
-        }
-        edits
+        let edit = |change: Change| Edit {
+            author: self.charter.id,
+            is_decided: self.owner_of_tile(change.tile) == self.charter.id,
+            change,
+        };
+        ground.take_edits(known).into_iter().map(edit).collect()
     }
 
     /// It only gives newcomers their ids, so a failure loses nothing.
@@ -109,7 +111,12 @@ impl<'a, S: SaveHost> Border<'a, S> {
             let (saved, handed) = handovers.remove(&reader).unwrap_or_default();
             let foreign = (observers.iter()).filter(|it| reader != *id || it.1.is_some_and(leaves));
             let goes = |edit: &&Edit| {
-                reader != *id && edit.goes(partition, self.owner_of_tile(edit.tile), [*id, reader])
+                reader != *id
+                    && edit.goes(
+                        partition,
+                        self.owner_of_tile(edit.change.tile),
+                        [*id, reader],
+                    )
             };
             let area = partition.area(reader);
             let letter = Letter {
@@ -138,9 +145,10 @@ impl<'a, S: SaveHost> Border<'a, S> {
 
         let near = |place: Whereabouts<_>| {
             let figure = self.ground.as_ref().and_then(|it| it.figure(place.entity));
-            let owner = match figure {
+            let wanted = || self.ground.as_ref()?.wanted_tile(place.entity);
+            let owner = match figure.map(|it| it.tile).or_else(wanted) {
                 // An agent changes owner with its tile, so one board decides who stands on each.
-                Some(figure) => self.owner_of_tile(figure.tile),
+                Some(tile) => self.owner_of_tile(tile),
                 None if own.distance(place.point) > partition.hysteresis() => {
                     partition.owner_of(place.point)
                 }

@@ -39,10 +39,15 @@ pub enum ShardError {
     /// A message of this shard, or its checkpoint, was made by a game that differs from this one.
     #[error("{shard} has another {what}")]
     Mismatch { shard: ShardId, what: &'static str },
+    /// This shard hands over an entity that needs a dispatch, a realm or a movement class which is
+    /// missing here. Its letter is kept for the next call.
+    #[error("an entity from {shard} cannot be taken in: {cause}")]
+    Unfit { shard: ShardId, cause: SaveError },
     /// A message does not match its checksum, or makes no sense. It has been passed over.
     #[error("a damaged message has come: {0}")]
     Damaged(String),
-    /// A later letter of this shard has come, so the transport has lost the one for this tick.
+    /// A later letter of this shard has come, but the one for this tick has not within the
+    /// patience. It is lost or was damaged, unless the transport is still sending it again.
     #[error("the letter of {shard} for tick {tick} is missing from the log")]
     Lost { shard: ShardId, tick: u64 },
     /// A neighbour does not go on from the letters that were read here.

@@ -23,9 +23,9 @@ pub(super) struct Terms([[u8; 4]; 4]);
 impl Terms {
     const NAMES: [&str; 4] = [
         "release of Tierra",
-        "version of the game: its saver has another label or other components",
+        "version of the game: its saver, its dispatches or its number of movement classes differ",
         "partition",
-        "map: its tiles were not the same when it joined",
+        "map: its tiles or their layout were not the same when it joined",
     ];
 
     pub fn new(game: u32, partition: u32, map: u32) -> Self {
@@ -52,7 +52,7 @@ struct Message<'a> {
     number: u32,
     /// How many pieces the letter has.
     count: u32,
-    /// The checksum of all earlier letters between the same two shards.
+    /// The checksum of all letters between the same two shards, up to and with this one.
     history: [u8; 4],
     #[serde(borrow)]
     piece: &'a Bytes,
@@ -66,18 +66,25 @@ struct Pieces {
     by_number: BTreeMap<u32, ByteBuf>,
 }
 
+impl Pieces {
+    fn is_whole(&self) -> bool {
+        self.by_number.len() == self.count as usize
+    }
+}
+
 /// What a checkpoint keeps of the letters between this shard and one neighbour.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Link {
     /// The checksums of all letters so far, in each direction.
     sent: u32,
     read: u32,
-    by_tick: BTreeMap<u64, Pieces>,
+    /// A tick has several if a wrong peer has been replaced. The first that is whole counts.
+    by_tick: BTreeMap<u64, Vec<Pieces>>,
 }
 
 impl Link {
     fn whole(&self, tick: u64) -> Option<&Pieces> {
-        (self.by_tick.get(&tick)).filter(|it| it.by_number.len() == it.count as usize)
+        self.by_tick.get(&tick)?.iter().find(|it| it.is_whole())
     }
 }
 
@@ -117,6 +124,7 @@ impl Post {
     /// Cuts a letter into messages for [`send`](Self::send).
     pub fn queue(&mut self, to: ShardId, tick: u64, letter: &[u8], stats: &mut ShardStats) {
         let link = self.links.entry(to).or_default();
+        link.sent = extend(link.sent, letter);
         let size = self.transport.max_message().saturating_sub(OVERHEAD);
         let pieces = letter.chunks(size.max(1));
         let count = pieces.len() as u32;
@@ -139,7 +147,6 @@ impl Post {
             let name = format!("{}-{tick}-{number}-{checksum:x}", self.id.get());
             self.outbox.push_back((to, name, bytes));
         }
-        link.sent = extend(link.sent, letter);
     }
 
     pub fn send(&mut self) -> Result<(), ShardError> {
@@ -156,6 +163,10 @@ impl Post {
         while self.links.values().any(|it| it.whole(tick).is_none()) {
             let Some(message) = self.transport.receive(patience)? else {
                 let missing = self.links.iter().filter(|it| it.1.whole(tick).is_none());
+                if let Some((&shard, _)) = missing.clone().find(|it| it.1.whole(tick + 1).is_some())
+                {
+                    return Err(ShardError::Lost { shard, tick });
+                }
                 let shards = missing.map(|it| *it.0).collect();
                 return Err(ShardError::Stalled { shards, tick });
             };
@@ -181,16 +192,20 @@ impl Post {
         }
         // An earlier one comes from a neighbour that is replaying, or has been delivered twice.
         if message.tick >= tick {
-            let letter = link.by_tick.entry(message.tick).or_insert(Pieces {
-                count: message.count,
-                history: u32::from_le_bytes(message.history),
-                by_number: BTreeMap::new(),
+            let (count, history) = (message.count, u32::from_le_bytes(message.history));
+            let letters = link.by_tick.entry(message.tick).or_default();
+            let known = (letters.iter()).position(|it| (it.count, it.history) == (count, history));
+            let at = known.unwrap_or_else(|| {
+                letters.push(Pieces {
+                    count,
+                    history,
+                    by_number: BTreeMap::new(),
+                });
+                letters.len() - 1
             });
-            if letter.count == message.count {
-                let piece = || message.piece.to_vec().into();
-                letter.by_number.entry(message.number).or_insert_with(piece);
-                self.latest = Some(shard);
-            }
+            let piece = || message.piece.to_vec().into();
+            (letters[at].by_number.entry(message.number)).or_insert_with(piece);
+            self.latest = Some(shard);
         }
         Ok(())
     }
@@ -198,20 +213,29 @@ impl Post {
     /// The letters that [`wait`](Self::wait) has waited for, by sender. They stay here.
     pub fn letters(&self, tick: u64) -> Result<Vec<(ShardId, Vec<u8>)>, ShardError> {
         let letter = |(&shard, link): (&ShardId, &Link)| {
-            let pieces = link.whole(tick).filter(|it| it.history == link.read);
-            let pieces = pieces.ok_or(ShardError::Diverged { shard, tick })?;
-            let pieces = Vec::from_iter(pieces.by_number.values().map(|it| &it[..]));
-            Ok((shard, pieces.concat()))
+            let diverged = || ShardError::Diverged { shard, tick };
+            let whole = link.whole(tick).ok_or_else(diverged)?;
+            let bytes = Vec::from_iter(whole.by_number.values().map(|it| &it[..])).concat();
+            let follows = extend(link.read, &bytes) == whole.history;
+            follows.then_some((shard, bytes)).ok_or_else(diverged)
         };
         self.links.iter().map(letter).collect()
+    }
+
+    /// Drops a letter that has been refused, so that another can take its place.
+    pub fn discard(&mut self, from: ShardId, tick: u64) {
+        if let Some(letters) = (self.links.get_mut(&from)).and_then(|it| it.by_tick.get_mut(&tick))
+            && let Some(at) = letters.iter().position(Pieces::is_whole)
+        {
+            letters.remove(at);
+        }
     }
 
     /// Drops the letters of a tick, which have been acted on.
     pub fn close(&mut self, tick: u64) {
         for link in self.links.values_mut() {
-            let pieces = link.by_tick.remove(&tick).into_iter();
-            let pieces = pieces.flat_map(|it| it.by_number.into_values());
-            link.read = pieces.fold(link.read, |sum, piece| extend(sum, &piece));
+            link.read = link.whole(tick).map_or(link.read, |it| it.history);
+            link.by_tick.remove(&tick);
         }
     }
 }

@@ -9,12 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::border::{Border, Charter};
-use super::edits::{Edit, Known};
+use super::edits::{Edit, Requests};
 use super::post::{Link, Post, Terms};
-use super::{
-    Partition, ShardError, ShardId, ShardParts, ShardReport, ShardSettings, ShardStats, Transport,
-};
-use crate::save::{self, SaveError, SaveHost, Saver};
+use super::{Partition, ShardError, ShardId, ShardReport, ShardSettings, ShardStats, Transport};
+use crate::save::{self, GameParts, Known, SaveError, SaveHost, Saver};
 use crate::sim::{EntityId, RealmId};
 use crate::trace::span;
 
@@ -47,6 +45,7 @@ struct Carried {
     saved_in: u64,
     /// The edits that the next letters hold.
     edits: Vec<Edit>,
+    requests: Requests,
     /// The agents that have been handed over, and have found no tile yet.
     waiting: Vec<EntityId>,
     stats: ShardStats,
@@ -83,7 +82,7 @@ impl<S: SaveHost> Shard<S> {
         saver: Saver<S>,
         transport: impl Transport,
         world: &mut S::World,
-        parts: impl Into<ShardParts<'a, S>>,
+        parts: impl Into<GameParts<'a, S>>,
     ) -> Result<Self, ShardError> {
         Self::open(settings, saver, Box::new(transport), world, parts.into())
     }
@@ -93,7 +92,7 @@ impl<S: SaveHost> Shard<S> {
         saver: Saver<S>,
         transport: Box<dyn Transport>,
         world: &mut S::World,
-        mut parts: ShardParts<'_, S>,
+        mut parts: GameParts<'_, S>,
     ) -> Result<Self, ShardError> {
         let (partition, id) = (settings.partition, settings.id);
         let count = partition.shards().len() as u32;
@@ -105,11 +104,18 @@ impl<S: SaveHost> Shard<S> {
         }
         check_agents(&mut parts)?;
         let mirrored = (saver.mirrored(&settings.mirrored)).map_err(ShardError::Setup)?;
-        let known = parts.split().1.map(|it| it.know()).transpose()?;
+        let known = know(&mut parts)?;
+        let (classes, layout) = parts.split().1.map(|it| it.terms()).unzip();
+        let game = (
+            saver.names(),
+            &mirrored,
+            parts.sim().main_dispatches(),
+            classes,
+        );
         let terms = Terms::new(
-            crc32fast::hash(&encode(&(saver.names(), &mirrored))?),
+            crc32fast::hash(&encode(&game)?),
             crc32fast::hash(&encode(&partition)?),
-            known.as_ref().map_or(0, Known::checksum),
+            crc32fast::hash(&encode(&(known.as_ref().map(Known::checksum), layout))?),
         );
         let neighbours = partition.neighbours(id);
         let mut post = Post::new(id, &neighbours, terms, transport);
@@ -135,8 +141,8 @@ impl<S: SaveHost> Shard<S> {
             report: ShardReport::default(),
         };
         if let Some((links, state, game)) = checkpoint {
-            (shard.charter.saver).load_bytes(&game, world, parts.for_a_saver())?;
-            shard.known = parts.split().1.map(|it| it.know()).transpose()?;
+            (shard.charter.saver).load_bytes(&game, world, parts.reborrow())?;
+            shard.known = know(&mut parts)?;
             (shard.post.links, shard.state) = (links, state);
         }
         Ok(shard)
@@ -151,7 +157,7 @@ impl<S: SaveHost> Shard<S> {
     pub fn exchange<'a>(
         &mut self,
         world: &mut S::World,
-        parts: impl Into<ShardParts<'a, S>>,
+        parts: impl Into<GameParts<'a, S>>,
     ) -> Result<&ShardReport, ShardError> {
         span!("tierra::shard");
         let mut parts = parts.into();
@@ -197,7 +203,7 @@ impl<S: SaveHost> Shard<S> {
         self.state.stats
     }
 
-    fn check(&self, parts: &mut ShardParts<'_, S>) -> Result<(), ShardError> {
+    fn check(&self, parts: &mut GameParts<'_, S>) -> Result<(), ShardError> {
         let found = parts.sim().current_tick();
         if let Some(expected) = self.state.tick.filter(|&it| it != found) {
             return Err(ShardError::OutOfStep { expected, found });
@@ -213,10 +219,11 @@ impl<S: SaveHost> Shard<S> {
     fn write_letters(
         &mut self,
         world: &mut S::World,
-        parts: &mut ShardParts<'_, S>,
+        parts: &mut GameParts<'_, S>,
         tick: u64,
     ) -> Result<(), ShardError> {
         let edits = Border::new(&self.charter, world, parts).take_edits(&mut self.known);
+        self.state.requests.note(&edits);
         self.state.edits.extend(edits);
         if tick - self.state.saved_in >= self.checkpoint_period.get().into() {
             self.checkpoint(world, parts, tick)?;
@@ -252,7 +259,7 @@ impl<S: SaveHost> Shard<S> {
     fn read_letters(
         &mut self,
         world: &mut S::World,
-        parts: &mut ShardParts<'_, S>,
+        parts: &mut GameParts<'_, S>,
         tick: u64,
     ) -> Result<(), ShardError> {
         let mut border = Border::new(&self.charter, world, parts);
@@ -260,11 +267,20 @@ impl<S: SaveHost> Shard<S> {
         let letters = self.post.letters(tick)?;
         let own = self.own_letter.iter().map(|it| (self.charter.id, &it[..]));
         let all = letters.iter().map(|(from, it)| (*from, &it[..])).chain(own);
-        let mut opened = border.open_all(all, self.known.as_ref())?;
+        let mut opened = Vec::new();
+        for (from, bytes) in all {
+            let letter = border.open(from, bytes, self.known.as_ref());
+            if let Err(ShardError::Damaged(_) | ShardError::Mismatch { .. }) = letter {
+                self.post.discard(from, tick);
+            }
+            opened.push(letter?);
+        }
+        border.check_ids(&opened)?;
 
         self.post.close(tick);
         (self.state.tick, self.own_letter) = (Some(tick + 1), None);
-        self.state.edits = border.apply_edits(&mut opened, &mut self.known);
+        self.state.edits =
+            border.apply_edits(&mut opened, &mut self.known, &mut self.state.requests);
         self.report.arrived = border.apply_entities(opened, &mut self.state.waiting);
         self.report.slowest = self.post.latest;
         self.state.stats.arrived += self.report.arrived.len() as u64;
@@ -274,7 +290,7 @@ impl<S: SaveHost> Shard<S> {
     fn checkpoint(
         &mut self,
         world: &mut S::World,
-        parts: &mut ShardParts<'_, S>,
+        parts: &mut GameParts<'_, S>,
         tick: u64,
     ) -> Result<(), ShardError> {
         span!("tierra::shard::checkpoint");
@@ -282,7 +298,7 @@ impl<S: SaveHost> Shard<S> {
         self.flush()?;
         let mut rest = None;
         if self.can_resume {
-            let game = self.charter.saver.save_bytes(world, parts.for_a_saver())?;
+            let game = self.charter.saver.save_bytes(world, parts.reborrow())?;
             let mut state = self.state.clone();
             state.saved_in = tick;
             let all: Rest = (self.post.links.clone(), state, game.into());
@@ -300,8 +316,14 @@ fn setup(cause: &str) -> ShardError {
     ShardError::Setup(cause.to_owned())
 }
 
+fn know<S: SaveHost>(parts: &mut GameParts<'_, S>) -> Result<Option<Known>, ShardError> {
+    let sparse = || setup("its tile world is sparse, but every shard holds all tiles");
+    let ground = parts.split().1;
+    ground.map(|it| it.know().ok_or_else(sparse)).transpose()
+}
+
 /// Without the main realm's agents, a handover would strip an entity of its `Agent`.
-fn check_agents<S: SaveHost>(parts: &mut ShardParts<'_, S>) -> Result<(), ShardError> {
+fn check_agents<S: SaveHost>(parts: &mut GameParts<'_, S>) -> Result<(), ShardError> {
     match parts.split() {
         (sim, Some(ground)) if ground.are_of_main_realm(sim) => Ok(()),
         (_, Some(_)) => Err(setup(

@@ -41,8 +41,9 @@ pub trait Transport: Send + 'static {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TransportError {
-    /// Another process or thread runs this shard.
-    #[error("{0} is running already")]
+    /// Another process or thread runs this shard, or has taken it over from this one. The claim
+    /// of a host that has lost power lasts until the server misses it.
+    #[error("{0} is running already, or its host has died and has not been missed yet")]
     Claimed(ShardId),
     /// The server does not answer. A later call may succeed.
     #[error("the server is unreachable: {0}")]

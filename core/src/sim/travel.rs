@@ -46,6 +46,15 @@ impl<S: AgentStorage> Sim<S> {
         self.state.settings.share != Share::ALL
     }
 
+    /// The names of the dispatches that can owe time to an entity of the main realm, sorted.
+    pub(crate) fn main_dispatches(&self) -> Vec<String> {
+        let all = self.state.dispatches.iter();
+        let main = all.filter(|it| it.realm().is_none_or(|it| it == RealmId::MAIN));
+        let mut names = Vec::from_iter(main.map(|it| it.name().to_string()));
+        names.sort_unstable();
+        names
+    }
+
     pub(crate) fn state_mut(&mut self) -> &mut State {
         &mut self.state
     }

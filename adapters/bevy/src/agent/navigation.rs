@@ -82,7 +82,7 @@ pub(crate) fn install<T: Schema, P: Position>(
     #[cfg(feature = "save")]
     app.insert_resource(crate::save::WithAgents::<P>::new::<T>())
         .insert_resource(crate::rollback::Lender::<P>::new::<T>())
-        .insert_resource(crate::shard::Lender::<P>::new::<T>());
+        .insert_resource(crate::game_parts::Lender::<P>::new::<T>());
     walk::install(app, schedule, |world, paused, news: &mut News| {
         with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
             (agents.keep_up(sim, world, tiles, paused)).map(|it| news.note(it))

@@ -2,6 +2,8 @@
 
 mod cargo;
 mod columns;
+mod ground;
+mod known;
 mod unseen;
 mod walkers;
 mod wire;
@@ -11,6 +13,8 @@ use std::path::Path;
 
 pub(crate) use cargo::{Cargo, Unpacked};
 use columns::{Column, Global, Link};
+pub(crate) use ground::Ground;
+pub(crate) use known::{Change, Known};
 pub use walkers::GameParts;
 use walkers::{AnyMigration, Walkers};
 use wire::{Body, SavedBoard, SavedGame};

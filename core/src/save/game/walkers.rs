@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::SaveHost;
+use super::ground::{Board, Ground};
 use super::wire::SavedBoard;
 use crate::agent::{AgentError, Agents, Boards, Recipe};
 use crate::save::{Migration, SaveError, SavedTiles};
@@ -16,11 +17,29 @@ pub(super) type AnyMigration = Option<Box<dyn Any + Send + Sync>>;
 
 const OTHER_REALMS: SaveError = SaveError::Mismatch("which realms have path agents");
 
-/// The parts of a game that Tierra runs, as a [`Saver`](super::Saver) takes them: `&mut sim`,
-/// `(&mut sim, &mut agents, &mut tiles)` or `(&mut sim, &mut boards)`.
+/// The parts of a game that Tierra runs, as a [`Saver`](super::Saver) and a shard take them:
+/// `&mut sim`, `(&mut sim, &mut agents, &mut tiles)` or `(&mut sim, &mut boards)`.
 pub struct GameParts<'a, S: SaveHost> {
     pub(super) sim: &'a mut Sim<S>,
     pub(super) walkers: Option<Box<dyn Walkers<S> + 'a>>,
+}
+
+impl<S: SaveHost> GameParts<'_, S> {
+    pub(crate) fn sim(&mut self) -> &mut Sim<S> {
+        self.sim
+    }
+
+    /// The simulation, and the agents and tiles. Of many realms, those are the main one's.
+    pub(crate) fn split(&mut self) -> (&mut Sim<S>, Option<Box<dyn Ground<S> + '_>>) {
+        (self.sim, self.walkers.as_mut().and_then(|it| it.ground()))
+    }
+
+    pub(crate) fn reborrow(&mut self) -> GameParts<'_, S> {
+        GameParts {
+            sim: self.sim,
+            walkers: self.walkers.as_mut().map(|it| it.reborrow()),
+        }
+    }
 }
 
 impl<'a, S: SaveHost> From<&'a mut Sim<S>> for GameParts<'a, S> {
@@ -60,6 +79,10 @@ impl<S: SaveHost> fmt::Debug for GameParts<'_, S> {
 /// A load restores the tiles, the simulation and the agents, in that order. If that fails, it does
 /// the same with a save of the running game.
 pub(super) trait Walkers<S: SaveHost> {
+    fn ground(&mut self) -> Option<Box<dyn Ground<S> + '_>>;
+
+    fn reborrow(&mut self) -> Box<dyn Walkers<S> + '_>;
+
     fn save(
         &mut self,
         sim: &mut Sim<S>,
@@ -114,6 +137,15 @@ fn migrate<T: Schema>(
 }
 
 impl<S: SaveHost, T: Schema> Walkers<S> for (&mut Agents<S, T>, &mut tile::World<T>) {
+    fn ground(&mut self) -> Option<Box<dyn Ground<S> + '_>> {
+        let (agents, tiles) = (&mut *self.0, &mut *self.1);
+        Some(Box::new(Board { agents, tiles }))
+    }
+
+    fn reborrow(&mut self) -> Box<dyn Walkers<S> + '_> {
+        Box::new((&mut *self.0, &mut *self.1))
+    }
+
     fn save(
         &mut self,
         sim: &mut Sim<S>,
@@ -164,6 +196,15 @@ impl<'a, S: SaveHost, T: Schema> Rebuild<'a, S, T> {
 }
 
 impl<S: SaveHost, T: Schema> Walkers<S> for Rebuild<'_, S, T> {
+    fn ground(&mut self) -> Option<Box<dyn Ground<S> + '_>> {
+        let (agents, tiles) = self.boards.get_mut(RealmId::MAIN).ok()?;
+        Some(Box::new(Board { agents, tiles }))
+    }
+
+    fn reborrow(&mut self) -> Box<dyn Walkers<S> + '_> {
+        Box::new(Rebuild::new(&mut *self.boards))
+    }
+
     fn save(
         &mut self,
         sim: &mut Sim<S>,

@@ -17,8 +17,8 @@ pub(crate) struct Travels {
     pub mirrors: IdSet<Slot>,
     /// What imports are owed, until their first cell gives them an account in each ledger.
     pub debts: BTreeMap<Slot, Debts>,
-    /// The number of each entity's latest journey that ended here. It outlives the entity, which
-    /// is how an import is refused after the entity has died or moved on.
+    /// The number of each entity's latest journey that ended here, or before a handover to here.
+    /// It outlives the entity, which is how an import is refused after that has died or moved on.
     pub journeys: BTreeMap<EntityId, u32>,
     /// The most by which an import's debt exceeded the time that this simulation had run.
     pub head_start: i64,
