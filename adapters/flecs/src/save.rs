@@ -109,11 +109,13 @@ pub(crate) const BORROWED: HostError =
 const NOT_INSTALLED: HostError =
     HostError::Refused("the world has no `Simulation` with the saver's position type");
 
+type Typed<'a, P, M> = (&'a mut Sim<P, M>, &'a Saver<P, M>);
+
 /// Gives a simulation and a saver their types back, after a call through the installed agents.
 pub(crate) fn typed<'a, P: PositionComponent<M> + ComponentId, M: 'static>(
     sim: &'a mut dyn Any,
     saver: &'a dyn Any,
-) -> Result<(&'a mut Sim<P, M>, &'a Saver<P, M>), HostError> {
+) -> Result<Typed<'a, P, M>, HostError> {
     (sim.downcast_mut().zip(saver.downcast_ref())).ok_or(NOT_INSTALLED)
 }
 
