@@ -228,7 +228,8 @@ impl<H: Host> Churn<H> {
         } = &mut self.game;
         sim.validate(world)?;
         agents.validate(sim, world, &self.tiles)?;
-        let (tracked, alive) = (sim.stats().entities, self.cast.iter().map(Vec::len).sum());
+        let tracked = sim.stats().entities;
+        let alive: usize = self.cast.iter().map(Vec::len).sum();
         match tracked == alive {
             true => Ok(()),
             false => Err(format!("{tracked} entities are tracked, of {alive}").into()),
