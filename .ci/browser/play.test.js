@@ -34,7 +34,15 @@ async function fingers(page) {
     await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   }
   return {
-    press: (selector) => page.tap(selector),
+    // A tap returns before the browser has made a click of it, and the browser may make none.
+    async press(selector) {
+      await page.$eval(selector, (it) => {
+        window.hasClicked = false;
+        it.addEventListener("click", () => (window.hasClicked = true), { once: true });
+      });
+      await page.tap(selector);
+      await page.waitForFunction(() => window.hasClicked, null, { timeout: 15_000 });
+    },
     tap: (at) => page.touchscreen.tap(...at),
     drag: (from, to) => slide([from, to]),
     zoomIn: ([x, y]) => slide([[x - 40, y], [x - 80, y]], [[x + 40, y], [x + 80, y]]),

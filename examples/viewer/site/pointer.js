@@ -46,6 +46,8 @@ export function watchPointer(canvas, heldTool, act) {
   };
   canvas.addEventListener("pointerup", lift);
   canvas.addEventListener("pointercancel", lift);
+  // Chromium would take a quick stroke for a fling, and spend the next tap on a button on stopping that.
+  canvas.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 
   const scroll = (event) => {
