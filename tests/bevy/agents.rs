@@ -326,9 +326,12 @@ fn paths_tiles_and_agents_are_read_together_without_write_access() {
     let ask = game.0.register_system(move |mut paths: Paths<Terrain>| {
         let (class, map) = (ClassId::FIRST, paths.agents().map(ClassId::FIRST).unwrap());
         let here = paths.tile(walker).unwrap().unwrap();
-        assert_eq!(paths.tile_at(Vec3::new(2.9, 7.0, 3.1)), Some(here));
         assert_eq!(
-            paths.centre::<Vec3>(IVec2::new(2, 3)),
+            paths.tile_under(Vec3::new(2.9, 7.0, 3.1).into()),
+            Some(here)
+        );
+        assert_eq!(
+            Vec3::from(paths.centre_of(IVec2::new(2, 3))),
             Vec3::new(2.5, 0.0, 3.5)
         );
         assert_eq!(IVec2::from(here - [1, 1]), IVec2::new(1, 2));

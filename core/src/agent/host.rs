@@ -148,16 +148,6 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let pathfinder = self.pathfinders.get(usize::from(class.get()));
         Ok(pathfinder.ok_or(Refusal::UnknownClass(class))?.last_map())
     }
-
-    /// As [`tile_under`](Self::tile_under), for a vector type such as Bevy's `Vec3`.
-    pub fn tile_at(&self, position: impl Into<S::Point>) -> Option<Coord> {
-        self.tile_under(position.into())
-    }
-
-    /// As [`centre_of`](Self::centre_of), for a vector type such as Bevy's `Vec3`.
-    pub fn centre<V: From<S::Point>>(&self, tile: impl Into<Coord>) -> V {
-        self.centre_of(tile).into()
-    }
 }
 
 #[cfg(feature = "serde")]

@@ -73,13 +73,13 @@ fn build_town(mut commands: Commands, paths: Paths<Terrain>) -> Result {
     let rings = Rings::new().ring(Tier::Full, 200.0, 240.0)?;
     commands.spawn((Camera2d, TierObserver::new(rings)));
     for house in houses() {
-        let middle = paths.centre::<Vec3>(house) + Vec3::new(1.5, 1.5, 0.0) * TILE;
+        let middle = Vec3::from(paths.centre_of(house)) + Vec3::new(1.5, 1.5, 0.0) * TILE;
         let walls = Sprite::from_color(GRAY, Vec2::splat(4.0 * TILE));
         commands.spawn((walls, Transform::from_translation(middle)));
         commands.spawn((
             Person::default(),
             Agent::new().with_speed(0.1)?,
-            Transform::from_translation(paths.centre::<Vec3>(house - 1).with_z(1.0)),
+            Transform::from_translation(Vec3::from(paths.centre_of(house - 1)).with_z(1.0)),
             Sprite::from_color(WHITE, Vec2::splat(0.7 * TILE)),
         ));
     }
@@ -127,6 +127,6 @@ fn draw_tiers(mut gizmos: Gizmos, sim: Res<Simulation>) -> Result {
 
 fn draw_routes(mut gizmos: Gizmos, near: Query<Entity, With<FullTier>>, paths: Paths<Terrain>) {
     for route in near.iter().filter_map(|person| paths.route(person).ok()) {
-        gizmos.linestrip_2d(route.map(|tile| paths.centre::<Vec3>(tile).xy()), GOLD);
+        gizmos.linestrip_2d(route.map(|tile| Vec3::from(paths.centre_of(tile)).xy()), GOLD);
     }
 }
