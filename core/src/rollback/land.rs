@@ -20,7 +20,7 @@ pub(super) struct Game<'a, S: AgentStorage> {
 
 pub(super) struct LandSnapshot<S: AgentStorage> {
     pub tiles: TileSnapshot,
-    crowds: Vec<AgentSnapshot<S::Entity>>,
+    crowd: Option<AgentSnapshot<S::Entity>>,
 }
 
 /// The agents of all realms finish one half of a rewind before any begin the next.
@@ -31,8 +31,8 @@ pub(super) enum Half {
 }
 
 pub(super) trait Land<S: AgentStorage> {
-    /// How many [`Agents`] it has, if they are of this simulation and these tiles.
-    fn count_crowds(&self, sim: &Sim<S>) -> Result<usize>;
+    /// Whether it has [`Agents`]. It fails if they are of another simulation or of other tiles.
+    fn has_crowd_of(&self, sim: &Sim<S>) -> Result<bool>;
     fn hash(&mut self, game: &mut Game<S>, tiles: (Part, &mut ChunkHashes), out: &mut dyn Pieces);
     /// Does all of a snapshot that can fail.
     fn prepare(&mut self, game: &mut Game<S>) -> Result;
@@ -45,7 +45,7 @@ pub(super) trait Land<S: AgentStorage> {
 
 pub(super) struct Settled<'a, S: AgentStorage, T: Schema> {
     pub tiles: &'a mut World<T>,
-    pub crowds: Vec<&'a mut dyn Crowd<S, T>>,
+    pub crowd: Option<&'a mut dyn Crowd<S, T>>,
 }
 
 type Past<'a, S> = (&'a AgentSnapshot<<S as AgentStorage>::Entity>, &'a Renames);
@@ -92,36 +92,35 @@ impl<S: AgentHost, T: Schema> Crowd<S, T> for Agents<S, T> {
 }
 
 impl<S: AgentStorage, T: Schema> Land<S> for Settled<'_, S, T> {
-    fn count_crowds(&self, sim: &Sim<S>) -> Result<usize> {
-        (self.crowds.iter()).try_for_each(|it| it.check(sim, self.tiles))?;
-        Ok(self.crowds.len())
+    fn has_crowd_of(&self, sim: &Sim<S>) -> Result<bool> {
+        (self.crowd.iter()).try_for_each(|it| it.check(sim, self.tiles))?;
+        Ok(self.crowd.is_some())
     }
 
     fn hash(&mut self, game: &mut Game<S>, tiles: (Part, &mut ChunkHashes), out: &mut dyn Pieces) {
         out.open(tiles.0, "Chunks");
         tiles.1.show(self.tiles, out);
-        self.crowds.iter_mut().for_each(|it| it.hash(game, out));
+        self.crowd.iter_mut().for_each(|it| it.hash(game, out));
     }
 
     fn prepare(&mut self, game: &mut Game<S>) -> Result {
-        (self.crowds.iter_mut()).try_for_each(|it| it.prepare(game, self.tiles))
+        (self.crowd.iter_mut()).try_for_each(|it| it.prepare(game, self.tiles))
     }
 
     fn snapshot(&mut self, game: &mut Game<S>, last: Option<&TileSnapshot>) -> LandSnapshot<S> {
-        let crowds = self.crowds.iter_mut();
         LandSnapshot {
-            crowds: crowds.map(|it| it.snapshot(game, self.tiles)).collect(),
+            crowd: self.crowd.as_mut().map(|it| it.snapshot(game, self.tiles)),
             tiles: self.tiles.snapshot(last),
         }
     }
 
     fn check(&self, snapshot: &LandSnapshot<S>) -> Result {
-        let realms = self.crowds.iter().map(|it| it.realm());
+        let realm = self.crowd.as_ref().map(|it| it.realm());
         let cause = if snapshot.tiles.world() != self.tiles.id() {
             "a tile world is not the snapshot's, or has been restored from a save"
         } else if !snapshot.tiles.reaches_back() {
             "another ring has dropped what a sparse world's store held at the snapshot"
-        } else if !realms.eq(snapshot.crowds.iter().map(AgentSnapshot::realm)) {
+        } else if realm != snapshot.crowd.as_ref().map(AgentSnapshot::realm) {
             "a tile world has other agents than in the snapshot"
         } else {
             return Ok(());
@@ -134,7 +133,7 @@ impl<S: AgentStorage, T: Schema> Land<S> for Settled<'_, S, T> {
     }
 
     fn rewind_agents(&mut self, game: &mut Game<S>, to: (&LandSnapshot<S>, &Renames), half: Half) {
-        for (crowd, snapshot) in self.crowds.iter_mut().zip(&to.0.crowds) {
+        if let (Some(crowd), Some(snapshot)) = (&mut self.crowd, &to.0.crowd) {
             crowd.rewind(game, self.tiles, (snapshot, to.1), half);
         }
     }

@@ -33,34 +33,21 @@ impl<'a, S: AgentStorage> Parts<'a, S> {
 
     /// Adds a tile world on which no agents walk.
     pub fn tiles<T: Schema>(mut self, tiles: &'a mut tile::World<T>) -> Self {
-        let crowds = Vec::new();
-        self.lands.push(Box::new(Settled { tiles, crowds }));
+        self.lands.push(Box::new(Settled { tiles, crowd: None }));
         self
     }
 
     /// Adds agents, and the tile world that they walk on.
     pub fn agents<T: Schema>(
-        self,
+        mut self,
         agents: &'a mut Agents<S, T>,
         tiles: &'a mut tile::World<T>,
     ) -> Self
     where
         S: AgentHost,
     {
-        self.agents_sharing([agents], tiles)
-    }
-
-    /// Adds the agents of several realms, and the one tile world that they all walk on.
-    pub fn agents_sharing<T: Schema>(
-        mut self,
-        agents: impl IntoIterator<Item = &'a mut Agents<S, T>>,
-        tiles: &'a mut tile::World<T>,
-    ) -> Self
-    where
-        S: AgentHost,
-    {
-        let crowds = agents.into_iter().map(|it| it as _).collect();
-        self.lands.push(Box::new(Settled { tiles, crowds }));
+        let crowd = Some(agents as _);
+        self.lands.push(Box::new(Settled { tiles, crowd }));
         self
     }
 
@@ -79,7 +66,7 @@ impl<'a, S: AgentStorage> Parts<'a, S> {
         let sim = &mut *self.game.sim;
         let (subscribers, mut crowds) = (sim.subscribers().len(), 0);
         for land in &self.lands {
-            crowds += land.count_crowds(sim)?;
+            crowds += usize::from(land.has_crowd_of(sim)?);
         }
         match crowds == subscribers {
             true => Ok(sim.catch_up(self.game.world)?),
