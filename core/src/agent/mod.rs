@@ -55,7 +55,7 @@ pub(crate) use boards::Recipe;
 pub use components::{Agent, ClassId, Destination};
 pub use error::{AgentError, Failure, Refusal};
 pub use host::{AgentHost, Reader, Relocation, Relocations};
-pub use motion::Step;
+pub use motion::AgentStep;
 pub use report::{AgentReport, AgentStats, Event, EventKind, Jump, Status};
 #[cfg(feature = "serde")]
 pub(crate) use rewind::AgentSnapshot;

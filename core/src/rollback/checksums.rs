@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::digest::{Digest, Part, Pieces, Subject, Sum};
+use super::digest::{Digest, DigestPart, Pieces, Subject, Sum};
 use super::{Parts, RollbackError, fold};
 use crate::host::AgentStorage;
 use crate::path::Goal;
@@ -22,7 +22,7 @@ use crate::trace::span;
 /// each chunk, so that only those that were written are read again.
 ///
 /// ```
-/// use tierra_core::rollback::{Checksums, Part, Parts};
+/// use tierra_core::rollback::{Checksums, DigestPart, Parts};
 /// use tierra_hecs::{hecs::World, prelude::*};
 ///
 /// let digest_of_peer = |x: f32| {
@@ -36,7 +36,7 @@ use crate::trace::span;
 /// let (ours, theirs) = (digest_of_peer(2.0)?, digest_of_peer(2.5)?);
 /// assert_ne!(ours.checksum(), theirs.checksum());
 /// let first = ours.first_difference(&theirs).unwrap();
-/// assert_eq!((first.part(), first.entity()), (Part::Positions, Some(EntityId::new(1))));
+/// assert_eq!((first.part(), first.entity()), (DigestPart::Positions, Some(EntityId::new(1))));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Default)]
@@ -74,9 +74,9 @@ impl Checksums {
         let Parts { game, lands, .. } = &mut parts;
         self.chunks.resize_with(lands.len(), ChunkHashes::default);
         for ((number, land), known) in (0..).zip(lands).zip(&mut self.chunks) {
-            land.hash(game, (Part::Tiles(number), known), &mut pieces);
+            land.hash(game, (DigestPart::Tiles(number), known), &mut pieces);
         }
-        pieces.open(Part::Positions, "Positions");
+        pieces.open(DigestPart::Positions, "Positions");
         game.sim.for_each_position(game.world, |_, id, position| {
             let axes = if <S::Point as Sealed>::PLANAR { 2 } else { 3 };
             let words = position.widen().map(fold::float_bits);
@@ -84,7 +84,7 @@ impl Checksums {
             pieces.add(Subject::Entity(id), hash);
         });
         game.sim.show_facts(&mut Facts {
-            part: Part::Sim,
+            part: DigestPart::Sim,
             pieces: &mut pieces,
         });
         Ok(pieces)
@@ -99,7 +99,7 @@ impl fmt::Debug for Checksums {
 
 /// Hashes the facts of one part.
 pub(super) struct Facts<'a, P: ?Sized> {
-    pub part: Part,
+    pub part: DigestPart,
     pub pieces: &'a mut P,
 }
 

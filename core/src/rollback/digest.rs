@@ -13,7 +13,7 @@ use crate::tile::ChunkKey;
 /// agent, which changes a position, which changes a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Part {
+pub enum DigestPart {
     /// The tile world with this number, counted in the order in which [`Parts`](super::Parts) got
     /// them.
     Tiles(u32),
@@ -37,7 +37,7 @@ pub(super) enum Subject {
 /// Takes the pieces of a checksum, in any order. One subject can have several.
 pub(super) trait Pieces: Send + Sync {
     /// Names the section that the next pieces are of.
-    fn open(&mut self, part: Part, section: &str);
+    fn open(&mut self, part: DigestPart, section: &str);
 
     fn add(&mut self, subject: Subject, hash: u64);
 }
@@ -54,7 +54,7 @@ fn term(subject: Subject, hash: u64) -> u64 {
 }
 
 /// The weight of a section's terms. It is odd, so that it loses none of their bits.
-fn weight(part: Part, section: &str) -> u64 {
+fn weight(part: DigestPart, section: &str) -> u64 {
     mix(of_value(&part), of_bytes(section.as_bytes())) | 1
 }
 
@@ -66,7 +66,7 @@ pub(super) struct Sum {
 }
 
 impl Pieces for Sum {
-    fn open(&mut self, part: Part, section: &str) {
+    fn open(&mut self, part: DigestPart, section: &str) {
         self.weight = weight(part, section);
     }
 
@@ -79,7 +79,7 @@ impl Pieces for Sum {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Section {
-    part: Part,
+    part: DigestPart,
     name: String,
     terms: Vec<(Subject, u64)>,
 }
@@ -90,7 +90,7 @@ struct Section {
 pub struct Digest(Vec<Section>);
 
 impl Pieces for Digest {
-    fn open(&mut self, part: Part, section: &str) {
+    fn open(&mut self, part: DigestPart, section: &str) {
         self.0.push(Section {
             part,
             name: section.to_owned(),
@@ -132,7 +132,7 @@ impl Digest {
         weighted.fold(0, u64::wrapping_add)
     }
 
-    /// All that differs, or that only one of the two has: by [`Part`], and in each by entity or
+    /// All that differs, or that only one of the two has: by [`DigestPart`], and in each by entity or
     /// chunk, before what concerns neither.
     pub fn differences(&self, other: &Self) -> Vec<Difference> {
         let mut balances = BTreeMap::<_, u64>::new();
@@ -168,14 +168,14 @@ impl fmt::Debug for Digest {
 /// One thing that differs between two games.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
-    part: Part,
+    part: DigestPart,
     section: String,
     subject: Subject,
 }
 
 impl Difference {
     /// The part that it is in.
-    pub fn part(&self) -> Part {
+    pub fn part(&self) -> DigestPart {
         self.part
     }
 
@@ -204,10 +204,10 @@ impl Difference {
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.part {
-            Part::Tiles(number) => write!(f, "tile world {number}"),
-            Part::Agents(realm) => write!(f, "the agents of {realm}, in {}", self.section),
-            Part::Positions => write!(f, "the positions"),
-            Part::Sim => write!(f, "the simulation, in {}", self.section),
+            DigestPart::Tiles(number) => write!(f, "tile world {number}"),
+            DigestPart::Agents(realm) => write!(f, "the agents of {realm}, in {}", self.section),
+            DigestPart::Positions => write!(f, "the positions"),
+            DigestPart::Sim => write!(f, "the simulation, in {}", self.section),
         }?;
         match self.subject {
             Subject::Entity(id) => write!(f, ": {id}"),

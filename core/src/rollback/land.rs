@@ -3,7 +3,7 @@
 
 use super::RollbackError;
 use super::checksums::{ChunkHashes, Facts};
-use super::digest::{Part, Pieces};
+use super::digest::{DigestPart, Pieces};
 use crate::agent::{AgentHost, AgentSnapshot, Agents};
 use crate::host::AgentStorage;
 use crate::sim::{RealmId, Sim};
@@ -33,7 +33,12 @@ pub(super) enum Half {
 pub(super) trait Land<S: AgentStorage> {
     /// Whether it has [`Agents`]. It fails if they are of another simulation or of other tiles.
     fn has_crowd_of(&self, sim: &Sim<S>) -> Result<bool>;
-    fn hash(&mut self, game: &mut Game<S>, tiles: (Part, &mut ChunkHashes), out: &mut dyn Pieces);
+    fn hash(
+        &mut self,
+        game: &mut Game<S>,
+        tiles: (DigestPart, &mut ChunkHashes),
+        out: &mut dyn Pieces,
+    );
     /// Does all of a snapshot that can fail.
     fn prepare(&mut self, game: &mut Game<S>) -> Result;
     fn snapshot(&mut self, game: &mut Game<S>, last: Option<&TileSnapshot>) -> LandSnapshot<S>;
@@ -70,7 +75,7 @@ impl<S: AgentHost, T: Schema> Crowd<S, T> for Agents<S, T> {
     }
 
     fn hash(&mut self, game: &mut Game<S>, pieces: &mut dyn Pieces) {
-        let part = Part::Agents(Agents::realm(self));
+        let part = DigestPart::Agents(Agents::realm(self));
         self.show_facts(game.sim, game.world, &mut Facts { part, pieces });
     }
 
@@ -97,7 +102,12 @@ impl<S: AgentStorage, T: Schema> Land<S> for Settled<'_, S, T> {
         Ok(self.crowd.is_some())
     }
 
-    fn hash(&mut self, game: &mut Game<S>, tiles: (Part, &mut ChunkHashes), out: &mut dyn Pieces) {
+    fn hash(
+        &mut self,
+        game: &mut Game<S>,
+        tiles: (DigestPart, &mut ChunkHashes),
+        out: &mut dyn Pieces,
+    ) {
         out.open(tiles.0, "Chunks");
         tiles.1.show(self.tiles, out);
         self.crowd.iter_mut().for_each(|it| it.hash(game, out));

@@ -13,7 +13,7 @@ mod parts;
 mod snapshots;
 
 pub use checksums::Checksums;
-pub use digest::{Difference, Digest, Part};
+pub use digest::{Difference, Digest, DigestPart};
 pub use error::RollbackError;
 pub use parts::Parts;
 pub use snapshots::{Snapshots, Turnover};

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use tierra::agent::Destination;
 use tierra::conformance::agents::Host;
 use tierra::prelude::*;
-use tierra::rollback::{Digest, Part, Snapshots};
+use tierra::rollback::{Digest, DigestPart, Snapshots};
 
 use self::game::{CAVE, Game, Mud, Wall};
 use crate::hosts::{self, Micro};
@@ -108,24 +108,27 @@ fn played(frames: u64) -> Game<Micro> {
 #[test]
 fn a_planted_divergence_is_caught_and_named() {
     type Plant = fn(&mut Game<Micro>, tierra::conformance::Entity<Micro>);
-    let main = Part::Agents(RealmId::MAIN);
-    let plants: [(Plant, Part); 6] = [
+    let main = DigestPart::Agents(RealmId::MAIN);
+    let plants: [(Plant, DigestPart); 6] = [
         (
             |game, it| {
                 let [x, y, z] = Micro::position_of(&game.world, it).unwrap();
                 let nudged = Some([x.next_up(), y, z]);
                 <Micro as tierra::conformance::Host>::set_position(&mut game.world, it, nudged);
             },
-            Part::Positions,
+            DigestPart::Positions,
         ),
-        (|game, it| game.sim.wake_at(it, 99).unwrap(), Part::Sim),
+        (
+            |game, it| game.sim.wake_at(it, 99).unwrap(),
+            DigestPart::Sim,
+        ),
         (
             |game, it| game.sim.set_categories(it, 64).unwrap(),
-            Part::Sim,
+            DigestPart::Sim,
         ),
         (
             |game, it| game.sim.transfer(it, RealmId::MAIN).unwrap(),
-            Part::Sim,
+            DigestPart::Sim,
         ),
         (
             |game, it| Micro::set_destination(&mut game.world, it, Some(Destination::new([63, 1]))),
@@ -174,7 +177,11 @@ fn a_planted_tile_is_named_before_what_it_leads_to() {
     let parts = Vec::from_iter(differences.iter().map(|it| it.part()));
     assert_eq!(
         parts[..3],
-        [Part::Tiles(1), Part::Tiles(2), Part::Agents(CAVE)]
+        [
+            DigestPart::Tiles(1),
+            DigestPart::Tiles(2),
+            DigestPart::Agents(CAVE)
+        ]
     );
     assert_eq!(differences[0].chunk(), chunk);
 }

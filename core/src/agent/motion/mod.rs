@@ -21,7 +21,7 @@ use crate::tile::{Coord, Schema};
 /// so its latest may begin in the future.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Step {
+pub struct AgentStep {
     /// The tile that it left.
     pub from: Coord,
     /// The tile that it has.
@@ -33,15 +33,15 @@ pub struct Step {
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
-    /// The ticks that the agents have run, which is the present time of a [`Step`].
+    /// The ticks that the agents have run, which is the present time of a [`AgentStep`].
     pub fn ticks(&self) -> u64 {
         self.engine.table().tick()
     }
 
     /// The step that an agent was taking during the latest tick, if any. In a far tier, that is the
     /// last step of its latest batch.
-    pub fn step(&self, entity: S::Entity) -> Result<Option<Step>, AgentError> {
-        let step = |Trail { latest, .. }| Step {
+    pub fn step(&self, entity: S::Entity) -> Result<Option<AgentStep>, AgentError> {
+        let step = |Trail { latest, .. }| AgentStep {
             from: latest.from,
             to: latest.to,
             began: latest.began as f64 / TICK as f64,
