@@ -187,6 +187,7 @@ impl<S: AgentHost, T: Schema> Boards<S, T> {
     }
 
     /// [`Agents::keep_up`] in every realm.
+    #[doc(hidden)]
     pub fn keep_up(
         &mut self,
         sim: &mut Sim<S>,

@@ -148,7 +148,7 @@ impl Destination {
 
     /// Whether no tick has taken this order in yet. Until one has, the agent's status is still
     /// about the order before.
-    pub fn is_new(&self) -> bool {
+    fn is_new(&self) -> bool {
         !self.watch.is_armed()
     }
 

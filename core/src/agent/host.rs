@@ -130,6 +130,7 @@ fn lacking<S: AgentStorage, A: Part, B: Part>(world: &mut S::World) -> Vec<S::En
 impl<S: AgentHost, T: Schema> Agents<S, T> {
     /// For an adapter whose host calls it in every frame: a [`tick`](Self::tick) if `sim` has
     /// ticked since the last call and the game is not `paused`. Otherwise no time passes.
+    #[doc(hidden)]
     pub fn keep_up(
         &mut self,
         sim: &mut Sim<S>,

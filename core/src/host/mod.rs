@@ -16,6 +16,7 @@ pub(crate) mod tracking;
 pub use entities::{Entities, Marked};
 pub use position::PositionComponent;
 #[cfg(feature = "threads")]
+#[doc(hidden)]
 pub use query::job_size;
 pub use query::{IterQuery, QuerySource, TierQuery};
 pub use rebin::{Anchor, Rebin};

@@ -73,6 +73,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
 
     /// As [`smooth_position`](Self::smooth_position), but an axis that tiles do not decide, such as a
     /// sprite's depth, is that of `position`.
+    #[doc(hidden)]
     pub fn smoothed(
         &self,
         entity: S::Entity,

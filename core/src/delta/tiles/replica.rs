@@ -254,6 +254,7 @@ struct FieldAccess<S: Schema> {
     clear: fn(&mut World<S>, Bounds) -> Result<(), TileError>,
 }
 
+#[doc(hidden)]
 impl<S: Schema> FieldVisitor<S> for Vec<FieldAccess<S>> {
     fn field<F: Field<Schema = S>>(&mut self) {
         fn decoded<V: Value>(bytes: &[u8]) -> impl Iterator<Item = Option<V>> {
