@@ -23,7 +23,7 @@ pub(crate) use id_set::IdSet;
 pub(crate) use id_vec::IdVec;
 #[cfg(feature = "serde")]
 pub(crate) use invalid::{Invalid, MAX_COUNT, ensure};
-pub(crate) use prefetch::{prefetch, prefetch_all};
+pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_at, prefetch_start};
 #[cfg(feature = "serde")]
 pub(crate) use renames::Renames;
 pub(crate) use sparse_set::{Bits, SparseSet};

@@ -10,8 +10,15 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     prefetch_at(items.as_ptr().wrapping_add(index).cast());
 }
 
+/// Starts to load the cache line where `value` begins.
 #[inline(always)]
-fn prefetch_at(address: *const u8) {
+pub(crate) fn prefetch_start<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast());
+}
+
+/// Starts to load the cache line of any address.
+#[inline(always)]
+pub(crate) fn prefetch_at(address: *const u8) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: SSE is present, and a prefetch neither reads nor faults, whatever the address.
     unsafe {

@@ -5,6 +5,7 @@ use super::neighbour::Change;
 use super::parts::{Cluster, Entry, union};
 use super::{Index, morton};
 use crate::ids::Slot;
+use crate::util::prefetch_start;
 
 /// Lists that are empty between commits.
 #[derive(Clone, Debug, Default)]
@@ -89,13 +90,13 @@ impl Index {
         for (place, &number) in changed.iter().enumerate() {
             if let Some(&later) = changed.get(place + 12) {
                 self.clusters[later].prefetch();
-                lanes::prefetch(&self.clusters[later].parent);
+                prefetch_start(&self.clusters[later].parent);
                 let Cluster { parent, .. } = self.clusters[changed[place + 6]];
                 self.nodes[parent]
                     .spans
                     .as_flattened()
                     .iter()
-                    .for_each(lanes::prefetch);
+                    .for_each(prefetch_start);
             }
             let cluster = &mut self.clusters[number];
             let touched = std::mem::take(&mut cluster.changed) >= Cluster::TOUCHED;

@@ -3,6 +3,8 @@
 //! A mark is two stores whose addresses follow from the cluster's number alone. Pushing to a list
 //! would make each write wait for the cache miss of the one before it.
 
+use crate::util::prefetch_start;
+
 const GROUP: usize = 64;
 
 /// A byte per cluster, and a byte per group of them.
@@ -48,12 +50,8 @@ impl DirtyClusters {
     /// Starts to load the first marks.
     #[inline]
     pub fn prefetch(&self) {
-        self.clusters
-            .first()
-            .inspect(|it| super::lanes::prefetch(*it));
-        self.groups
-            .first()
-            .inspect(|it| super::lanes::prefetch(*it));
+        self.clusters.first().inspect(|it| prefetch_start(*it));
+        self.groups.first().inspect(|it| prefetch_start(*it));
     }
 
     pub fn bytes(&self) -> usize {

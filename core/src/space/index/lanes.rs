@@ -15,22 +15,6 @@ pub(super) use portable::*;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(super) use sse2::*;
 
-/// Starts to load all the cache lines of `items`.
-#[inline]
-pub(super) fn prefetch_all<T>(items: &[T]) {
-    const LINE: usize = 64;
-    let start = items.as_ptr().cast::<u8>();
-    for offset in (0..size_of_val(items)).step_by(LINE) {
-        prefetch_at(start.wrapping_add(offset));
-    }
-}
-
-/// Starts to load the cache line where `value` begins.
-#[inline(always)]
-pub(super) fn prefetch<T>(value: &T) {
-    prefetch_at(std::ptr::from_ref(value).cast());
-}
-
 /// The numbers of the set bits, lowest first.
 #[inline]
 pub(super) fn each(mut bits: u16) -> impl Iterator<Item = usize> {
@@ -86,9 +70,6 @@ mod portable {
         let min = min.iter().fold(f32::INFINITY, |a, &b| a.min(b));
         [min, max.iter().fold(-f32::INFINITY, |a, &b| a.max(b))]
     }
-
-    #[inline]
-    pub fn prefetch_at(_: *const u8) {}
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -209,11 +190,6 @@ mod sse2 {
                 _mm_cvtss_f32(_mm_max_ss(max, _mm_shuffle_ps::<1>(max, max))),
             ]
         }
-
-        /// A hint, which makes no access that a program can observe.
-        pub fn prefetch_at(address: *const u8) -> () {
-            _mm_prefetch::<_MM_HINT_T0>(address.cast());
-        }
     }
 }
 
@@ -241,7 +217,6 @@ mod tests {
             assert_eq!(hull(&spans), portable::hull(&spans));
             let masks = z.map(|value| value as u32);
             assert_eq!(share_a_bit(&masks, 5), portable::share_a_bit(&masks, 5));
-            portable::prefetch_at(masks.as_ptr().cast());
         }
     }
 }

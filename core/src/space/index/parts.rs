@@ -6,6 +6,7 @@ use super::lanes::{self, Lanes, WIDTH};
 use super::repair::Nomination;
 use crate::ids::Slot;
 use crate::space::Cell;
+use crate::util::prefetch_start;
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -129,8 +130,8 @@ impl Cluster {
     #[inline]
     pub fn prefetch(&self) {
         for axis in &self.at[..2] {
-            lanes::prefetch(&axis[0]);
-            lanes::prefetch(&axis[WIDTH / 2]);
+            prefetch_start(&axis[0]);
+            prefetch_start(&axis[WIDTH / 2]);
         }
     }
 
@@ -286,9 +287,9 @@ impl Node {
         self.spans[..2]
             .as_flattened()
             .iter()
-            .for_each(lanes::prefetch);
-        lanes::prefetch(&self.child);
-        lanes::prefetch(&self.height);
+            .for_each(prefetch_start);
+        prefetch_start(&self.child);
+        prefetch_start(&self.height);
     }
 
     #[inline]

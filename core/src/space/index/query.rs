@@ -7,6 +7,7 @@ use super::lanes::{self, WIDTH};
 use super::parts::{Bounds, Cluster, Node};
 use super::{Index, Neighbour, PointIndex};
 use crate::space::{Cell, CellRange, Coords, Point};
+use crate::util::prefetch_start;
 
 /// Why a query was refused.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -232,8 +233,8 @@ impl Lister<'_> {
         for lane in lanes::each(meeting) {
             let cluster = &self.index.clusters[node.child[lane]];
             cluster.prefetch();
-            lanes::prefetch(&cluster.id[0]);
-            lanes::prefetch(&cluster.id[WIDTH / 2]);
+            prefetch_start(&cluster.id[0]);
+            prefetch_start(&cluster.id[WIDTH / 2]);
             self.listed[self.len % WIDTH] = node.child[lane];
             self.len += 1;
             if self.len == WIDTH {

@@ -7,6 +7,7 @@ use super::lanes::{self, Lanes, WIDTH};
 use super::{Index, WAITING, cluster_of, inward, lane_of};
 use crate::ids::{Id, Slot};
 use crate::space::{Point, ScanRow, ScannedRows};
+use crate::util::{prefetch_all, prefetch_at, prefetch_start};
 
 /// How far ahead clusters are loaded: about as many as are read during one cache miss.
 const LOOK_AHEAD: usize = 6;
@@ -91,7 +92,7 @@ impl Index {
     /// Starts to load its own fields, some time before [`prefetch_rows`](Self::prefetch_rows).
     #[inline]
     pub fn prefetch_fields(&self) {
-        lanes::prefetch_all(std::slice::from_ref(self));
+        prefetch_all(std::slice::from_ref(self));
     }
 
     /// Starts to load what [`read_rows`](Self::read_rows) and a commit need first. An index of a
@@ -104,14 +105,14 @@ impl Index {
         if self.sources.active.is_empty() {
             return;
         }
-        lanes::prefetch(&self.sources.active[0]);
-        lanes::prefetch_all(first(&self.sources.by_cluster, 2 * LOOK_AHEAD));
-        lanes::prefetch_all(first(&self.nodes.items, 1));
-        lanes::prefetch_all(first(&self.trees.items, 1));
+        prefetch_start(&self.sources.active[0]);
+        prefetch_all(first(&self.sources.by_cluster, 2 * LOOK_AHEAD));
+        prefetch_all(first(&self.nodes.items, 1));
+        prefetch_all(first(&self.trees.items, 1));
         self.dirty.prefetch();
         for cluster in first(&self.clusters.items, 2 * LOOK_AHEAD) {
             cluster.prefetch();
-            lanes::prefetch(&cluster.live);
+            prefetch_start(&cluster.live);
         }
     }
 
@@ -126,13 +127,13 @@ impl Index {
         for place in 0..active.len() {
             if let Some(&later) = active.get(place + LOOK_AHEAD) {
                 self.clusters[later].prefetch();
-                lanes::prefetch(&self.clusters[later].live);
-                lanes::prefetch(&by_cluster[later as usize].rows);
-                lanes::prefetch(&by_cluster[later as usize].scanned);
+                prefetch_start(&self.clusters[later].live);
+                prefetch_start(&by_cluster[later as usize].rows);
+                prefetch_start(&by_cluster[later as usize].scanned);
             }
             if is_large && let Some(&soon) = active.get(place + 1) {
                 let rows = &by_cluster[soon as usize].rows;
-                (rows.iter()).for_each(|row| lanes::prefetch_at(points.address::<P>(row.index())));
+                (rows.iter()).for_each(|row| prefetch_at(points.address::<P>(row.index())));
             }
             let number = active[place];
             let (cluster, source) = (&mut self.clusters[number], &mut by_cluster[number as usize]);
