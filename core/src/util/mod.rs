@@ -48,9 +48,16 @@ pub(crate) fn trim<T>(buffer: &mut Vec<T>) {
 /// Shrinks a reusable buffer that is far larger than its present contents need.
 pub(crate) fn fit<T>(buffer: &mut Vec<T>) {
     const KEPT: usize = 1 << 12;
-    if buffer.capacity() > 4 * buffer.len() + KEPT {
-        buffer.shrink_to(2 * buffer.len());
+    if let Some(room) = fitted(buffer.len(), buffer.capacity(), KEPT) {
+        buffer.shrink_to(room);
     }
+}
+
+/// The capacity to shrink a collection to, if it has far more than its `len` items need. Room for
+/// `kept` items is never too much.
+#[inline]
+pub(crate) fn fitted(len: usize, capacity: usize, kept: usize) -> Option<usize> {
+    (capacity > 4 * len + kept).then_some(2 * len)
 }
 
 /// The heap bytes of a vector's own buffer.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use crate::agent::table::Need;
 use crate::ids::AgentIndex;
 use crate::tier::Tier;
-use crate::util::IdVec;
+use crate::util::{IdVec, fitted};
 
 /// Every so many requests, a queue serves its oldest one of any tier, so that no tier starves.
 const OLDEST_EVERY: u8 = 4;
@@ -192,8 +192,8 @@ impl Queues {
                 heap.pop();
             }
             // One burst of orders would otherwise hold its memory for good.
-            if heap.capacity() > 4 * heap.len() + KEPT_ENTRIES {
-                heap.shrink_to(2 * heap.len());
+            if let Some(room) = fitted(heap.len(), heap.capacity(), KEPT_ENTRIES) {
+                heap.shrink_to(room);
             }
         }
     }
