@@ -173,21 +173,11 @@ impl<P: Position> SaveHost for Storage<P> {
 
     fn own_components(saver: Saver<P>) -> Saver<P> {
         saver
-            .with::<Track, _>(
-                "tierra::Track",
-                |world, entity| world.get::<Track>(entity).map(|it| it.0),
-                |world, entity, tracking| Self::insert(world, entity, Track(tracking)),
-            )
-            .with::<TierObserver, _>(
-                "tierra::TierObserver",
-                |world, entity| {
-                    world
-                        .get::<TierObserver>(entity)
-                        .map(|it| (it.realm, it.rings))
-                },
-                |world, entity, (realm, rings)| {
-                    Self::insert(world, entity, TierObserver::in_realm(realm, rings));
-                },
+            .track_and_observer(
+                |it: &Track| it.0,
+                Track,
+                |it: &TierObserver| (it.realm, it.rings),
+                TierObserver::in_realm,
             )
             .with::<Transform, _>(
                 "bevy::Transform",

@@ -148,17 +148,11 @@ impl<P: PositionComponent<M> + ComponentId, M: 'static> SaveHost for Storage<P, 
 
     fn own_components(saver: Saver<P, M>) -> Saver<P, M> {
         saver
-            .with::<Track, _>(
-                "tierra::Track",
-                |world, entity| Self::read(world, entity, |it: &Track| it.0),
-                |world, entity, tracking| Self::insert(world, entity, Track(tracking)),
-            )
-            .with::<TierObserver, _>(
-                "tierra::TierObserver",
-                |world, entity| Self::read(world, entity, |it: &TierObserver| (it.realm, it.rings)),
-                |world, entity, (realm, rings)| {
-                    Self::insert(world, entity, TierObserver::in_realm(realm, rings));
-                },
+            .track_and_observer(
+                |it: &Track| it.0,
+                Track,
+                |it: &TierObserver| (it.realm, it.rings),
+                TierObserver::in_realm,
             )
             .with::<flecs::Disabled, _>(
                 "flecs::Disabled",

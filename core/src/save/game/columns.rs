@@ -9,8 +9,10 @@ use serde::de::DeserializeOwned;
 
 use super::wire::{Bytes, Components};
 use super::{SaveHost, Saver, Stores};
-use crate::host::AgentStorage;
+use crate::host::{AgentStorage, Tracking};
 use crate::save::{SaveError, codec};
+use crate::sim::RealmId;
+use crate::tier::Rings;
 use crate::util::ensure;
 
 type Result<T> = std::result::Result<T, SaveError>;
@@ -26,6 +28,7 @@ type Decode<S> = dyn Fn(&[(u32, Bytes)]) -> Result<Step<S>> + Send + Sync;
 
 /// The name under which adapters save a request to be tracked.
 const REQUESTS: &str = "tierra::Track";
+const OBSERVERS: &str = "tierra::TierObserver";
 
 /// One kind of value that an entity can have.
 pub(super) struct Column<S: SaveHost> {
@@ -124,6 +127,31 @@ impl<S: SaveHost> Saver<S> {
     ) -> Self {
         let encode = move |world: &World<S>, entity| read(world, entity).as_ref().map(to_bytes);
         self.column(name, TypeId::of::<C>(), Box::new(encode), write)
+    }
+
+    /// For [`SaveHost::own_components`]: saves an adapter's request to be tracked, `T`, and its
+    /// observer, `O`, as every host does. The functions take each apart and make it again.
+    #[must_use]
+    pub fn track_and_observer<T: 'static, O: 'static>(
+        self,
+        tracking: fn(&T) -> Tracking,
+        track: fn(Tracking) -> T,
+        view: fn(&O) -> (RealmId, Rings),
+        observer: fn(RealmId, Rings) -> O,
+    ) -> Self
+    where
+        S: Stores<T> + Stores<O>,
+    {
+        self.with::<T, _>(
+            REQUESTS,
+            move |world, entity| S::read(world, entity, tracking),
+            move |world, entity, tracking| S::insert(world, entity, track(tracking)),
+        )
+        .with::<O, _>(
+            OBSERVERS,
+            move |world, entity| S::read(world, entity, view),
+            move |world, entity, (realm, rings)| S::insert(world, entity, observer(realm, rings)),
+        )
     }
 
     /// Also saves a reference from one entity to another, such as a target. It is kept if both

@@ -29,8 +29,8 @@ pub trait SaveHost: AgentHost {
     /// The type of the position component, without which a save would be of no use.
     fn position_type() -> std::any::TypeId;
 
-    /// Adds the adapter's own components to a new saver: the request to be tracked, which must be
-    /// named `tierra::Track`, the observer, and whatever the host builds in.
+    /// Adds the adapter's own components to a new saver: the request to be tracked and the
+    /// observer, through [`Saver::track_and_observer`], and whatever the host builds in.
     fn own_components(saver: Saver<Self>) -> Saver<Self>;
 
     /// The entities that have a request to be tracked or an `Agent`, disabled ones included.

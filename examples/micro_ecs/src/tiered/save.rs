@@ -15,19 +15,12 @@ impl<P: PositionComponent + Component> SaveHost for Storage<P> {
     }
 
     fn own_components(saver: Saver<Self>) -> Saver<Self> {
-        saver
-            .with::<Track, _>(
-                "tierra::Track",
-                |world, entity| Self::read(world, entity, |it: &Track| it.0),
-                |world, entity, tracking| Self::insert(world, entity, Track(tracking)),
-            )
-            .with::<TierObserver, _>(
-                "tierra::TierObserver",
-                |world, entity| Self::read(world, entity, |it: &TierObserver| (it.realm, it.rings)),
-                |world, entity, (realm, rings)| {
-                    Self::insert(world, entity, TierObserver::in_realm(realm, rings));
-                },
-            )
+        saver.track_and_observer(
+            |it: &Track| it.0,
+            Track,
+            |it: &TierObserver| (it.realm, it.rings),
+            TierObserver::in_realm,
+        )
     }
 
     fn applicants(world: &mut World) -> Vec<Entity> {
