@@ -30,9 +30,9 @@ mod agent;
 mod claim;
 mod columns;
 mod components;
-#[cfg(feature = "save")]
-mod game_parts;
 mod param;
+#[cfg(feature = "save")]
+mod parts;
 mod plugin;
 mod position;
 mod prepared;
@@ -40,8 +40,6 @@ mod query;
 #[cfg(feature = "reflect")]
 mod reflect;
 mod report;
-#[cfg(feature = "save")]
-mod rollback;
 mod rows;
 #[cfg(feature = "save")]
 mod save;
@@ -59,12 +57,12 @@ pub use agent::{
 pub use bevy_reflect;
 pub use components::{CoarseTier, DormantTier, FullTier, ReducedTier, TierObserver, Track};
 pub use param::Tiered;
+#[cfg(feature = "save")]
+pub use parts::WithParts;
 pub use plugin::{Simulation, TickFault, TierraPlugin, TierraSystems};
 pub use position::{Position, WorldTransform};
 pub use query::Query;
 pub use report::storage_report;
-#[cfg(feature = "save")]
-pub use rollback::WithParts;
 #[cfg(feature = "save")]
 pub use save::SaveGame;
 pub use source::Filtered;

@@ -7,13 +7,9 @@ use std::path::Path;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use tierra_core::save::{GameParts, SaveError, SaveHost, Stores};
-use tierra_core::sim::HostError;
-use tierra_core::tile::Schema;
+use tierra_core::save::{SaveError, SaveHost, Stores};
 
-use crate::agent::{restore_positions, with_agents, with_boards};
-use crate::scope::scope;
-use crate::{Agent, Position, Saver, Simulation, Storage, TierObserver, Track, Tracked};
+use crate::{Agent, Position, Saver, Storage, TierObserver, Track, Tracked, WithParts};
 
 /// Saves and loads the game of a [`TierraPlugin`](crate::TierraPlugin), with its agents and tiles
 /// if it has any. Call these from an exclusive system or a command.
@@ -53,7 +49,7 @@ impl SaveGame for World {
         saver: &Saver<P>,
         path: impl AsRef<Path>,
     ) -> Result<(), SaveError> {
-        run(self, saver, Job::Save(path.as_ref()))
+        self.with_game_parts(|world, parts| saver.save(path, world, parts))
     }
 
     fn load_game<P: Position>(
@@ -61,12 +57,11 @@ impl SaveGame for World {
         saver: &Saver<P>,
         path: impl AsRef<Path>,
     ) -> Result<(), SaveError> {
-        run(self, saver, Job::Load(path.as_ref()))
+        self.with_game_parts(|world, parts| saver.load(path, world, parts))
     }
 
     fn save_game_bytes<P: Position>(&mut self, saver: &Saver<P>) -> Result<Vec<u8>, SaveError> {
-        let mut bytes = Vec::new();
-        run(self, saver, Job::SaveBytes(&mut bytes)).map(|()| bytes)
+        self.with_game_parts(|world, parts| saver.save_bytes(world, parts))
     }
 
     fn load_game_bytes<P: Position>(
@@ -74,75 +69,8 @@ impl SaveGame for World {
         saver: &Saver<P>,
         bytes: &[u8],
     ) -> Result<(), SaveError> {
-        run(self, saver, Job::LoadBytes(bytes))
+        self.with_game_parts(|world, parts| saver.load_bytes(bytes, world, parts))
     }
-}
-
-enum Job<'a> {
-    Save(&'a Path),
-    Load(&'a Path),
-    SaveBytes(&'a mut Vec<u8>),
-    LoadBytes(&'a [u8]),
-}
-
-impl Job<'_> {
-    fn run<'a, P: Position>(
-        self,
-        saver: &Saver<P>,
-        world: &'a mut World,
-        parts: GameParts<'a, Storage<P>>,
-    ) -> Result<(), SaveError> {
-        match self {
-            Self::Save(path) => saver.save(path, world, parts),
-            Self::Load(path) => saver.load(path, world, parts),
-            Self::SaveBytes(out) => saver.save_bytes(world, parts).map(|bytes| *out = bytes),
-            Self::LoadBytes(bytes) => saver.load_bytes(bytes, world, parts),
-        }
-    }
-}
-
-pub(crate) const MISSING: HostError = HostError::Refused(
-    "a resource is missing: `Simulation`, `Navigation`, `Tiles` or `RealmNavigation`",
-);
-
-/// `None` if a resource is missing.
-type Outcome = Option<Result<(), SaveError>>;
-
-/// Remembers the schema of an app's tiles, which a saver does not name.
-#[derive(Resource)]
-pub(crate) struct WithAgents<P: Position>(fn(&mut World, &Saver<P>, Job<'_>) -> Outcome);
-
-impl<P: Position> WithAgents<P> {
-    pub fn new<T: Schema>() -> Self {
-        Self(|world, saver, job| {
-            with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
-                let tiles = match job {
-                    Job::Save(_) | Job::SaveBytes(_) => tiles.bypass_change_detection(),
-                    Job::Load(_) | Job::LoadBytes(_) => tiles,
-                };
-                job.run(saver, world, (sim, agents, &mut **tiles).into())
-            })
-        })
-    }
-
-    pub fn in_realms<T: Schema>() -> Self {
-        Self(|world, saver, job| {
-            with_boards::<T, P, _>(world, |world, sim, boards| {
-                job.run(saver, world, (sim, boards).into())
-            })
-        })
-    }
-}
-
-fn run<P: Position>(world: &mut World, saver: &Saver<P>, job: Job<'_>) -> Result<(), SaveError> {
-    restore_positions::<P>(world);
-    let outcome = match world.get_resource::<WithAgents<P>>() {
-        Some(&WithAgents(run)) => run(world, saver, job),
-        None => scope(world, |world, sim: &mut Mut<Simulation<P>>| {
-            job.run(saver, world, (&mut ***sim).into())
-        }),
-    };
-    outcome.unwrap_or(Err(MISSING.into()))
 }
 
 fn parent(world: &World, child: Entity) -> Option<Entity> {

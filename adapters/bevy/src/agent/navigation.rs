@@ -80,9 +80,7 @@ pub(crate) fn install<T: Schema, P: Position>(
     app.insert_resource(Navigation::new(agents))
         .insert_resource(Tiles(tiles));
     #[cfg(feature = "save")]
-    app.insert_resource(crate::save::WithAgents::<P>::new::<T>())
-        .insert_resource(crate::rollback::Lender::<P>::new::<T>())
-        .insert_resource(crate::game_parts::Lender::<P>::new::<T>());
+    app.insert_resource(crate::parts::Lender::<P>::new::<T>());
     walk::install(app, schedule, |world, paused, news: &mut News| {
         with_agents::<T, P, _>(world, |world, sim, agents, tiles| {
             (agents.keep_up(sim, world, tiles, paused)).map(|it| news.note(it))

@@ -46,9 +46,7 @@ pub(crate) fn install_boards<T: Schema, P: Position>(
 ) {
     app.insert_resource(RealmNavigation(boards));
     #[cfg(feature = "save")]
-    app.insert_resource(crate::save::WithAgents::<P>::in_realms::<T>())
-        .insert_resource(crate::rollback::Lender::<P>::in_realms::<T>())
-        .insert_resource(crate::game_parts::Lender::<P>::in_realms::<T>());
+    app.insert_resource(crate::parts::Lender::<P>::in_realms::<T>());
     walk::install(app, schedule, |world, paused, news: &mut News| {
         with_boards::<T, P, _>(world, |world, sim, boards| {
             boards.keep_up(sim, world, paused).map(|it| news.note(it))
