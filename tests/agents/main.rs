@@ -40,6 +40,7 @@ mod crowds;
 mod edits;
 mod far;
 mod hexes;
+mod history;
 #[path = "../hosts/mod.rs"]
 mod hosts;
 mod land;

@@ -10,6 +10,7 @@ use tierra::conformance::agents::Host;
 use tierra::prelude::*;
 
 use crate::build::{ANT, BIRD, Build, CART, GUARD, RAIDER, WAGON, WALKER};
+use crate::history::{Seeded, assert_same, history};
 use crate::hosts::Micro;
 use crate::land::{Land, Tile, WALL};
 use crate::setup::{HEXES, NEAR, Setup, each};
@@ -52,7 +53,9 @@ struct Game<H: Host> {
     builds: &'static [Build],
 }
 
-impl<H: Host> Game<H> {
+impl<H: Host> Seeded for Game<H> {
+    const TICKS: u32 = 140;
+
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let size = [rng.i32(12..56), rng.i32(8..40)];
@@ -133,30 +136,6 @@ impl<H: Host> Game<H> {
         game
     }
 
-    fn any_build(&mut self) -> Build {
-        match self.builds {
-            &[only] => only,
-            builds => builds[self.rng.u8(..builds.len() as u8) as usize],
-        }
-    }
-
-    fn any_tile(&mut self) -> Tile {
-        let [width, height] = self.stage.land.size;
-        [self.rng.i32(1..width), self.rng.i32(0..height)]
-    }
-
-    fn send(&mut self, agent: usize) -> Order {
-        let haunt = self.haunts.get(self.rng.u8(..8) as usize).copied();
-        let goal = haunt.unwrap_or_else(|| self.any_tile());
-        let mut destination = Destination::new(self.stage.coord(goal));
-        if self.rng.u8(..10) == 0 {
-            destination = destination.urgent();
-        }
-        self.stage.order(agent, destination);
-        let since = self.stage.now + 1;
-        Order { goal, since }
-    }
-
     /// Whatever the game does between two ticks.
     fn meddle(&mut self) {
         for agent in self.stage.everyone() {
@@ -202,6 +181,37 @@ impl<H: Host> Game<H> {
             (self.stage.at(agent), self.stage.status(agent)).hash(&mut hash);
         }
         hash.finish()
+    }
+
+    fn reloaded(mut self) -> Self {
+        self.stage = self.stage.reloaded();
+        self
+    }
+}
+
+impl<H: Host> Game<H> {
+    fn any_build(&mut self) -> Build {
+        match self.builds {
+            &[only] => only,
+            builds => builds[self.rng.u8(..builds.len() as u8) as usize],
+        }
+    }
+
+    fn any_tile(&mut self) -> Tile {
+        let [width, height] = self.stage.land.size;
+        [self.rng.i32(1..width), self.rng.i32(0..height)]
+    }
+
+    fn send(&mut self, agent: usize) -> Order {
+        let haunt = self.haunts.get(self.rng.u8(..8) as usize).copied();
+        let goal = haunt.unwrap_or_else(|| self.any_tile());
+        let mut destination = Destination::new(self.stage.coord(goal));
+        if self.rng.u8(..10) == 0 {
+            destination = destination.urgent();
+        }
+        self.stage.order(agent, destination);
+        let since = self.stage.now + 1;
+        Order { goal, since }
     }
 
     /// What an agent has made of its latest order, unless it is still at it and has said nothing.
@@ -269,33 +279,13 @@ fn every_agent_arrives_or_reports_why_not() {
     });
 }
 
-/// The hash of each tick of a game, which is saved and loaded before those that `reloads` picks.
-fn history<H: Host>(seed: u64, reloads: impl Fn(u32) -> bool) -> Vec<u64> {
-    let (mut game, mut hashes) = (Game::<H>::new(seed), Vec::new());
-    for tick in 0..140 {
-        // The save then holds orders and edits that no tick has seen.
-        game.meddle();
-        if reloads(tick) {
-            game.stage = game.stage.reloaded();
-        }
-        hashes.push(game.tick());
-    }
-    hashes
-}
-
-#[track_caller]
-fn assert_same(history: Vec<u64>, expected: Vec<u64>) {
-    let differs = history.iter().zip(&expected).position(|(a, b)| a != b);
-    assert_eq!(differs, None, "the first tick that differs");
-}
-
 #[test]
 fn a_game_resumes_exactly_wherever_it_is_saved() {
     each((100..116).chain(every_mix(100, 2)), |seed| {
         let reloads = |tick| tick < 4 || tick % 9 == seed as u32 % 9;
         assert_same(
-            history::<Micro>(seed, reloads),
-            history::<Micro>(seed, |_| false),
+            history::<Game<Micro>>(seed, reloads),
+            history::<Game<Micro>>(seed, |_| false),
         );
     });
 }
@@ -306,9 +296,9 @@ fn neither_host_nor_threads_nor_a_reload_change_a_game<H: Host>() {
     each(
         [201, 202, 205, BODIES + 201, BODIES + TIMED + ON_HEXES + 1],
         |seed| {
-            let expected = one.install(|| history::<Micro>(seed, |_| false));
+            let expected = one.install(|| history::<Game<Micro>>(seed, |_| false));
             assert_same(
-                three.install(|| history::<H>(seed, |tick| tick % 47 == 20)),
+                three.install(|| history::<Game<H>>(seed, |tick| tick % 47 == 20)),
                 expected,
             );
         },

@@ -11,6 +11,7 @@ use tierra::prelude::*;
 
 use super::{ITEM, THREAT, rubble, steps_from};
 use crate::build::{ANT, BIRD, CART, GUARD, RAIDER, WALKER};
+use crate::history::{Seeded, assert_same, history};
 use crate::hosts::Micro;
 use crate::land::{Land, Tile, WALL};
 use crate::setup::{HEXES, NEAR, PLAIN, Setup, each};
@@ -43,7 +44,9 @@ struct Game<H: Host> {
     orders: Vec<(Kind, u32)>,
 }
 
-impl<H: Host> Game<H> {
+impl<H: Host> Seeded for Game<H> {
+    const TICKS: u32 = 100;
+
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let mut land = rubble([rng.i32(20..60), rng.i32(16..40)], rng.u8(..30), seed);
@@ -77,57 +80,6 @@ impl<H: Host> Game<H> {
         };
         AGENTS.for_each(|agent| game.send(agent));
         game
-    }
-
-    fn any_tile(&mut self) -> Tile {
-        let [width, height] = self.stage.land.size;
-        [self.rng.i32(1..width), self.rng.i32(0..height)]
-    }
-
-    fn any_member(&mut self) -> usize {
-        let mut living = Vec::from_iter(self.stage.everyone());
-        living.retain(|&it| !self.stage.members[it].is_gone);
-        self.rng.choice(living).unwrap()
-    }
-
-    fn agents(&self) -> Vec<usize> {
-        (AGENTS.filter(|&it| !self.stage.members[it].is_gone)).collect()
-    }
-
-    fn send(&mut self, agent: usize) {
-        let (tiles, other) = ([self.any_tile(), self.any_tile()], self.any_member());
-        let ([a, b], entity) = (
-            tiles.map(|it| self.stage.coord(it)),
-            self.stage.entity(other),
-        );
-        let within = self.rng.u32(..4);
-        let (kind, mut order) = match self.rng.u8(..9) {
-            0 => (Kind::Trip(tiles[0]), Destination::new(a).within(0)),
-            1 => (Kind::Closest, Destination::new(a).or_closest()),
-            2 => (
-                Kind::Tour,
-                Destination::new(a).or_closest().then(b).repeat(),
-            ),
-            3 => (
-                Kind::Follow(other),
-                Destination::follow(entity).within(within),
-            ),
-            4 => (
-                Kind::Follow(other),
-                Destination::follow(entity).or_closest(),
-            ),
-            5 => (Kind::Flee, Destination::flee([entity], 3 + 3 * within)),
-            6 => (Kind::Flee, Destination::flee_category(THREAT, 6)),
-            _ => (
-                Kind::Claim,
-                Destination::claim_nearest(ITEM).within(within / 2),
-            ),
-        };
-        if self.rng.u8(..10) == 0 {
-            order = order.urgent();
-        }
-        self.stage.order(agent, order);
-        self.orders[agent] = (kind, self.stage.now + 1);
     }
 
     /// Whatever the game does between two ticks.
@@ -185,6 +137,64 @@ impl<H: Host> Game<H> {
             }
         }
         hash.finish()
+    }
+
+    fn reloaded(mut self) -> Self {
+        self.stage = self.stage.reloaded();
+        self
+    }
+}
+
+impl<H: Host> Game<H> {
+    fn any_tile(&mut self) -> Tile {
+        let [width, height] = self.stage.land.size;
+        [self.rng.i32(1..width), self.rng.i32(0..height)]
+    }
+
+    fn any_member(&mut self) -> usize {
+        let mut living = Vec::from_iter(self.stage.everyone());
+        living.retain(|&it| !self.stage.members[it].is_gone);
+        self.rng.choice(living).unwrap()
+    }
+
+    fn agents(&self) -> Vec<usize> {
+        (AGENTS.filter(|&it| !self.stage.members[it].is_gone)).collect()
+    }
+
+    fn send(&mut self, agent: usize) {
+        let (tiles, other) = ([self.any_tile(), self.any_tile()], self.any_member());
+        let ([a, b], entity) = (
+            tiles.map(|it| self.stage.coord(it)),
+            self.stage.entity(other),
+        );
+        let within = self.rng.u32(..4);
+        let (kind, mut order) = match self.rng.u8(..9) {
+            0 => (Kind::Trip(tiles[0]), Destination::new(a).within(0)),
+            1 => (Kind::Closest, Destination::new(a).or_closest()),
+            2 => (
+                Kind::Tour,
+                Destination::new(a).or_closest().then(b).repeat(),
+            ),
+            3 => (
+                Kind::Follow(other),
+                Destination::follow(entity).within(within),
+            ),
+            4 => (
+                Kind::Follow(other),
+                Destination::follow(entity).or_closest(),
+            ),
+            5 => (Kind::Flee, Destination::flee([entity], 3 + 3 * within)),
+            6 => (Kind::Flee, Destination::flee_category(THREAT, 6)),
+            _ => (
+                Kind::Claim,
+                Destination::claim_nearest(ITEM).within(within / 2),
+            ),
+        };
+        if self.rng.u8(..10) == 0 {
+            order = order.urgent();
+        }
+        self.stage.order(agent, order);
+        self.orders[agent] = (kind, self.stage.now + 1);
     }
 
     /// Whether an agent has reported the end of its latest order, or a true reason why not.
@@ -268,24 +278,9 @@ fn every_order_is_carried_out_or_answered_with_a_true_reason() {
     });
 }
 
-/// The hash of each tick of a game, which is saved and loaded before those that `reloads` picks.
-fn history<H: Host>(seed: u64, reloads: impl Fn(u32) -> bool) -> Vec<u64> {
-    let (mut game, mut hashes) = (Game::<H>::new(seed), Vec::new());
-    for tick in 0..100 {
-        game.meddle();
-        if reloads(tick) {
-            game.stage = game.stage.reloaded();
-        }
-        hashes.push(game.tick());
-    }
-    hashes
-}
-
 #[track_caller]
 fn assert_same_as_unsaved(seed: u64, actual: Vec<u64>) {
-    let expected = history::<Micro>(seed, |_| false);
-    let differs = actual.iter().zip(&expected).position(|(a, b)| a != b);
-    assert_eq!(differs, None, "the first tick that differs");
+    assert_same(actual, history::<Game<Micro>>(seed, |_| false));
 }
 
 #[test]
@@ -293,13 +288,13 @@ fn orders_resume_exactly_wherever_they_are_saved() {
     let mixed = (ON_HEXES..ON_HEXES + 2).chain(WITH_BODIES..WITH_BODIES + 6);
     each((100..112).chain(mixed), |seed| {
         let reloads = |tick| tick < 4 || tick % 7 == seed as u32 % 7;
-        assert_same_as_unsaved(seed, history::<Micro>(seed, reloads));
+        assert_same_as_unsaved(seed, history::<Game<Micro>>(seed, reloads));
     });
 }
 
 fn neither_host_nor_a_reload_changes_what_orders_do<H: Host>() {
     each([201, 202, 204, WITH_BODIES + 9], |seed| {
-        assert_same_as_unsaved(seed, history::<H>(seed, |tick| tick % 47 == 20));
+        assert_same_as_unsaved(seed, history::<Game<H>>(seed, |tick| tick % 47 == 20));
     });
 }
 
