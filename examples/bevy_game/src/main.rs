@@ -127,6 +127,9 @@ fn draw_tiers(mut gizmos: Gizmos, sim: Res<Simulation>) -> Result {
 
 fn draw_routes(mut gizmos: Gizmos, near: Query<Entity, With<FullTier>>, paths: Paths<Terrain>) {
     for route in near.iter().filter_map(|person| paths.route(person).ok()) {
-        gizmos.linestrip_2d(route.map(|tile| Vec3::from(paths.centre_of(tile)).xy()), GOLD);
+        gizmos.linestrip_2d(
+            route.map(|tile| Vec3::from(paths.centre_of(tile)).xy()),
+            GOLD,
+        );
     }
 }
