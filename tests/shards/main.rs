@@ -1,6 +1,7 @@
 //! Entities that move between simulations, and one world on several.
 
 mod border;
+mod doors;
 mod faults;
 mod game;
 #[path = "../hosts/mod.rs"]

@@ -20,6 +20,8 @@ mod forward;
 mod host;
 mod lanes;
 mod layout;
+#[cfg(feature = "serde")]
+pub(crate) mod mirrors;
 mod motion;
 mod mover;
 pub(crate) mod orders;

@@ -1,42 +1,42 @@
-//! Agents that leave for another simulation, come from one, or stand for one of another shard.
+//! Agents that leave for another simulation, or come from one.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
 
 use super::agents::maps;
 use super::bearing::Bearing;
 use super::facts::{self, AgentFacts, BoardFacts, Facts, GoalNumbers, MotionFacts, Report, Unfit};
 use super::orders::HostSight;
 use super::orders::facts::OrderWriter;
-use super::table::{Arrival, Placement};
-use super::{Agent, AgentHost, Agents, ClassId, LayerId, Status};
-use crate::ids::AgentIndex;
+use super::table::Placement;
+use super::{AgentHost, Agents};
 use crate::sim::{EntityId, RealmId, Sim};
 use crate::space::Sealed;
 use crate::tile::{Coord, Schema, Shape, World};
 use crate::util::ensure;
 
-/// What other agents meet of one.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Figure {
-    pub tile: Coord,
-    class: ClassId,
-    /// Its layer, its team and whether it holds its ground, unless it is a plain one.
-    bearing: Option<(LayerId, u8, bool)>,
-    is_under_way: bool,
-}
-
 /// Where an agent whose tile is taken may be put down.
 pub(crate) struct Room<'a, P> {
     /// The most tiles from its own, along each axis.
-    pub radius: u8,
+    radius: u8,
     /// Numbers the areas, by the centres of their tiles. It stays in the one that it is in.
-    pub owner: &'a dyn Fn(P) -> u32,
+    owner: &'a dyn Fn(P) -> u32,
     /// The tiles near which a class and bearing has found no room. Tiles are only taken while this
     /// value lasts, so a crowd that waits at one door costs one search.
-    pub full: RefCell<BTreeSet<(Coord, u8, Bearing)>>,
+    full: RefCell<BTreeSet<(Coord, u8, Bearing)>>,
+    /// The agents that have given their tile to a newcomer, and wait for one in another area.
+    pub ousted: RefCell<Vec<EntityId>>,
+}
+
+impl<'a, P> Room<'a, P> {
+    pub fn new(radius: u8, owner: &'a dyn Fn(P) -> u32) -> Self {
+        Self {
+            radius,
+            owner,
+            full: RefCell::default(),
+            ousted: RefCell::default(),
+        }
+    }
 }
 
 /// The tile that a traveller stood on, or was waiting for.
@@ -174,24 +174,13 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
         let mut has_its_place = true;
         if let Some(tile) = tile_to_land_on(saved) {
-            has_its_place = self.land(tiles, agent, tile, room);
+            has_its_place = self.land(tiles, entity, tile, room);
             let maps = maps(&mut self.pathfinders, tiles).map_err(Unfit::Path)?;
             (self.engine).resume_traveller(&maps, agent, &facts.board, way);
         }
         let status = self.engine.table().body(agent).status();
         sim.storage.write_statuses(world, &[(entity, Some(status))]);
         Ok(has_its_place)
-    }
-
-    /// Tries again to put down an agent that has found no tile, unless the game has seen to it.
-    pub(crate) fn still_waits(
-        &mut self,
-        tiles: &World<T>,
-        entity: S::Entity,
-        room: &Room<'_, S::Point>,
-    ) -> bool {
-        let wanted = self.index(entity).ok().zip(self.wanted_tile(entity));
-        wanted.is_some_and(|(agent, tile)| !self.land(tiles, agent, tile, room))
     }
 
     /// The tile at which an agent waits for room.
@@ -214,13 +203,17 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         }
     }
 
-    fn land(
+    /// Puts an agent that is off the board on `tile` or near it, and returns whether there was room.
+    pub(crate) fn land(
         &mut self,
         tiles: &World<T>,
-        agent: AgentIndex,
+        entity: S::Entity,
         tile: Coord,
         room: &Room<'_, S::Point>,
     ) -> bool {
+        let Ok(agent) = self.index(entity) else {
+            return false;
+        };
         let (layout, table) = (self.layout, self.engine.table());
         let kind = (tile, table.body(agent).class, table.bearings().of(agent));
         if !table.record(agent).is_present || room.full.borrow().contains(&kind) {
@@ -230,103 +223,14 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         let Ok(maps) = maps(&mut self.pathfinders, tiles) else {
             return false;
         };
-        let is_allowed = |it| owner(it) == owner(tile);
-        let has_landed = (self.engine.placer(&maps)).land(agent, (tile, room.radius), &is_allowed);
+        let is_own = |it| owner(it) == owner(tile);
+        let landing = (self.engine.placer(&maps)).land(agent, (tile, room.radius), &is_own);
+        let trade = |crowd: &Vec<_>| self.engine.trade_in(&maps, agent, crowd, &is_own);
+        let ousted = landing.as_ref().err().and_then(trade);
+        let has_landed = landing.is_ok() || ousted.is_some();
+        room.ousted.borrow_mut().extend(ousted);
         self.engine.settle(&maps);
         room.full.borrow_mut().extend((!has_landed).then_some(kind));
         has_landed
-    }
-
-    /// What others meet of an agent, if it is on the board.
-    pub(crate) fn figure(&self, entity: S::Entity) -> Option<Figure> {
-        let (table, agent) = (self.engine.table(), self.index(entity).ok()?);
-        Some(self.figure_on(agent, table.tile(agent)?))
-    }
-
-    fn figure_on(&self, agent: AgentIndex, tile: Coord) -> Figure {
-        let table = self.engine.table();
-        let (body, mut it) = (table.body(agent), table.bearings().of(agent));
-        // Its mirror has no route, and would hold its ground where the agent does not.
-        it.holds_ground &= !body.status().has_route();
-        Figure {
-            tile,
-            is_under_way: body.status().has_route() || body.status() == Status::Planning,
-            class: ClassId(body.class),
-            bearing: (it != Bearing::PLAIN).then_some((it.layer, it.team, it.holds_ground)),
-        }
-    }
-
-    /// Takes a mirror off the board unless it stands as `figure` says. Returns false if it is an
-    /// agent that cannot stand for that figure at all.
-    pub(crate) fn lift_mirror(&mut self, entity: S::Entity, figure: Option<Figure>) -> bool {
-        let Ok(agent) = self.index(entity) else {
-            return true;
-        };
-        let is_alike = |new: &Figure| {
-            let old = self.figure_on(agent, new.tile);
-            (old.class, old.bearing) == (new.class, new.bearing)
-        };
-        let Some(figure) = figure.filter(is_alike) else {
-            return false;
-        };
-        if (self.engine.table().tile(agent)).is_some_and(|it| it != figure.tile) {
-            self.engine.placer(&[]).take_off(agent, Placement::Parked);
-            self.engine.settle(&[]);
-        }
-        true
-    }
-
-    /// Makes a mirror an agent without a goal, which stands on the figure's tile if that is free.
-    pub(crate) fn stand_mirror(
-        &mut self,
-        sim: &mut Sim<S>,
-        world: &mut S::World,
-        tiles: &World<T>,
-        (id, entity): (EntityId, S::Entity),
-        figure: Figure,
-    ) {
-        let agent = self.index(entity).unwrap_or_else(|_| {
-            let mut component = Agent::new().with_class(figure.class);
-            if let Some((layer, team, holds_ground)) = figure.bearing {
-                component.bearing = Bearing {
-                    layer,
-                    team,
-                    holds_ground,
-                };
-            }
-            let facts = AgentFacts {
-                id,
-                class: figure.class,
-                interval: component.interval,
-                bearing: component.bearing,
-                due_in: 0,
-                placement: facts::Placement::Parked,
-                is_present: true,
-                has_moved: false,
-                status: Status::Parked,
-                goal: None,
-                goal_age: 0,
-                arrival: Arrival::NotYet,
-                arrived_on: None,
-                failure: None,
-            };
-            sim.storage
-                .write_agent(world, entity, Some((component, None)));
-            self.peek(sim, world, (&[entity], &[[true; 2]]), |_, _| {});
-            self.engine.add_traveller(S::to_bits(entity), &facts, &[])
-        });
-        let passing = &mut self.engine.table_mut().bearings_mut().passing;
-        match figure.is_under_way {
-            true => passing.insert(agent),
-            false => passing.remove(agent),
-        }
-        if self.engine.table().tile(agent).is_none()
-            && let Ok(maps) = maps(&mut self.pathfinders, tiles)
-        {
-            _ = self.engine.placer(&maps).place(agent, figure.tile);
-            // Its position comes from its owner.
-            (self.engine.table_mut().outbox_mut().moved_mut()).remove(agent);
-            self.engine.settle(&maps);
-        }
     }
 }

@@ -8,7 +8,7 @@ use super::SaveError;
 use super::strict::Strict;
 
 /// Appends `value` to `bytes`.
-pub(super) fn encode<T: Serialize>(value: &T, bytes: Vec<u8>) -> Result<Vec<u8>, SaveError> {
+pub(super) fn encode<T: Serialize, B: Extend<u8>>(value: &T, bytes: B) -> Result<B, SaveError> {
     let skipped = Cell::new(None);
     let encoded = postcard::to_extend(&Strict::new(value, &skipped), bytes);
     match skipped.get() {

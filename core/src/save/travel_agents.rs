@@ -54,11 +54,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         self.check_arrival(saved)?;
         sim.take_in(world, entity, saved)?;
         sim.note_journey(saved);
-        let room = Room {
-            radius: LANDING_RADIUS,
-            owner: &|_| 0,
-            full: Default::default(),
-        };
+        let room = Room::new(LANDING_RADIUS, &|_| 0);
         if !self.take_in(sim, world, tiles, entity, saved, &room)? {
             self.give_up_on(tiles, entity);
         }

@@ -24,9 +24,21 @@ pub(super) struct Opened<S: SaveHost> {
     handovers: (Vec<SavedEntity>, Unpacked<S>),
 }
 
+/// A shard's mirrors, by id.
+type Mirrors<E> = [(EntityId, E)];
+
+fn find<E: Copy>(mirrors: &Mirrors<E>, id: EntityId) -> Option<E> {
+    let at = mirrors.binary_search_by_key(&id, |it| it.0).ok()?;
+    Some(mirrors[at].1)
+}
+
 impl<S: SaveHost> Border<'_, S> {
     /// Refuses letters that name an entity twice, or one of this shard's own.
-    pub fn check_ids(&self, opened: &[Opened<S>]) -> Result<(), ShardError> {
+    pub fn check_ids(
+        &self,
+        opened: &[Opened<S>],
+        mirrors: &Mirrors<S::Entity>,
+    ) -> Result<(), ShardError> {
         let mut ids = Vec::new();
         for letter in opened {
             ids.extend(letter.mirrors.0.iter().map(|it| it.id));
@@ -34,7 +46,7 @@ impl<S: SaveHost> Border<'_, S> {
         }
         // The ids are a few sorted runs, which this sort merges.
         ids.sort();
-        let is_own = |id| (self.sim.entity(id)).is_some_and(|it| !self.sim.is_mirror(it));
+        let is_own = |id| find(mirrors, id).is_none() && self.sim.entity(id).is_some();
         let mut same = ids.chunk_by(|a, b| a == b);
         match same.find(|it| it.len() > 1 || is_own(it[0])) {
             Some(same) => Err(SaveError::IdInUse(same[0]).into()),
@@ -112,27 +124,20 @@ impl<S: SaveHost> Border<'_, S> {
     }
 
     /// Takes in the letters' observers, handovers and mirrors, and returns who has arrived.
-    /// `waiting` holds the agents that have found no tile yet.
+    /// `kept` are the mirrors that the shard has, and `waiting` holds the agents that have found no tile yet.
     pub fn apply_entities(
         &mut self,
         letters: Vec<Opened<S>>,
+        mut kept: Vec<(EntityId, S::Entity)>,
         waiting: &mut Vec<EntityId>,
     ) -> Vec<Handover> {
         let observers = letters.iter().flat_map(|it| &it.observers);
         self.sim.guests = observers.copied().collect();
         // Mirrors give up their ids and tiles first, and take what is left last.
-        self.retire_mirrors(&letters);
+        self.retire_mirrors(&letters, &mut kept);
         let partition = &self.charter.partition;
-        let room = Room {
-            radius: LANDING_RADIUS,
-            owner: &|centre| partition.owner(centre).get(),
-            full: Default::default(),
-        };
-        if let Some(ground) = &mut self.ground {
-            waiting.retain(|&id| {
-                (self.sim.entity(id)).is_some_and(|it| ground.still_waits(it, &room))
-            });
-        }
+        let owner = |centre| partition.owner(centre).get();
+        let room = Room::new(LANDING_RADIUS, &owner);
         let (mut mirrors, mut arrived) = (Vec::new(), Vec::new());
         for letter in letters {
             mirrors.push(letter.mirrors);
@@ -148,10 +153,35 @@ impl<S: SaveHost> Border<'_, S> {
                 }
             }
         }
+        waiting.extend(room.ousted.take());
         for (mirrors, components) in mirrors {
-            self.show_mirrors(&mirrors, components);
+            self.show_mirrors(&mirrors, components, &kept);
         }
         arrived
+    }
+
+    /// Gives the agents that are `waiting` the tiles that the tick has freed, before a letter can
+    /// show those to anybody else.
+    pub fn land_waiting(&mut self, waiting: &mut Vec<EntityId>) {
+        let (charter, sim) = (self.charter, &*self.sim);
+        let Some(ground) = self.ground.as_mut().filter(|_| !waiting.is_empty()) else {
+            return;
+        };
+        let is_own = |centre| charter.partition.owner(centre) == charter.id;
+        // A mirror that was pushed across the line has not really taken a tile.
+        for (_, mirror) in sim.mirrors() {
+            if (ground.figure(mirror)).is_some_and(|it| is_own(ground.centre_of(it.tile))) {
+                ground.take_off(mirror);
+            }
+        }
+        let owner = |centre| charter.partition.owner(centre).get();
+        let room = Room::new(LANDING_RADIUS, &owner);
+        let mut still_waits = |entity| {
+            let tile = ground.wanted_tile(entity);
+            tile.is_some_and(|it| !(is_own(ground.centre_of(it)) && ground.land(entity, it, &room)))
+        };
+        waiting.retain(|&id| sim.entity(id).is_some_and(&mut still_waits));
+        waiting.extend(room.ousted.take());
     }
 
     fn take_in(
@@ -170,13 +200,16 @@ impl<S: SaveHost> Border<'_, S> {
 
     /// Despawns the mirrors that no letter lists or that have lost a component, and lifts those
     /// that have moved off the board.
-    fn retire_mirrors(&mut self, letters: &[Opened<S>]) {
+    fn retire_mirrors(&mut self, letters: &[Opened<S>], held: &mut Vec<(EntityId, S::Entity)>) {
         let (charter, mut listed) = (self.charter, Vec::new());
         for (mirrors, components) in letters.iter().map(|it| &it.mirrors) {
             listed.extend((0..).zip(mirrors).map(|(at, it)| (it, components, at)));
         }
         listed.sort_by_key(|it| it.0.id);
-        for (id, entity) in self.sim.mirrors() {
+        if let Some(ground) = &self.ground {
+            ground.prefetch(&mut held.iter().map(|it| it.1));
+        }
+        held.retain(|&(id, entity)| {
             let found = listed.binary_search_by_key(&id, |it| it.0.id).ok();
             let is_kept = found.is_some_and(|found| {
                 let ((mirror, cargo, at), ground) = (listed[found], self.ground.as_mut());
@@ -186,11 +219,17 @@ impl<S: SaveHost> Border<'_, S> {
             if !is_kept {
                 self.remove(entity);
             }
-        }
+            is_kept
+        });
     }
 
-    fn show_mirrors(&mut self, mirrors: &[Mirror], components: Unpacked<S>) {
-        let known = Vec::from_iter(mirrors.iter().map(|it| self.sim.entity(it.id)));
+    fn show_mirrors(
+        &mut self,
+        mirrors: &[Mirror],
+        components: Unpacked<S>,
+        kept: &Mirrors<S::Entity>,
+    ) {
+        let known = Vec::from_iter(mirrors.iter().map(|it| find(kept, it.id)));
         let entities = known
             .iter()
             .map(|it| it.unwrap_or_else(|| S::spawn(self.world)));

@@ -1,19 +1,22 @@
 //! A shard's game while an exchange works on it, and the letters that are written from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::Edit;
 use super::letter::{Letter, Mirror};
 use super::partition::Area;
 use super::{Handover, Partition, ShardError, ShardId};
-use crate::agent::travel::Figure;
+use crate::agent::mirrors::{Figure, Gait};
 use crate::save::{
     Cargo, Change, GameParts, Ground, Known, SaveError, SaveHost, SavedEntity, Saver,
 };
-use crate::sim::Sim;
 use crate::sim::travel::{Outlook, Whereabouts};
+use crate::sim::{EntityId, Sim};
 use crate::tier::Tier;
 use crate::tile::Coord;
+
+/// Agents count as packed in the blocks of 8 × 8 tiles around one that waits for room.
+const BLOCK_BITS: u32 = 3;
 
 /// What is fixed when a shard joins.
 pub(super) struct Charter<S: SaveHost> {
@@ -92,11 +95,15 @@ impl<'a, S: SaveHost> Border<'a, S> {
     }
 
     /// It only gives newcomers their ids, so a failure loses nothing.
-    pub fn write(&mut self, edits: &[Edit]) -> Result<Outgoing<S::Entity>, ShardError> {
+    pub fn write(
+        &mut self,
+        edits: &[Edit],
+        waiting: &[EntityId],
+    ) -> Result<Outgoing<S::Entity>, ShardError> {
         let Charter { id, partition, .. } = self.charter;
         // The neighbours are to see a newcomer in the same tick as its own shard does.
         self.sim.admit(self.world)?;
-        let near = self.near();
+        let near = self.near(waiting);
         let leaver = |it: &Near<_>| {
             let (id, shard) = (it.place.id, it.owner);
             (it.place.entity, Handover { id, shard })
@@ -133,18 +140,37 @@ impl<'a, S: SaveHost> Border<'a, S> {
         Ok(Outgoing { letters, leavers })
     }
 
-    /// The shard's own entities that are outside its area or in a neighbour's sight, by id.
-    fn near(&mut self) -> Vec<Near<S::Entity>> {
+    /// The shard's own entities that are outside its area or in a neighbour's sight, or are
+    /// `waiting` for a tile of another shard, by id.
+    fn near(&mut self, waiting: &[EntityId]) -> Vec<Near<S::Entity>> {
         let Charter { id, partition, .. } = self.charter;
-        let mut places = (self.sim).whereabouts(self.world, partition.border_cells(*id));
+        let wish = |&id: &EntityId| {
+            let entity = self.sim.entity(id)?;
+            Some((entity, self.ground.as_ref()?.wanted_tile(entity)?))
+        };
+        let (staying, leaving): (Vec<_>, Vec<_>) =
+            (waiting.iter().filter_map(wish)).partition(|it| self.owner_of_tile(it.1) == *id);
+        let packed = blocks_around(staying.iter().map(|it| it.1));
+        let leaving = Vec::from_iter(leaving.iter().map(|it| it.0));
+
         let (own, neighbours) = (partition.area(*id), partition.neighbours(*id));
         let others = Vec::from_iter(neighbours.into_iter().map(|it| partition.area(it)));
         let is_seen = |point| (others.iter()).any(|it| it.distance(point) <= partition.sight());
-        places.retain(|it| own.distance(it.point) > 0.0 || is_seen(it.point));
-        places.sort_unstable_by_key(|it| it.id);
+        let is_near = |point| is_seen(point) || own.distance(point) > 0.0;
+        let cells = partition.border_cells(*id);
+        let places = (self.sim).whereabouts(self.world, cells, is_near, &leaving);
+        if let Some(ground) = &self.ground {
+            ground.prefetch(&mut places.iter().map(|it| it.entity));
+        }
 
         let near = |place: Whereabouts<_>| {
-            let figure = self.ground.as_ref().and_then(|it| it.figure(place.entity));
+            let mut figure = self.ground.as_ref().and_then(|it| it.figure(place.entity));
+            if let Some(Figure { gait, tile, .. }) = &mut figure
+                && *gait == Gait::UnderWay
+                && packed.contains(&block_of(*tile))
+            {
+                *gait = Gait::Packed;
+            }
             let wanted = || self.ground.as_ref()?.wanted_tile(place.entity);
             let owner = match figure.map(|it| it.tile).or_else(wanted) {
                 // An agent changes owner with its tile, so one board decides who stands on each.
@@ -201,6 +227,19 @@ impl<'a, S: SaveHost> Border<'a, S> {
         let cargo = (charter.saver).pack(self.world, &entities, Some(&charter.mirrored))?;
         Ok((mirrors, cargo))
     }
+}
+
+fn block_of(tile: Coord) -> [i32; 3] {
+    tile.to_array().map(|it| it >> BLOCK_BITS)
+}
+
+/// The blocks of these tiles, and those beside them.
+fn blocks_around(tiles: impl Iterator<Item = Coord>) -> BTreeSet<[i32; 3]> {
+    let around = |[x, y, z]: [i32; 3]| {
+        (0..27).map(move |at| [x + at % 3 - 1, y + at / 3 % 3 - 1, z + at / 9 - 1])
+    };
+    let blocks = BTreeSet::from_iter(tiles.map(block_of));
+    blocks.into_iter().flat_map(around).collect()
 }
 
 type Leavers<E> = (Vec<SavedEntity>, Vec<E>);

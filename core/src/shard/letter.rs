@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::edits::Edit;
-use crate::agent::travel::Figure;
+use crate::agent::mirrors::Figure;
 use crate::save::{Cargo, SavedEntity};
 use crate::sim::EntityId;
 use crate::sim::travel::Outlook;

@@ -46,7 +46,7 @@ struct Carried {
     /// The edits that the next letters hold.
     edits: Vec<Edit>,
     requests: Requests,
-    /// The agents that have been handed over, and have found no tile yet.
+    /// The agents that are off the board until there is room, here or across the line.
     waiting: Vec<EntityId>,
     stats: ShardStats,
 }
@@ -229,7 +229,8 @@ impl<S: SaveHost> Shard<S> {
             self.checkpoint(world, parts, tick)?;
         }
         let mut border = Border::new(&self.charter, world, parts);
-        let outgoing = border.write(&self.state.edits)?;
+        border.land_waiting(&mut self.state.waiting);
+        let outgoing = border.write(&self.state.edits, &self.state.waiting)?;
         let encoded = outgoing.letters.values().map(encode);
         let encoded = encoded.collect::<Result<Vec<_>, _>>()?;
 
@@ -253,6 +254,7 @@ impl<S: SaveHost> Shard<S> {
             border.remove(entity);
             self.report.left.push(handover);
         }
+        (self.state.waiting).retain(|&id| border.sim.entity(id).is_some());
         sent
     }
 
@@ -275,13 +277,14 @@ impl<S: SaveHost> Shard<S> {
             }
             opened.push(letter?);
         }
-        border.check_ids(&opened)?;
+        let mirrors = border.sim.mirrors();
+        border.check_ids(&opened, &mirrors)?;
 
         self.post.close(tick);
         (self.state.tick, self.own_letter) = (Some(tick + 1), None);
         self.state.edits =
             border.apply_edits(&mut opened, &mut self.known, &mut self.state.requests);
-        self.report.arrived = border.apply_entities(opened, &mut self.state.waiting);
+        self.report.arrived = border.apply_entities(opened, mirrors, &mut self.state.waiting);
         self.report.slowest = self.post.latest;
         self.state.stats.arrived += self.report.arrived.len() as u64;
         Ok(())

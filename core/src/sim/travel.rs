@@ -102,13 +102,15 @@ impl<S: AgentStorage> Sim<S> {
         mirrors
     }
 
-    /// The entities in those cells of the main realm that `is_wanted` picks, and those that are about
-    /// to join it, in no order. Mirrors are left out, and so are those that have no finite position
-    /// or are about to leave the realm.
+    /// The entities whose point `is_near`, of those in the cells of the main realm that `is_wanted`
+    /// picks and those that are about to join it, and `others` wherever they are, by id. Mirrors are
+    /// left out, and so are those that have no finite position or are about to leave the realm.
     pub(crate) fn whereabouts(
         &mut self,
         world: &mut S::World,
         is_wanted: impl Fn(Cell) -> bool,
+        is_near: impl Fn([f64; 3]) -> bool,
+        others: &[S::Entity],
     ) -> Vec<Whereabouts<S::Entity>> {
         let (roster, realms) = (&self.state.roster, &self.state.realms);
         let (realm, mirrors) = (realms.inhabited(RealmId::MAIN), &roster.travels.mirrors);
@@ -119,22 +121,45 @@ impl<S: AgentStorage> Sim<S> {
         let joiners = joining.iter().filter(|it| *it.1 == RealmId::MAIN);
         let slots = (members.filter(|it| !joining.contains_key(it))).chain(joiners.map(|it| it.0));
         let is_own = |&&slot: &&Slot| roster.live().contains(slot) && !mirrors.contains(slot);
-        let handles = Vec::from_iter(slots.filter(is_own).map(|&slot| roster.handle(slot)));
+        let slots = Vec::from_iter(slots.filter(is_own).copied());
+        let others = others.iter().filter_map(|&it| self.slot(it).ok());
+        let others = Vec::from_iter(
+            others.filter(|it| joining.get(it).is_none_or(|&to| to == RealmId::MAIN)),
+        );
 
+        let mut all = self.look_up(world, &slots, is_near);
+        all.extend(self.look_up(world, &others, |_| true));
+        all.sort_unstable_by_key(|it| it.id);
+        all.dedup_by_key(|it| it.id);
+        all
+    }
+
+    /// Each pass over the entities is a loop of its own, so that their cache misses overlap.
+    fn look_up(
+        &mut self,
+        world: &mut S::World,
+        slots: &[Slot],
+        is_near: impl Fn([f64; 3]) -> bool,
+    ) -> Vec<Whereabouts<S::Entity>> {
+        let roster = &self.state.roster;
+        let grid = self.state.realms.inhabited(RealmId::MAIN).grid();
+        let handles = Vec::from_iter(slots.iter().map(|&slot| roster.handle(slot)));
         let mut found = Vec::with_capacity(handles.len());
         let mut sink = Positions(|index, position| found.push((index, position)));
         let mut rebin = Rebin::new(&mut sink, f64::INFINITY, true);
         (self.storage).probe(world, Entities::new(&handles), &mut rebin);
-        let locate = |(index, position): (_, S::Point)| {
-            let (slot, position) = (roster.at_index(index).some()?, Coords::of(position));
-            position.is_finite().then(|| Whereabouts {
-                id: roster.id(slot),
-                entity: S::from_bits(roster.handle(slot)),
-                categories: roster.categories(slot),
-                point: realm.grid().lift(position),
-            })
+        let place = |(index, position): (_, S::Point)| {
+            let position = Some(Coords::of(position)).filter(Coords::is_finite)?;
+            let point = Some(grid.lift(position)).filter(|&it| is_near(it))?;
+            Some((roster.at_index(index).some()?, point))
         };
-        found.into_iter().filter_map(locate).collect()
+        let near = Vec::from_iter(found.into_iter().filter_map(place));
+        Vec::from_iter(near.into_iter().map(|(slot, point)| Whereabouts {
+            id: roster.id(slot),
+            entity: S::from_bits(roster.handle(slot)),
+            categories: roster.categories(slot),
+            point,
+        }))
     }
 
     /// The observers of the main realm as they stand now, each with its id if it is tracked, in an

@@ -1,10 +1,12 @@
-//! Adds one agent from another engine's facts.
+//! Adds one agent from another engine's facts, and makes room for it.
 
 use super::Engine;
 use crate::agent::facts::{AgentFacts, BoardFacts, Placement};
-use crate::agent::table::TICK;
+use crate::agent::mirrors::Gait;
+use crate::agent::rule::{Meeting, in_the_way, is_barred, meeting};
+use crate::agent::table::{self, TICK};
 use crate::agent::{Maps, Status};
-use crate::ids::AgentIndex;
+use crate::ids::{AgentIndex, EntityId};
 use crate::path::Goal;
 use crate::tile::Coord;
 
@@ -66,6 +68,73 @@ impl Engine {
             let owed = facts.due_in.unsigned_abs();
             *self.table.owed_mut(agent) = owed.min(self.table.now());
             self.overdue.insert(agent);
+        }
+    }
+
+    /// Has an agent that finds no free tile in a `crowd` trade places with one of it, as they would
+    /// in one simulation. Returns that one, which then waits for a tile across the line.
+    pub fn trade_in(
+        &mut self,
+        maps: Maps<'_>,
+        agent: AgentIndex,
+        crowd: &[Coord],
+        is_own: &dyn Fn(Coord) -> bool,
+    ) -> Option<EntityId> {
+        let (table, board) = (&self.table, &self.board);
+        let is_equal =
+            |&it: &AgentIndex| meeting(table, &self.settings, agent, it) == Meeting::Equals;
+        let trade = |&tile: &Coord| {
+            let other = in_the_way(table, board, agent, tile)
+                .next()
+                .filter(is_equal)?;
+            let exit = self.way_out(maps, other, is_own)?;
+            (!is_barred(table, board, agent, tile)).then_some((tile, other, exit))
+        };
+        let (tile, other, exit) = crowd.iter().find_map(trade)?;
+        let (wanted, mut placer) = (table.body(agent).tile, self.placer(maps));
+        placer.take_off(other, table::Placement::Suspended);
+        match tile == wanted {
+            true => placer.put_down(agent, tile),
+            false => placer.displace(agent, wanted, tile),
+        }
+        self.table.body_mut(other).tile = exit;
+        Some(self.table.record(other).id)
+    }
+
+    /// The tile across the line that an agent is about to step onto, or any such if it rests.
+    fn way_out(
+        &self,
+        maps: Maps<'_>,
+        agent: AgentIndex,
+        is_own: &dyn Fn(Coord) -> bool,
+    ) -> Option<Coord> {
+        let (table, board) = (&self.table, &self.board);
+        let (body, next) = (table.body(agent), self.route(agent).next());
+        let is_resting = !body.status().has_route() && body.status() != Status::Planning;
+        let is_equal = |it| meeting(table, &self.settings, agent, it) == Meeting::Equals;
+        let is_exit = |&to: &Coord| {
+            (is_resting || Some(to) == next)
+                && !is_own(to)
+                && in_the_way(table, board, agent, to).all(is_equal)
+        };
+        let steps = maps[usize::from(body.class)].steps(body.tile);
+        steps.map(|it| it.to).find(is_exit)
+    }
+
+    /// Tells the mover how a mirror on `tile` behaves, until the next exchange.
+    pub fn set_gait(&mut self, mirror: AgentIndex, gait: Gait, tile: Coord) {
+        let bearings = self.table.bearings_mut();
+        for (set, is_member) in [
+            (&mut bearings.passing, gait != Gait::Resting),
+            (&mut bearings.packed, gait == Gait::Packed),
+        ] {
+            match is_member {
+                true => set.insert(mirror),
+                false => set.remove(mirror),
+            }
+        }
+        if gait == Gait::Packed {
+            self.mover.declare_jam(&self.board, tile);
         }
     }
 

@@ -119,6 +119,12 @@ impl Mover {
         }
     }
 
+    /// Has far agents take single steps at a tile.
+    #[cfg(feature = "serde")]
+    pub fn declare_jam(&mut self, board: &Board, tile: Coord) {
+        self.jams.note_standstill(board.compass(), tile, u32::MAX);
+    }
+
     pub fn yields(&self) -> u64 {
         self.yields
     }

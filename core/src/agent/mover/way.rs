@@ -49,7 +49,9 @@ impl Walk<'_> {
     /// Whether an agent has a step left in this round, for another that may have the right of way.
     #[inline(always)]
     pub(super) fn can_move_now(&self, agent: AgentIndex, is_outranked: impl Fn() -> bool) -> bool {
-        if self.mover.scratch.decided.contains(agent) || self.table.outbox().has_just_arrived(agent)
+        if self.mover.scratch.decided.contains(agent)
+            || self.table.outbox().has_just_arrived(agent)
+            || self.table.bearings().packed.contains(agent)
         {
             return false;
         }

@@ -219,7 +219,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Puts an agent on a tile that is known to be vacant.
-    fn put_down(&mut self, agent: AgentIndex, tile: Coord) {
+    pub fn put_down(&mut self, agent: AgentIndex, tile: Coord) {
         self.lift(agent, Placement::Unplaced);
         self.claim(agent, tile);
         self.table.body_mut(agent).heading = NOWHERE;

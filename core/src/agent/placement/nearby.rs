@@ -121,28 +121,30 @@ impl<'a> Placer<'a> {
     }
 
     /// Puts an agent from another simulation on `tile`, or else on the nearest within `radius` that
-    /// `is_allowed`. Returns whether there was one.
+    /// `is_allowed`. If there is none, it returns the tiles that it has tried, the nearest first.
     #[cfg(feature = "serde")]
     pub fn land(
         &mut self,
         agent: AgentIndex,
         (tile, radius): (Coord, u8),
         is_allowed: &dyn Fn(Coord) -> bool,
-    ) -> bool {
+    ) -> Result<(), Vec<Coord>> {
         let Err(refusal) = self.place(agent, tile) else {
-            return true;
+            return Ok(());
         };
-        let Some(mut flood) = self.flood(agent, (tile, refusal), radius) else {
-            return false;
-        };
+        let flood = self.flood(agent, (tile, refusal), radius);
+        let (mut flood, map) = flood.zip(self.map(agent)).ok_or_else(Vec::new)?;
         while let Some(to) = self.next_vacancy(agent, &mut flood) {
             if is_allowed(to) {
                 self.displace(agent, tile, to);
-                return true;
+                return Ok(());
             }
             flood.open.pop_front();
         }
-        false
+        let is_fit = |&it: &Coord| is_allowed(it) && map.is_passable(it);
+        let mut tried = Vec::from_iter(flood.seen.into_iter().filter(is_fit));
+        tried.sort_by_cached_key(|&it| (self.squared_distance(map, tile, it), it));
+        Err(tried)
     }
 
     /// A tile for a new agent that was refused the one under it, if the settings allow another.

@@ -16,6 +16,8 @@ pub(in crate::agent) struct Bearings {
     /// The mirrors of other shards' agents that are under way. They have no route here, and yet do
     /// not count as resting. Every exchange sets it afresh, so it is not saved.
     pub passing: IdSet<AgentIndex>,
+    /// Those of them that cannot be pushed, because their shard has no room to spare around them.
+    pub packed: IdSet<AgentIndex>,
 }
 
 impl Bearings {

@@ -361,6 +361,7 @@ impl Table {
         self.strides.set_timed(agent, false);
         self.bearings.set(agent, Bearing::PLAIN, false);
         self.bearings.passing.remove(agent);
+        self.bearings.packed.remove(agent);
         self.vacant.release(agent);
     }
 

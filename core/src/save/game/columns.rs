@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
 
 use super::wire::{Bytes, Components};
 use super::{SaveHost, Saver, Stores};
@@ -87,8 +88,8 @@ pub(super) struct Decoded<S: SaveHost> {
 
 /// Also decodes the bytes, since some types can be written and never read.
 fn to_bytes<V: Serialize + DeserializeOwned>(value: &V) -> Result<Bytes> {
-    let bytes = codec::encode(value, Vec::new())?;
-    codec::decode::<V>(&bytes).map(|_| bytes.into())
+    let bytes = codec::encode(value, SmallVec::new())?;
+    codec::decode::<V>(&bytes).map(|_| Bytes(bytes))
 }
 
 /// Adds the name of the value to an error.
@@ -182,7 +183,7 @@ impl<S: SaveHost> Saver<S> {
             name: name.into(),
             encode: Box::new(move |world| read(world).as_ref().map(to_bytes)),
             decode: Box::new(move |bytes| {
-                let value = codec::decode(bytes)?;
+                let value = codec::decode(&bytes.0)?;
                 Ok(Box::new(move |world, _| write(world, value)))
             }),
         });
@@ -200,7 +201,7 @@ impl<S: SaveHost> Saver<S> {
         let decode = move |cells: &[(u32, Bytes)]| -> Result<Step<S>> {
             let values = cells
                 .iter()
-                .map(|(at, bytes)| Ok((*at, codec::decode(bytes)?)));
+                .map(|(at, bytes)| Ok((*at, codec::decode(&bytes.0)?)));
             let (values, write) = (values.collect::<Result<Vec<_>>>()?, write.clone());
             Ok(Box::new(move |world, entities| {
                 for (at, value) in values {

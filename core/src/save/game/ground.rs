@@ -3,7 +3,8 @@
 use super::SaveHost;
 use super::known::{Change, Known};
 use crate::agent::Agents;
-use crate::agent::travel::{Figure, Room};
+use crate::agent::mirrors::Figure;
+use crate::agent::travel::Room;
 use crate::save::{SaveError, SavedEntity};
 use crate::sim::{EntityId, Sim};
 use crate::tile::{Coord, Schema, Shape, World};
@@ -25,6 +26,7 @@ pub(crate) trait Ground<S: SaveHost> {
     fn terms(&self) -> (usize, (Shape, [[f64; 3]; 4]));
     fn centre_of(&self, tile: Coord) -> S::Point;
     fn wanted_tile(&self, entity: S::Entity) -> Option<Coord>;
+    fn prefetch(&self, entities: &mut dyn Iterator<Item = S::Entity>);
     fn figure(&self, entity: S::Entity) -> Option<Figure>;
     fn describe(&self, host: Host<'_, S>, all: &[S::Entity])
     -> Result<Vec<SavedEntity>, SaveError>;
@@ -36,7 +38,8 @@ pub(crate) trait Ground<S: SaveHost> {
         arrival: (S::Entity, &SavedEntity),
         room: &Room<'_, S::Point>,
     ) -> Result<bool, SaveError>;
-    fn still_waits(&mut self, entity: S::Entity, room: &Room<'_, S::Point>) -> bool;
+    fn land(&mut self, entity: S::Entity, tile: Coord, room: &Room<'_, S::Point>) -> bool;
+    fn take_off(&mut self, mirror: S::Entity);
     fn lift_mirror(&mut self, entity: S::Entity, figure: Option<Figure>) -> bool;
     fn stand_mirror(&mut self, host: Host<'_, S>, mirror: (EntityId, S::Entity), figure: Figure);
 
@@ -63,6 +66,10 @@ impl<S: SaveHost, T: Schema> Ground<S> for Board<'_, S, T> {
 
     fn centre_of(&self, tile: Coord) -> S::Point {
         self.agents.centre_of(tile)
+    }
+
+    fn prefetch(&self, entities: &mut dyn Iterator<Item = S::Entity>) {
+        self.agents.prefetch(entities);
     }
 
     fn figure(&self, entity: S::Entity) -> Option<Figure> {
@@ -94,8 +101,12 @@ impl<S: SaveHost, T: Schema> Ground<S> for Board<'_, S, T> {
         (self.agents).take_in(sim, world, self.tiles, entity, saved, room)
     }
 
-    fn still_waits(&mut self, entity: S::Entity, room: &Room<'_, S::Point>) -> bool {
-        self.agents.still_waits(self.tiles, entity, room)
+    fn land(&mut self, entity: S::Entity, tile: Coord, room: &Room<'_, S::Point>) -> bool {
+        self.agents.land(self.tiles, entity, tile, room)
+    }
+
+    fn take_off(&mut self, mirror: S::Entity) {
+        self.agents.take_off(mirror);
     }
 
     fn lift_mirror(&mut self, entity: S::Entity, figure: Option<Figure>) -> bool {

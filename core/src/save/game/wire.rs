@@ -1,12 +1,26 @@
 //! What a [`Saver`](super::Saver) writes. To change it, add a variant to [`SavedGame`].
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
 
 use crate::save::v2::{agents::Bearing, orders::Order};
 use crate::save::{SavedAgents, SavedSim, SavedTiles};
 use crate::sim::{EntityId, RealmId};
 
-pub(super) type Bytes = serde_bytes::ByteBuf;
+/// One encoded value. Most are small, and need no allocation.
+pub(super) struct Bytes(pub SmallVec<[u8; 24]>);
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(|it| Self(SmallVec::from_slice(it)))
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum SavedGame {
