@@ -175,7 +175,7 @@ fn race(maps: &Path, url: &str) -> Outcome<Figure> {
     );
     // Who gives way to whom differs, so the agents agree only roughly in how much they get done.
     // The figure is charged for the steps that the shards fall short by.
-    let is_as_much = |ours: f64, theirs: f64| ours >= 0.9 * theirs;
+    let is_as_much = |ours: f64, theirs: f64| ours >= 0.97 * theirs;
     assert!(
         is_as_much(steps[1] as f64, steps[0] as f64),
         "steps: {steps:?}"

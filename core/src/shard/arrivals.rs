@@ -169,7 +169,9 @@ impl<S: SaveHost> Border<'_, S> {
         };
         let is_own = |centre| charter.partition.owner(centre) == charter.id;
         // A mirror that was pushed across the line has not really taken a tile.
-        for (_, mirror) in sim.mirrors() {
+        let mirrors = sim.mirrors();
+        ground.prefetch(&mut mirrors.iter().map(|it| it.1));
+        for (_, mirror) in mirrors {
             if (ground.figure(mirror)).is_some_and(|it| is_own(ground.centre_of(it.tile))) {
                 ground.take_off(mirror);
             }

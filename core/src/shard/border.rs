@@ -148,10 +148,10 @@ impl<'a, S: SaveHost> Border<'a, S> {
             let entity = self.sim.entity(id)?;
             Some((entity, self.ground.as_ref()?.wanted_tile(entity)?))
         };
-        let (staying, leaving): (Vec<_>, Vec<_>) =
-            (waiting.iter().filter_map(wish)).partition(|it| self.owner_of_tile(it.1) == *id);
-        let packed = blocks_around(staying.iter().map(|it| it.1));
-        let leaving = Vec::from_iter(leaving.iter().map(|it| it.0));
+        let wishes = Vec::from_iter(waiting.iter().filter_map(wish));
+        let packed = blocks_around(wishes.iter().map(|it| it.1));
+        let leaving = wishes.iter().filter(|it| self.owner_of_tile(it.1) != *id);
+        let leaving = Vec::from_iter(leaving.map(|it| it.0));
 
         let (own, neighbours) = (partition.area(*id), partition.neighbours(*id));
         let others = Vec::from_iter(neighbours.into_iter().map(|it| partition.area(it)));

@@ -88,7 +88,9 @@ impl Engine {
                 .next()
                 .filter(is_equal)?;
             let exit = self.way_out(maps, other, is_own)?;
-            (!is_barred(table, board, agent, tile)).then_some((tile, other, exit))
+            let map = maps[usize::from(table.body(agent).class)];
+            (is_own(tile) && map.is_passable(tile) && !is_barred(table, board, agent, tile))
+                .then_some((tile, other, exit))
         };
         let (tile, other, exit) = crowd.iter().find_map(trade)?;
         let (wanted, mut placer) = (table.body(agent).tile, self.placer(maps));
@@ -109,14 +111,13 @@ impl Engine {
         is_own: &dyn Fn(Coord) -> bool,
     ) -> Option<Coord> {
         let (table, board) = (&self.table, &self.board);
-        let (body, next) = (table.body(agent), self.route(agent).next());
-        let is_resting = !body.status().has_route() && body.status() != Status::Planning;
         let is_equal = |it| meeting(table, &self.settings, agent, it) == Meeting::Equals;
-        let is_exit = |&to: &Coord| {
-            (is_resting || Some(to) == next)
-                && !is_own(to)
-                && in_the_way(table, board, agent, to).all(is_equal)
-        };
+        let is_exit =
+            |&to: &Coord| !is_own(to) && in_the_way(table, board, agent, to).all(is_equal);
+        let body = table.body(agent);
+        if body.status().has_route() || body.status() == Status::Planning {
+            return self.route(agent).next().filter(is_exit);
+        }
         let steps = maps[usize::from(body.class)].steps(body.tile);
         steps.map(|it| it.to).find(is_exit)
     }

@@ -141,8 +141,7 @@ impl<'a> Placer<'a> {
             }
             flood.open.pop_front();
         }
-        let is_fit = |&it: &Coord| is_allowed(it) && map.is_passable(it);
-        let mut tried = Vec::from_iter(flood.seen.into_iter().filter(is_fit));
+        let mut tried = Vec::from_iter(flood.seen);
         tried.sort_by_cached_key(|&it| (self.squared_distance(map, tile, it), it));
         Err(tried)
     }
