@@ -40,7 +40,7 @@ impl fmt::Display for ShardId {
 /// assert_eq!(partition.owner([600.0_f32, 100.0]).get(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Partition {
     grid: Grid,
     counts: [u32; 3],
@@ -119,6 +119,11 @@ impl Partition {
 
     pub(super) fn grid(&self) -> &Grid {
         &self.grid
+    }
+
+    /// All that tells it from another.
+    pub(super) fn terms(&self) -> impl Serialize {
+        (&self.grid, self.counts, self.strip, self.hysteresis)
     }
 
     fn place(&self, ShardId(number): ShardId) -> [u32; 3] {

@@ -114,7 +114,7 @@ impl<S: SaveHost> Shard<S> {
         );
         let terms = Terms::new(
             crc32fast::hash(&encode(&game)?),
-            crc32fast::hash(&encode(&partition)?),
+            crc32fast::hash(&encode(&partition.terms())?),
             crc32fast::hash(&encode(&(known.as_ref().map(Known::checksum), layout))?),
         );
         let neighbours = partition.neighbours(id);
