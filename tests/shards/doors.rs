@@ -25,11 +25,11 @@ fn until_arrival(shards: &mut Shards<Micro>, walkers: u32) -> (u64, usize) {
     panic!("not all have arrived");
 }
 
-/// A hall three tiles wide begins at the line, and ends in a door beyond the strip.
+/// A hall three tiles wide begins at the line, and ends in a door beyond where an agent could be put down.
 fn funnel(x: i32, y: i32) -> bool {
     match x {
-        32..39 => !(15..18).contains(&y),
-        39 => y != 16,
+        32..46 => !(15..18).contains(&y),
+        46 => y != 16,
         _ => false,
     }
 }
@@ -42,7 +42,7 @@ fn streams<const WESTBOUND: i32>(game: &mut Game<Micro>, is_here: IsHere<'_>) {
         let (column, y) = (key % EASTBOUND / 32, key % 32);
         let [from, to] = match key < EASTBOUND {
             true => [20 + column, 48 + 2 * column],
-            false => [42 + column, 2 * column],
+            false => [50 + column, 2 * column],
         };
         if is_here(centre([from, y])) {
             let goal = Destination::new([to, y]);
@@ -77,19 +77,22 @@ fn a_full_door_holds_agents_back_on_their_own_side() {
 
 #[test]
 fn a_restart_at_a_full_door_changes_nothing() {
-    let [steady, killed] = [None, Some(7)].map(|period| {
-        let mut plan = Plan::new(streams::<128>);
-        (plan.rules.is_wall, plan.checkpoint_period) = (funnel, 5);
-        let mut shards = plan.start();
-        for tick in 1..150 {
-            shards.run(1);
-            if period.is_some_and(|it| tick % it == 0) {
-                shards.kill(tick % 2);
+    for step_aside in [true, false] {
+        let [steady, killed] = [None, Some(7)].map(|period| {
+            let mut plan = Plan::new(streams::<128>);
+            (plan.rules.is_wall, plan.checkpoint_period) = (funnel, 5);
+            plan.rules.agents = AgentSettings::new().step_aside(step_aside);
+            let mut shards = plan.start();
+            for tick in 1..150 {
+                shards.run(1);
+                if period.is_some_and(|it| tick % it == 0) {
+                    shards.kill(tick % 2);
+                }
             }
-        }
-        shards.run(1).census()
-    });
-    assert_eq!(steady, killed);
+            shards.run(1).census()
+        });
+        assert_eq!(steady, killed);
+    }
 }
 
 #[test]
@@ -111,4 +114,35 @@ fn an_agent_gets_past_idlers_that_fill_a_passage_beyond_the_line() {
         ticks
     });
     assert!(two <= one + 3, "{two} against {one}");
+}
+
+#[test]
+fn a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick() {
+    let mut plan = Plan::<Micro>::new(|game, is_here| {
+        if is_here(centre([28, 5])) {
+            game.walker(
+                0,
+                [28, 5],
+                Agent::new().with_team(1),
+                Destination::new([60, 5]),
+            );
+        } else {
+            game.walker(
+                1,
+                [36, 5],
+                Agent::new().holding_ground(),
+                Destination::new([32, 5]),
+            );
+        }
+    });
+    plan.rules.is_wall = |x, y| (26..38).contains(&x) && y != 5;
+    let mut shards = plan.start();
+    for _ in 0..40 {
+        assert!(shards.run(1).seen(0).tile.is_none_or(|[x, _]| x < 32));
+    }
+    assert!(shards.handovers() >= 2, "the two did not race for the door");
+    assert_eq!(
+        [0, 1].map(|key| shards.seen(key).tile),
+        [Some([31, 5]), Some([32, 5])]
+    );
 }

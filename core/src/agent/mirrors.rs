@@ -21,7 +21,7 @@ pub(crate) struct Figure {
     pub gait: Gait,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Gait {
     Resting,
     UnderWay,

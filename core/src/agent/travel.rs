@@ -24,8 +24,9 @@ pub(crate) struct Room<'a, P> {
     /// The tiles near which a class and bearing has found no room. Tiles are only taken while this
     /// value lasts, so a crowd that waits at one door costs one search.
     full: RefCell<BTreeSet<(Coord, u8, Bearing)>>,
-    /// The agents that have given their tile to a newcomer, and wait for one in another area.
-    pub ousted: RefCell<Vec<EntityId>>,
+    /// If it may trade places, this lists those who have given up their tile, and wait for one in
+    /// another area.
+    pub ousted: Option<RefCell<Vec<EntityId>>>,
 }
 
 impl<'a, P> Room<'a, P> {
@@ -34,7 +35,7 @@ impl<'a, P> Room<'a, P> {
             radius,
             owner,
             full: RefCell::default(),
-            ousted: RefCell::default(),
+            ousted: None,
         }
     }
 }
@@ -224,11 +225,16 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
             return false;
         };
         let is_own = |it| owner(it) == owner(tile);
+        if self.engine.turn_back(&maps, agent, &is_own) {
+            return false;
+        }
         let landing = (self.engine.placer(&maps)).land(agent, (tile, room.radius), &is_own);
-        let trade = |crowd: &Vec<_>| self.engine.trade_in(&maps, agent, crowd, &is_own);
-        let ousted = landing.as_ref().err().and_then(trade);
-        let has_landed = landing.is_ok() || ousted.is_some();
-        room.ousted.borrow_mut().extend(ousted);
+        let mut has_landed = landing.is_ok();
+        if let Some((crowd, all)) = landing.err().zip(room.ousted.as_ref()) {
+            let ousted = self.engine.trade_in(&maps, agent, crowd, &is_own);
+            has_landed = ousted.is_some();
+            all.borrow_mut().extend(ousted);
+        }
         self.engine.settle(&maps);
         room.full.borrow_mut().extend((!has_landed).then_some(kind));
         has_landed

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use super::border::Border;
+use super::border::{Border, block_of, packed_blocks};
 use super::edits::{Edit, Requests};
 use super::letter::{Letter, Mirror};
 use super::{Handover, ShardError, ShardId};
+use crate::agent::mirrors::Gait;
 use crate::agent::travel::Room;
 use crate::save::{Known, SaveError, SaveHost, SavedEntity, Unpacked};
 use crate::sim::EntityId;
@@ -14,6 +15,10 @@ use crate::sim::travel::Outlook;
 /// How many tiles from its taken tile an agent that is handed over may be put down. It is as far as
 /// an agent is moved that a wall is built on.
 const LANDING_RADIUS: u8 = 8;
+
+/// Where both sides of the line are packed, each would wait for the other. So there, mirrors can be
+/// pushed in one of so many ticks.
+const STANDOFF: u64 = 16;
 
 /// A letter that has been checked and decoded.
 pub(super) struct Opened<S: SaveHost> {
@@ -153,7 +158,16 @@ impl<S: SaveHost> Border<'_, S> {
                 }
             }
         }
-        waiting.extend(room.ousted.take());
+        if self.sim.current_tick().is_multiple_of(STANDOFF) {
+            let packed = packed_blocks(&self.wishes(waiting));
+            let figures = mirrors
+                .iter_mut()
+                .flat_map(|it| &mut it.0)
+                .flat_map(|it| &mut it.figure);
+            for figure in figures.filter(|it| packed.contains(&block_of(it.tile))) {
+                figure.gait = figure.gait.min(Gait::UnderWay);
+            }
+        }
         for (mirrors, components) in mirrors {
             self.show_mirrors(&mirrors, components, &kept);
         }
@@ -161,7 +175,8 @@ impl<S: SaveHost> Border<'_, S> {
     }
 
     /// Gives the agents that are `waiting` the tiles that the tick has freed, before a letter can
-    /// show those to anybody else.
+    /// show those to anybody else. Whoever they trade places with joins the list, and leaves with
+    /// that letter.
     pub fn land_waiting(&mut self, waiting: &mut Vec<EntityId>) {
         let (charter, sim) = (self.charter, &*self.sim);
         let Some(ground) = self.ground.as_mut().filter(|_| !waiting.is_empty()) else {
@@ -177,13 +192,14 @@ impl<S: SaveHost> Border<'_, S> {
             }
         }
         let owner = |centre| charter.partition.owner(centre).get();
-        let room = Room::new(LANDING_RADIUS, &owner);
+        let mut room = Room::new(LANDING_RADIUS, &owner);
+        room.ousted = Some(Default::default());
         let mut still_waits = |entity| {
             let tile = ground.wanted_tile(entity);
             tile.is_some_and(|it| !(is_own(ground.centre_of(it)) && ground.land(entity, it, &room)))
         };
         waiting.retain(|&id| sim.entity(id).is_some_and(&mut still_waits));
-        waiting.extend(room.ousted.take());
+        waiting.extend(room.ousted.into_iter().flat_map(|it| it.take()));
     }
 
     fn take_in(

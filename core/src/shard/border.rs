@@ -140,16 +140,21 @@ impl<'a, S: SaveHost> Border<'a, S> {
         Ok(Outgoing { letters, leavers })
     }
 
-    /// The shard's own entities that are outside its area or in a neighbour's sight, or are
-    /// `waiting` for a tile of another shard, by id.
-    fn near(&mut self, waiting: &[EntityId]) -> Vec<Near<S::Entity>> {
-        let Charter { id, partition, .. } = self.charter;
+    /// The agents that are `waiting`, each with the tile that it wants.
+    pub fn wishes(&self, waiting: &[EntityId]) -> Vec<(S::Entity, Coord)> {
         let wish = |&id: &EntityId| {
             let entity = self.sim.entity(id)?;
             Some((entity, self.ground.as_ref()?.wanted_tile(entity)?))
         };
-        let wishes = Vec::from_iter(waiting.iter().filter_map(wish));
-        let packed = blocks_around(wishes.iter().map(|it| it.1));
+        waiting.iter().filter_map(wish).collect()
+    }
+
+    /// The shard's own entities that are outside its area or in a neighbour's sight, or are
+    /// `waiting` for a tile of another shard, by id.
+    fn near(&mut self, waiting: &[EntityId]) -> Vec<Near<S::Entity>> {
+        let Charter { id, partition, .. } = self.charter;
+        let wishes = self.wishes(waiting);
+        let packed = packed_blocks(&wishes);
         let leaving = wishes.iter().filter(|it| self.owner_of_tile(it.1) != *id);
         let leaving = Vec::from_iter(leaving.map(|it| it.0));
 
@@ -229,16 +234,16 @@ impl<'a, S: SaveHost> Border<'a, S> {
     }
 }
 
-fn block_of(tile: Coord) -> [i32; 3] {
+pub(super) fn block_of(tile: Coord) -> [i32; 3] {
     tile.to_array().map(|it| it >> BLOCK_BITS)
 }
 
-/// The blocks of these tiles, and those beside them.
-fn blocks_around(tiles: impl Iterator<Item = Coord>) -> BTreeSet<[i32; 3]> {
+/// The blocks of the tiles that agents wait for, and those beside them.
+pub(super) fn packed_blocks<E>(wishes: &[(E, Coord)]) -> BTreeSet<[i32; 3]> {
     let around = |[x, y, z]: [i32; 3]| {
         (0..27).map(move |at| [x + at % 3 - 1, y + at / 3 % 3 - 1, z + at / 9 - 1])
     };
-    let blocks = BTreeSet::from_iter(tiles.map(block_of));
+    let blocks = BTreeSet::from_iter(wishes.iter().map(|it| block_of(it.1)));
     blocks.into_iter().flat_map(around).collect()
 }
 

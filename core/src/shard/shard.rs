@@ -32,6 +32,8 @@ pub struct Shard<S: SaveHost> {
     state: Carried,
     /// The letter to itself, from when an exchange has written its letters until it is complete.
     own_letter: Option<Vec<u8>>,
+    /// The latest tick in which the agents that wait were offered room.
+    landed_in: Option<u64>,
     has_resumed: bool,
     report: ShardReport,
 }
@@ -137,6 +139,7 @@ impl<S: SaveHost> Shard<S> {
             known,
             state: Carried::default(),
             own_letter: None,
+            landed_in: None,
             has_resumed: checkpoint.is_some(),
             report: ShardReport::default(),
         };
@@ -229,7 +232,12 @@ impl<S: SaveHost> Shard<S> {
             self.checkpoint(world, parts, tick)?;
         }
         let mut border = Border::new(&self.charter, world, parts);
-        border.land_waiting(&mut self.state.waiting);
+        // A restart does this once in a tick, so a call that is repeated must too.
+        if self.landed_in != Some(tick) {
+            border.sim.catch_up(border.world).map_err(SaveError::from)?;
+            border.land_waiting(&mut self.state.waiting);
+            self.landed_in = Some(tick);
+        }
         let outgoing = border.write(&self.state.edits, &self.state.waiting)?;
         let encoded = outgoing.letters.values().map(encode);
         let encoded = encoded.collect::<Result<Vec<_>, _>>()?;

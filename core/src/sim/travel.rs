@@ -122,7 +122,9 @@ impl<S: AgentStorage> Sim<S> {
         let slots = (members.filter(|it| !joining.contains_key(it))).chain(joiners.map(|it| it.0));
         let is_own = |&&slot: &&Slot| roster.live().contains(slot) && !mirrors.contains(slot);
         let slots = Vec::from_iter(slots.filter(is_own).copied());
-        let others = others.iter().filter_map(|&it| self.slot(it).ok());
+        let others = others
+            .iter()
+            .filter_map(|&it| self.slot(it).ok().filter(|it| is_own(&it)));
         let others = Vec::from_iter(
             others.filter(|it| joining.get(it).is_none_or(|&to| to == RealmId::MAIN)),
         );

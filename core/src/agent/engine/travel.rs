@@ -3,15 +3,20 @@
 use super::Engine;
 use crate::agent::facts::{AgentFacts, BoardFacts, Placement};
 use crate::agent::mirrors::Gait;
-use crate::agent::rule::{Meeting, in_the_way, is_barred, meeting};
+use crate::agent::rule::{Meeting, are_enemies, flanking_enemy, in_the_way, is_barred, meeting};
 use crate::agent::table::{self, TICK};
 use crate::agent::{Maps, Status};
 use crate::ids::{AgentIndex, EntityId};
-use crate::path::Goal;
+use crate::path::{Goal, NavMap};
 use crate::tile::Coord;
 
 /// How far along its route an agent that was put down beside it looks for a tile to step onto.
 const REJOIN_STEPS: usize = 8;
+
+fn two_way_steps(map: &NavMap, from: Coord) -> impl Iterator<Item = Coord> {
+    let ends = map.steps(from).map(|it| it.to);
+    ends.filter(move |&to| map.step_cost(to, from).is_some())
+}
 
 impl Engine {
     /// Gives it a row, with its clock as far from this engine's as it was from its own. One that was
@@ -77,7 +82,7 @@ impl Engine {
         &mut self,
         maps: Maps<'_>,
         agent: AgentIndex,
-        crowd: &[Coord],
+        mut crowd: Vec<Coord>,
         is_own: &dyn Fn(Coord) -> bool,
     ) -> Option<EntityId> {
         let (table, board) = (&self.table, &self.board);
@@ -92,8 +97,11 @@ impl Engine {
             (is_own(tile) && map.is_passable(tile) && !is_barred(table, board, agent, tile))
                 .then_some((tile, other, exit))
         };
+        let wanted = table.body(agent).tile;
+        let reach = |tile| board.compass().between(wanted, tile).map(i32::unsigned_abs);
+        crowd.sort_by_cached_key(|&it| (reach(it).into_iter().sum::<u32>(), it));
         let (tile, other, exit) = crowd.iter().find_map(trade)?;
-        let (wanted, mut placer) = (table.body(agent).tile, self.placer(maps));
+        let mut placer = self.placer(maps);
         placer.take_off(other, table::Placement::Suspended);
         match tile == wanted {
             true => placer.put_down(agent, tile),
@@ -103,23 +111,51 @@ impl Engine {
         Some(self.table.record(other).id)
     }
 
-    /// The tile across the line that an agent is about to step onto, or any such if it rests.
+    /// The tile across the line that an agent is about to step onto. If it rests, any will do from
+    /// which it can come back.
     fn way_out(
         &self,
         maps: Maps<'_>,
         agent: AgentIndex,
         is_own: &dyn Fn(Coord) -> bool,
     ) -> Option<Coord> {
-        let (table, board) = (&self.table, &self.board);
-        let is_equal = |it| meeting(table, &self.settings, agent, it) == Meeting::Equals;
-        let is_exit =
-            |&to: &Coord| !is_own(to) && in_the_way(table, board, agent, to).all(is_equal);
-        let body = table.body(agent);
-        if body.status().has_route() || body.status() == Status::Planning {
-            return self.route(agent).next().filter(is_exit);
+        let (table, board, body) = (&self.table, &self.board, self.table.body(agent));
+        let (map, bearings) = (maps[usize::from(body.class)], table.bearings());
+        // A mirror's gait is not saved, so this must not ask the rule for meetings.
+        let is_unyielding = |it| {
+            are_enemies(table, agent, it)
+                || bearings.of(it).holds_ground
+                || bearings.irregular().contains(it)
+        };
+        let is_exit = |&to: &Coord| {
+            let step = (body.tile, board.compass().direction(body.tile, to));
+            !(is_own(to)
+                || is_barred(table, board, agent, to)
+                || in_the_way(table, board, agent, to).any(is_unyielding)
+                || flanking_enemy(table, board, (map, agent), step, |_| true).is_some())
+        };
+        match body.status().has_route() || body.status() == Status::Planning {
+            true => self.route(agent).next().filter(is_exit),
+            false => two_way_steps(map, body.tile).find(is_exit),
         }
-        let steps = maps[usize::from(body.class)].steps(body.tile);
-        steps.map(|it| it.to).find(is_exit)
+    }
+
+    /// If a guard has taken the tile at the line that an agent waits for, has it wait for one on the
+    /// side that it came from. Any tile on this side might be behind the guard.
+    pub fn turn_back(
+        &mut self,
+        maps: Maps<'_>,
+        agent: AgentIndex,
+        is_own: &dyn Fn(Coord) -> bool,
+    ) -> bool {
+        let (table, body) = (&self.table, self.table.body(agent));
+        let is_guard = |it| are_enemies(table, agent, it) && table.bearings().of(it).holds_ground;
+        let is_a_tile = self.board.shape().contains(body.tile) && table.layer(agent).exists();
+        let map = maps.get(usize::from(body.class)).filter(|_| is_a_tile);
+        let map = map.filter(|_| in_the_way(table, &self.board, agent, body.tile).any(is_guard));
+        let back = map.and_then(|map| two_way_steps(map, body.tile).find(|&it| !is_own(it)));
+        back.map(|it| self.table.body_mut(agent).tile = it)
+            .is_some()
     }
 
     /// Tells the mover how a mirror on `tile` behaves, until the next exchange.

@@ -71,6 +71,7 @@ impl Walk<'_> {
         others.dedup();
         let is_movable = |&it: &AgentIndex| {
             meeting(table, self.settings, root, it) != Meeting::Barrier
+                && !table.bearings().packed.contains(it)
                 && !table.outbox().has_just_arrived(it)
         };
         (!others.is_empty() && others.iter().all(is_movable)).then_some(others)

@@ -121,7 +121,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Puts an agent from another simulation on `tile`, or else on the nearest within `radius` that
-    /// `is_allowed`. If there is none, it returns the tiles that it has tried, the nearest first.
+    /// `is_allowed`. If there is none, it returns the tiles that it has tried, in no order.
     #[cfg(feature = "serde")]
     pub fn land(
         &mut self,
@@ -133,7 +133,7 @@ impl<'a> Placer<'a> {
             return Ok(());
         };
         let flood = self.flood(agent, (tile, refusal), radius);
-        let (mut flood, map) = flood.zip(self.map(agent)).ok_or_else(Vec::new)?;
+        let mut flood = flood.ok_or_else(Vec::new)?;
         while let Some(to) = self.next_vacancy(agent, &mut flood) {
             if is_allowed(to) {
                 self.displace(agent, tile, to);
@@ -141,9 +141,7 @@ impl<'a> Placer<'a> {
             }
             flood.open.pop_front();
         }
-        let mut tried = Vec::from_iter(flood.seen);
-        tried.sort_by_cached_key(|&it| (self.squared_distance(map, tile, it), it));
-        Err(tried)
+        Err(Vec::from_iter(flood.seen))
     }
 
     /// A tile for a new agent that was refused the one under it, if the settings allow another.
