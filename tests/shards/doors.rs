@@ -69,8 +69,8 @@ fn a_full_door_holds_agents_back_on_their_own_side() {
                 until_arrival(&mut plan.start(), (EASTBOUND + westbound) as u32)
             });
             let scene = format!("{two:?} against {one:?}, {westbound} westbound, {tier:?}");
-            // No more wait than the hall holds.
-            assert!(two.1 <= 21 && two.0 < one.0 * 3 / 2, "{scene}");
+            // Each of the hall's three tiles may let in a few before the news has crossed.
+            assert!(two.1 <= 9 && two.0 < one.0 * 11 / 10, "{scene}");
         }
     }
 }
