@@ -146,3 +146,14 @@ fn a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick() {
         [Some([31, 5]), Some([32, 5])]
     );
 }
+
+#[test]
+fn streams_that_pack_both_sides_of_the_line_get_through() {
+    for swaps in [true, false] {
+        let mut plan = Plan::new(streams::<128>);
+        plan.rules.is_wall = |x, y| (29..46).contains(&x) && !(15..17).contains(&y);
+        plan.rules.agents = AgentSettings::new().swaps(swaps);
+        let (_, most) = until_arrival(&mut plan.start(), EASTBOUND as u32 + 128);
+        assert!(most <= 12, "{most} waited, with swaps {swaps}");
+    }
+}

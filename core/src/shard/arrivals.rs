@@ -2,23 +2,15 @@
 
 use std::fmt::Display;
 
-use super::border::{Border, block_of, packed_blocks};
+use super::border::Border;
+use super::doors::LANDING_RADIUS;
 use super::edits::{Edit, Requests};
 use super::letter::{Letter, Mirror};
 use super::{Handover, ShardError, ShardId};
-use crate::agent::mirrors::Gait;
 use crate::agent::travel::Room;
 use crate::save::{Known, SaveError, SaveHost, SavedEntity, Unpacked};
 use crate::sim::EntityId;
 use crate::sim::travel::Outlook;
-
-/// How many tiles from its taken tile an agent that is handed over may be put down. It is as far as
-/// an agent is moved that a wall is built on.
-const LANDING_RADIUS: u8 = 8;
-
-/// Where both sides of the line are packed, each would wait for the other. So there, mirrors can be
-/// pushed in one of so many ticks.
-const STANDOFF: u64 = 16;
 
 /// A letter that has been checked and decoded.
 pub(super) struct Opened<S: SaveHost> {
@@ -129,17 +121,17 @@ impl<S: SaveHost> Border<'_, S> {
     }
 
     /// Takes in the letters' observers, handovers and mirrors, and returns who has arrived.
-    /// `kept` are the mirrors that the shard has, and `waiting` holds the agents that have found no tile yet.
+    /// `held` are the shard's mirrors, and `waiting` its agents that have found no tile yet.
     pub fn apply_entities(
         &mut self,
         letters: Vec<Opened<S>>,
-        mut kept: Vec<(EntityId, S::Entity)>,
+        mut held: Vec<(EntityId, S::Entity)>,
         waiting: &mut Vec<EntityId>,
     ) -> Vec<Handover> {
         let observers = letters.iter().flat_map(|it| &it.observers);
         self.sim.guests = observers.copied().collect();
         // Mirrors give up their ids and tiles first, and take what is left last.
-        self.retire_mirrors(&letters, &mut kept);
+        self.retire_mirrors(&letters, &mut held);
         let partition = &self.charter.partition;
         let owner = |centre| partition.owner(centre).get();
         let room = Room::new(LANDING_RADIUS, &owner);
@@ -158,48 +150,11 @@ impl<S: SaveHost> Border<'_, S> {
                 }
             }
         }
-        if self.sim.current_tick().is_multiple_of(STANDOFF) {
-            let packed = packed_blocks(&self.wishes(waiting));
-            let figures = mirrors
-                .iter_mut()
-                .flat_map(|it| &mut it.0)
-                .flat_map(|it| &mut it.figure);
-            for figure in figures.filter(|it| packed.contains(&block_of(it.tile))) {
-                figure.gait = figure.gait.min(Gait::UnderWay);
-            }
-        }
+        self.end_standoffs(mirrors.iter_mut().flat_map(|it| &mut it.0), waiting);
         for (mirrors, components) in mirrors {
-            self.show_mirrors(&mirrors, components, &kept);
+            self.show_mirrors(&mirrors, components, &held);
         }
         arrived
-    }
-
-    /// Gives the agents that are `waiting` the tiles that the tick has freed, before a letter can
-    /// show those to anybody else. Whoever they trade places with joins the list, and leaves with
-    /// that letter.
-    pub fn land_waiting(&mut self, waiting: &mut Vec<EntityId>) {
-        let (charter, sim) = (self.charter, &*self.sim);
-        let Some(ground) = self.ground.as_mut().filter(|_| !waiting.is_empty()) else {
-            return;
-        };
-        let is_own = |centre| charter.partition.owner(centre) == charter.id;
-        // A mirror that was pushed across the line has not really taken a tile.
-        let mirrors = sim.mirrors();
-        ground.prefetch(&mut mirrors.iter().map(|it| it.1));
-        for (_, mirror) in mirrors {
-            if (ground.figure(mirror)).is_some_and(|it| is_own(ground.centre_of(it.tile))) {
-                ground.take_off(mirror);
-            }
-        }
-        let owner = |centre| charter.partition.owner(centre).get();
-        let mut room = Room::new(LANDING_RADIUS, &owner);
-        room.ousted = Some(Default::default());
-        let mut still_waits = |entity| {
-            let tile = ground.wanted_tile(entity);
-            tile.is_some_and(|it| !(is_own(ground.centre_of(it)) && ground.land(entity, it, &room)))
-        };
-        waiting.retain(|&id| sim.entity(id).is_some_and(&mut still_waits));
-        waiting.extend(room.ousted.into_iter().flat_map(|it| it.take()));
     }
 
     fn take_in(
@@ -245,9 +200,9 @@ impl<S: SaveHost> Border<'_, S> {
         &mut self,
         mirrors: &[Mirror],
         components: Unpacked<S>,
-        kept: &Mirrors<S::Entity>,
+        held: &Mirrors<S::Entity>,
     ) {
-        let known = Vec::from_iter(mirrors.iter().map(|it| find(kept, it.id)));
+        let known = Vec::from_iter(mirrors.iter().map(|it| find(held, it.id)));
         let entities = known
             .iter()
             .map(|it| it.unwrap_or_else(|| S::spawn(self.world)));

@@ -1,7 +1,8 @@
 //! A shard's game while an exchange works on it, and the letters that are written from it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::doors::Packed;
 use super::edits::Edit;
 use super::letter::{Letter, Mirror};
 use super::partition::Area;
@@ -14,9 +15,6 @@ use crate::sim::travel::{Outlook, Whereabouts};
 use crate::sim::{EntityId, Sim};
 use crate::tier::Tier;
 use crate::tile::Coord;
-
-/// Agents count as packed in the blocks of 8 × 8 tiles around one that waits for room.
-const BLOCK_BITS: u32 = 3;
 
 /// What is fixed when a shard joins.
 pub(super) struct Charter<S: SaveHost> {
@@ -140,21 +138,12 @@ impl<'a, S: SaveHost> Border<'a, S> {
         Ok(Outgoing { letters, leavers })
     }
 
-    /// The agents that are `waiting`, each with the tile that it wants.
-    pub fn wishes(&self, waiting: &[EntityId]) -> Vec<(S::Entity, Coord)> {
-        let wish = |&id: &EntityId| {
-            let entity = self.sim.entity(id)?;
-            Some((entity, self.ground.as_ref()?.wanted_tile(entity)?))
-        };
-        waiting.iter().filter_map(wish).collect()
-    }
-
     /// The shard's own entities that are outside its area or in a neighbour's sight, or are
     /// `waiting` for a tile of another shard, by id.
     fn near(&mut self, waiting: &[EntityId]) -> Vec<Near<S::Entity>> {
         let Charter { id, partition, .. } = self.charter;
         let wishes = self.wishes(waiting);
-        let packed = packed_blocks(&wishes);
+        let packed = Packed::around(&wishes);
         let leaving = wishes.iter().filter(|it| self.owner_of_tile(it.1) != *id);
         let leaving = Vec::from_iter(leaving.map(|it| it.0));
 
@@ -172,7 +161,7 @@ impl<'a, S: SaveHost> Border<'a, S> {
             let mut figure = self.ground.as_ref().and_then(|it| it.figure(place.entity));
             if let Some(Figure { gait, tile, .. }) = &mut figure
                 && *gait == Gait::UnderWay
-                && packed.contains(&block_of(*tile))
+                && packed.contains(*tile)
             {
                 *gait = Gait::Packed;
             }
@@ -232,19 +221,6 @@ impl<'a, S: SaveHost> Border<'a, S> {
         let cargo = (charter.saver).pack(self.world, &entities, Some(&charter.mirrored))?;
         Ok((mirrors, cargo))
     }
-}
-
-pub(super) fn block_of(tile: Coord) -> [i32; 3] {
-    tile.to_array().map(|it| it >> BLOCK_BITS)
-}
-
-/// The blocks of the tiles that agents wait for, and those beside them.
-pub(super) fn packed_blocks<E>(wishes: &[(E, Coord)]) -> BTreeSet<[i32; 3]> {
-    let around = |[x, y, z]: [i32; 3]| {
-        (0..27).map(move |at| [x + at % 3 - 1, y + at / 3 % 3 - 1, z + at / 9 - 1])
-    };
-    let blocks = BTreeSet::from_iter(wishes.iter().map(|it| block_of(it.1)));
-    blocks.into_iter().flat_map(around).collect()
 }
 
 type Leavers<E> = (Vec<SavedEntity>, Vec<E>);

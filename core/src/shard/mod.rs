@@ -9,6 +9,7 @@
 mod arrivals;
 mod border;
 mod channels;
+mod doors;
 mod edits;
 mod error;
 mod letter;

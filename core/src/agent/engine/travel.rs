@@ -154,8 +154,10 @@ impl Engine {
         let map = maps.get(usize::from(body.class)).filter(|_| is_a_tile);
         let map = map.filter(|_| in_the_way(table, &self.board, agent, body.tile).any(is_guard));
         let back = map.and_then(|map| two_way_steps(map, body.tile).find(|&it| !is_own(it)));
-        back.map(|it| self.table.body_mut(agent).tile = it)
-            .is_some()
+        if let Some(back) = back {
+            self.table.body_mut(agent).tile = back;
+        }
+        back.is_some()
     }
 
     /// Tells the mover how a mirror on `tile` behaves, until the next exchange.

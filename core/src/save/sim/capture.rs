@@ -18,6 +18,8 @@ use crate::util::{IdSet, IdVec};
 
 /// Asking so many what they owe an entity is quicker than finding those that may owe it anything.
 const FEW_DISPATCHES: usize = 4;
+/// The slots that it takes for memory to come that was asked for.
+const PREFETCH_LEAD: u32 = 16;
 
 /// Takes what is known of each entity.
 pub(in crate::save) trait Records {
@@ -141,6 +143,8 @@ fn entities(state: &State, dispatches: &[&DispatchState], records: &mut impl Rec
             .map(|it| (place(it), it, it.ledger())),
     );
     for (slot, &id) in state.roster.ids().iter() {
+        let later = Slot::new(slot.get().saturating_add(PREFETCH_LEAD));
+        clusters.inspect(|it| it.prefetch_position(later));
         let cell = state.realms.cells().holding(slot);
         let cell = cell.map(|it| (it.realm, it.cell));
         records.entity(slot, id, state.roster.categories(slot), cell);
