@@ -69,18 +69,13 @@ impl SleepClusters {
             seated == placed && hints.len() < (u32::MAX / SEATS) as usize,
             PART,
         )?;
-        let (mut open, mut members) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
         for saved in hints {
             ensure(
                 saved.members.len() == saved.taken.count_ones() as usize,
                 PART,
             )?;
             ensure(saved.active.max(saved.woke) <= tick, PART)?;
-            // The members are scattered. In a loop of their own, their cache misses overlap.
-            members.extend(saved.members.iter().map(|&slot| {
-                self.seat_of.prefetch(slot);
-                (slot, occupant(slot))
-            }));
             let first = saved.members.first().copied().unwrap_or(Slot::NONE);
             let (cell, asleep) = (cells.of(first), occupant(first).is_some_and(|it| it.1));
             let id = self.clusters.push(Cluster {
@@ -94,8 +89,8 @@ impl SleepClusters {
             self.seats.grow_to(Seat::of(id, SEATS - 1), NOBODY);
             let seats = (0..SEATS).map(|offset| Seat::of(id, offset));
             let seats = seats.filter(|seat| saved.taken & seat.bit() != 0);
-            for (seat, (slot, found)) in seats.zip(members.drain(..)) {
-                let (member, sleeps) = found.ok_or(Invalid(PART))?;
+            for (seat, &slot) in seats.zip(&saved.members) {
+                let (member, sleeps) = occupant(slot).ok_or(Invalid(PART))?;
                 let belongs = (cells.of(slot), sleeps) == (cell, asleep);
                 ensure(belongs && self.seat(slot).is_none(), PART)?;
                 *self.seat_of.grow_to(slot, Seat::NONE) = seat;
