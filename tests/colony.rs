@@ -213,3 +213,56 @@ fn impossible_starts_are_named() {
     }
     assert!(rows(&[(0, 1), (1, 2), (0, 2)], 2).is_ok());
 }
+
+fn refuse_unfit_saves<H: Host>() {
+    use tierra::save::{self, SavedAgents, SavedSim, SavedTiles};
+    type Tile = [i32; 2];
+    type Colonist = (Tile, Option<Tile>, u64, Option<u64>);
+    type Hauling = (
+        u64,
+        Vec<(u8, Vec<Tile>)>,
+        Vec<Colonist>,
+        u64,
+        Vec<(u64, usize)>,
+    );
+    type Parts = ([u32; 2], SavedTiles, SavedSim, SavedAgents);
+    /// The layout of the colony's file: it ends with the positions, the extras and the raids.
+    type File = (
+        Parts,
+        Hauling,
+        [f32; 2],
+        Vec<[f32; 2]>,
+        Vec<(Role, Vec<Tile>)>,
+        Option<u64>,
+    );
+
+    let bytes = default_colony::<H>(true).unwrap().to_bytes().unwrap();
+    let open = |spoil: fn(&mut File)| {
+        let mut file: File = save::from_bytes("colony/2", &bytes).unwrap();
+        spoil(&mut file);
+        Colony::<H>::from_bytes(&save::to_bytes("colony/2", &file).unwrap()).map(drop)
+    };
+    open(|_| {}).unwrap();
+    let spoilers: [fn(&mut File); 4] = [
+        |file| file.1.1.iter_mut().for_each(|it| it.1.clear()),
+        |file| file.1.4.push((0, 1500)),
+        |file| file.4[0].1.clear(),
+        |file| file.4.truncate(1),
+    ];
+    for spoil in spoilers {
+        let error = open(spoil).unwrap_err().to_string();
+        assert!(error.contains("do not fit together"), "{error}");
+    }
+}
+
+#[test]
+fn a_save_whose_parts_do_not_fit_is_refused() {
+    struct Refuse;
+    impl Job<()> for Refuse {
+        fn run<H: Host>(self) -> Outcome {
+            refuse_unfit_saves::<H>();
+            Ok(())
+        }
+    }
+    run_on(Ecs::Micro, Refuse).unwrap();
+}

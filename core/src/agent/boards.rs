@@ -199,8 +199,7 @@ impl<S: AgentHost, T: Schema> Boards<S, T> {
         })
     }
 
-    /// What the latest [`tick`](Self::tick), [`sync`](Self::sync) or [`keep_up`](Self::keep_up)
-    /// returned.
+    /// What the latest [`tick`](Self::tick) or [`sync`](Self::sync) returned.
     pub fn report(&self) -> &AgentReport<S::Entity> {
         &self.report
     }

@@ -93,6 +93,12 @@ impl Hauling {
         }
     }
 
+    /// Whether each place has a tile, and the agenda names only colonists. A file may not.
+    pub fn is_sound(&self) -> bool {
+        self.places.iter().all(|it| !it.tiles.is_empty())
+            && self.agenda.iter().all(|it| it.1 < self.colonists.len())
+    }
+
     pub fn is_scenario(&self) -> bool {
         self.places.is_empty()
     }

@@ -77,6 +77,13 @@ impl<H: Host> Colony<H> {
     }
 
     fn resume(file: File, cast: Option<Cast>) -> Outcome<Self> {
+        let extras = cast.as_ref().map_or(&[][..], |it| &it.0);
+        if !file.hauling.is_sound()
+            || extras.iter().any(|it| it.haunts.is_empty())
+            || file.positions.len() != file.hauling.colonists.len() + extras.len()
+        {
+            return Err("the save's colonists, places and positions do not fit together".into());
+        }
         let (mut tiles, hauling, is_bare) = (land::blank(file.size)?, file.hauling, cast.is_none());
         tiles.restore_with(&file.tiles, &Migration::new().formerly::<Bare>())?;
         let caught = cast.as_ref().and_then(|it| it.1);

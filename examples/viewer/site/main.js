@@ -5,6 +5,8 @@ import { play } from "./live.js";
 
 /** The milliseconds for which a run without drawing keeps the page busy at a time. */
 const SLICE = 100;
+/** In bytes. A larger file might not fit the module's memory, and that would stop the colony. */
+const LARGEST_SAVE = 2 ** 30;
 
 const $ = (selector) => document.querySelector(selector);
 let nextSlice;
@@ -50,10 +52,11 @@ function download() {
 for (const button of document.querySelectorAll("[data-save]")) button.addEventListener("click", download);
 for (const button of document.querySelectorAll("[data-open]")) button.addEventListener("click", () => $("#file").click());
 $("#file").addEventListener("change", async ({ target }) => {
-  const save = new Uint8Array(await target.files[0].arrayBuffer());
+  const [file] = target.files;
   // Choosing the same file again must count as a change.
   target.value = "";
-  open(save);
+  if (file.size > LARGEST_SAVE) throw new Error("the file is over 1 GiB, which is more than this page can open");
+  open(new Uint8Array(await file.arrayBuffer()));
 });
 
 try {
