@@ -49,7 +49,7 @@ impl<S: AgentHost, T: Schema> Agents<S, T> {
         it.holds_ground &= !body.status().has_route();
         Figure {
             tile,
-            gait: match body.status().has_route() || body.status() == Status::Planning {
+            gait: match body.status().is_under_way() {
                 true => Gait::UnderWay,
                 false => Gait::Resting,
             },

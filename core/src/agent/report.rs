@@ -43,6 +43,12 @@ impl Status {
     pub fn has_route(self) -> bool {
         matches!(self, Self::Following | Self::Waiting)
     }
+
+    /// Whether it has a route or waits for one.
+    #[cfg(feature = "serde")]
+    pub(super) fn is_under_way(self) -> bool {
+        self.has_route() || self == Self::Planning
+    }
 }
 
 impl fmt::Display for Status {

@@ -54,6 +54,11 @@ pub(super) fn are_enemies(table: &Table, agent: AgentIndex, other: AgentIndex) -
     table.bearings().of(agent).team != table.bearings().of(other).team
 }
 
+/// Whether `other` is an enemy who holds its ground. Nobody is put down beyond one.
+pub(super) fn is_guard_against(table: &Table, agent: AgentIndex, other: AgentIndex) -> bool {
+    are_enemies(table, agent, other) && table.bearings().of(other).holds_ground
+}
+
 /// Whether an agent stays where it is, whoever wants its tile.
 #[inline]
 fn stands_firm(table: &Table, settings: &AgentSettings, agent: AgentIndex) -> bool {

@@ -129,8 +129,5 @@ pub(super) fn follow_tier(
     tracked: Tracked<'_>,
 ) {
     engine.set_tier(agent, tracked.tier());
-    match tracked.is_marked() {
-        true => marked.insert(agent),
-        false => marked.remove(agent),
-    }
+    marked.set(agent, tracked.is_marked());
 }

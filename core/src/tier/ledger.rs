@@ -106,10 +106,10 @@ impl Ledger {
     #[inline]
     fn set_balance(&mut self, slot: Slot, tier: Option<Tier>, balance: i64) {
         self.balances.set(slot, balance);
-        match balance != 0 && tier.is_some_and(|tier| self.by_marker.contains(tier)) {
-            true => self.marked_with_balance.insert(slot),
-            false => self.marked_with_balance.remove(slot),
-        }
+        self.marked_with_balance.set(
+            slot,
+            balance != 0 && tier.is_some_and(|tier| self.by_marker.contains(tier)),
+        );
     }
 
     /// Picks this run's entities by tier, and counts their time as delivered.

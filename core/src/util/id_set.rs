@@ -57,6 +57,15 @@ impl<I: Id> IdSet<I> {
         }
     }
 
+    /// Inserts `id` or removes it.
+    #[inline]
+    pub fn set(&mut self, id: I, is_member: bool) {
+        match is_member {
+            true => self.insert(id),
+            false => self.remove(id),
+        }
+    }
+
     /// The lowest member whose index is `from` or above.
     #[inline]
     pub fn next(&self, from: usize) -> Option<I> {

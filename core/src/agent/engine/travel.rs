@@ -3,7 +3,9 @@
 use super::Engine;
 use crate::agent::facts::{AgentFacts, BoardFacts, Placement};
 use crate::agent::mirrors::Gait;
-use crate::agent::rule::{Meeting, are_enemies, flanking_enemy, in_the_way, is_barred, meeting};
+use crate::agent::rule::{
+    Meeting, are_enemies, flanking_enemy, in_the_way, is_barred, is_guard_against, meeting,
+};
 use crate::agent::table::{self, TICK};
 use crate::agent::{Maps, Status};
 use crate::ids::{AgentIndex, EntityId};
@@ -134,7 +136,7 @@ impl Engine {
                 || in_the_way(table, board, agent, to).any(is_unyielding)
                 || flanking_enemy(table, board, (map, agent), step, |_| true).is_some())
         };
-        match body.status().has_route() || body.status() == Status::Planning {
+        match body.status().is_under_way() {
             true => self.route(agent).next().filter(is_exit),
             false => two_way_steps(map, body.tile).find(is_exit),
         }
@@ -149,7 +151,7 @@ impl Engine {
         is_own: &dyn Fn(Coord) -> bool,
     ) -> bool {
         let (table, body) = (&self.table, self.table.body(agent));
-        let is_guard = |it| are_enemies(table, agent, it) && table.bearings().of(it).holds_ground;
+        let is_guard = |it| is_guard_against(table, agent, it);
         let is_a_tile = self.board.shape().contains(body.tile) && table.layer(agent).exists();
         let map = maps.get(usize::from(body.class)).filter(|_| is_a_tile);
         let map = map.filter(|_| in_the_way(table, &self.board, agent, body.tile).any(is_guard));
@@ -163,15 +165,8 @@ impl Engine {
     /// Tells the mover how a mirror on `tile` behaves, until the next exchange.
     pub fn set_gait(&mut self, mirror: AgentIndex, gait: Gait, tile: Coord) {
         let bearings = self.table.bearings_mut();
-        for (set, is_member) in [
-            (&mut bearings.passing, gait != Gait::Resting),
-            (&mut bearings.packed, gait == Gait::Packed),
-        ] {
-            match is_member {
-                true => set.insert(mirror),
-                false => set.remove(mirror),
-            }
-        }
+        bearings.passing.set(mirror, gait != Gait::Resting);
+        bearings.packed.set(mirror, gait == Gait::Packed);
         if gait == Gait::Packed {
             self.mover.declare_jam(&self.board, tile);
         }

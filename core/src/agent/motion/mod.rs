@@ -33,7 +33,7 @@ pub struct AgentStep {
 }
 
 impl<S: AgentHost, T: Schema> Agents<S, T> {
-    /// The ticks that the agents have run, which is the present time of a [`AgentStep`].
+    /// The ticks that the agents have run, which is the present time of an [`AgentStep`].
     pub fn ticks(&self) -> u64 {
         self.engine.table().tick()
     }

@@ -180,10 +180,7 @@ impl Strides {
     }
 
     pub fn set_timed(&mut self, agent: AgentIndex, is_timed: bool) {
-        match is_timed {
-            true => self.timed.insert(agent),
-            false => self.timed.remove(agent),
-        }
+        self.timed.set(agent, is_timed);
     }
 
     pub fn gliding(&self) -> &IdSet<AgentIndex> {
@@ -197,10 +194,7 @@ impl Strides {
 
     pub fn set_trail(&mut self, agent: AgentIndex, trail: Trail, glides: bool) {
         *self.trails.grow_to(agent, None) = Some(trail);
-        match glides && self.is_smooth {
-            true => self.gliding.insert(agent),
-            false => self.gliding.remove(agent),
-        }
+        self.gliding.set(agent, glides && self.is_smooth);
     }
 
     /// Logs a step that was taken in the tick which began at `now`.

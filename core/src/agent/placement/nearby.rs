@@ -8,7 +8,7 @@ use super::Placer;
 use crate::agent::Refusal;
 use crate::agent::bearing::Bearing;
 use crate::agent::compass::{FIRST_DIAGONAL, opposite};
-use crate::agent::rule::{are_enemies, in_the_way};
+use crate::agent::rule::{in_the_way, is_guard_against};
 use crate::ids::AgentIndex;
 use crate::path::{Moves, NavMap};
 use crate::tile::{Bounds, Coord};
@@ -64,7 +64,7 @@ impl<'a> Placer<'a> {
     /// its ground, or raiders would be put down behind the guard.
     fn next_vacancy(&self, agent: AgentIndex, flood: &mut Flood) -> Option<Coord> {
         let (table, map) = (&*self.table, self.map(agent)?);
-        let is_guard = |it| are_enemies(table, agent, it) && table.bearings().of(it).holds_ground;
+        let is_guard = |it| is_guard_against(table, agent, it);
         let is_guarded = |tile| in_the_way(table, self.board, agent, tile).any(is_guard);
         while let Some(&tile) = flood.open.front() {
             if self.is_free(agent, tile) {

@@ -66,10 +66,7 @@ impl Stranded {
             .into_iter()
             .zip(doubt)
         {
-            match is_member {
-                true => set.insert(agent),
-                false => set.remove(agent),
-            }
+            set.set(agent, is_member);
         }
     }
 }

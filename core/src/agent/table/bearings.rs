@@ -53,10 +53,7 @@ impl Bearings {
             (&mut self.teamed, bearing.team != 0),
             (&mut self.irregular, is_large || bearing.layer.is_shared()),
         ] {
-            match is_member {
-                true => set.insert(agent),
-                false => set.remove(agent),
-            }
+            set.set(agent, is_member);
         }
     }
 

@@ -390,10 +390,7 @@ impl Table {
     }
 
     fn file_by_period(&mut self, agent: AgentIndex) {
-        match self.period(agent) > Some(1) {
-            true => self.far.insert(agent),
-            false => self.far.remove(agent),
-        }
+        self.far.set(agent, self.period(agent) > Some(1));
     }
 
     #[cfg(feature = "serde")]

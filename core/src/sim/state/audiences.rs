@@ -109,10 +109,7 @@ impl Audiences {
     }
 
     pub fn set_travelled(&mut self, slot: Slot, has_travelled: bool) {
-        match has_travelled {
-            true => self.travelled.insert(slot),
-            false => self.travelled.remove(slot),
-        }
+        self.travelled.set(slot, has_travelled);
     }
 }
 

@@ -56,10 +56,7 @@ impl SleepState {
 
     /// Keeps an entity from falling asleep, or stops doing so. It wakes nobody.
     pub fn set_sleepless(&mut self, slot: Slot, is_sleepless: bool) {
-        match is_sleepless {
-            true => self.sleepless.insert(slot),
-            false => self.sleepless.remove(slot),
-        }
+        self.sleepless.set(slot, is_sleepless);
     }
 
     pub fn clear_sleepless(&mut self) {
