@@ -3,9 +3,10 @@
 use tierra::agent::{Agent, Destination};
 use tierra::prelude::*;
 
-use crate::game::{Game, Life, Rules, centre};
+use crate::game::{Game, Host, Life, Rules, centre};
 use crate::hosts::Micro;
 use crate::shards::{IsHere, Plan, Shards};
+use crate::turmoil::on_hosts;
 
 fn has_arrived(life: &Life) -> bool {
     (life.kinds().iter()).any(|it| matches!(it, EventKind::Arrived(_)))
@@ -13,7 +14,7 @@ fn has_arrived(life: &Life) -> bool {
 
 /// Runs until the agents with keys below `walkers` have arrived. Returns the ticks that this took,
 /// and the most agents that were off the board at once.
-fn until_arrival(shards: &mut Shards<Micro>, walkers: u32) -> (u64, usize) {
+fn until_arrival<H: Host>(shards: &mut Shards<H>, walkers: u32) -> (u64, usize) {
     let mut most = 0;
     while shards.tick < 2000 {
         let census = shards.run(1).census();
@@ -95,9 +96,8 @@ fn a_restart_at_a_full_door_changes_nothing() {
     }
 }
 
-#[test]
-fn an_agent_gets_past_idlers_that_fill_a_passage_beyond_the_line() {
-    let populate = |game: &mut Game<Micro>, is_here: IsHere<'_>| {
+fn an_agent_gets_past_idlers_that_fill_a_passage_beyond_the_line<H: Host>() {
+    let populate = |game: &mut Game<H>, is_here: IsHere<'_>| {
         if is_here(centre([20, 5])) {
             game.walker(0, [20, 5], Agent::new(), Destination::new([60, 5]));
         }
@@ -116,9 +116,10 @@ fn an_agent_gets_past_idlers_that_fill_a_passage_beyond_the_line() {
     assert!(two <= one + 3, "{two} against {one}");
 }
 
-#[test]
-fn a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick() {
-    let mut plan = Plan::<Micro>::new(|game, is_here| {
+on_hosts!(an_agent_gets_past_idlers_that_fill_a_passage_beyond_the_line);
+
+fn a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick<H: Host>() {
+    let mut plan = Plan::<H>::new(|game, is_here| {
         if is_here(centre([28, 5])) {
             game.walker(
                 0,
@@ -146,6 +147,8 @@ fn a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick() {
         [Some([31, 5]), Some([32, 5])]
     );
 }
+
+on_hosts!(a_raider_does_not_land_behind_a_guard_that_took_the_door_in_the_same_tick);
 
 #[test]
 fn streams_that_pack_both_sides_of_the_line_get_through() {
